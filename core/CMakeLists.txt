@@ -1,0 +1,20 @@
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+# A file named *_linux.c has a stand-in named *_none.c, for builds without the direct reader.
+if(PYUNWIND_DIRECT_READER)
+  list(FILTER sources EXCLUDE REGEX "_none\\.c$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_linux\\.c$")
+endif()
+
+# The unit tests link these objects, to reach what the shared library hides.
+add_library(pyunwind_objects OBJECT ${sources})
+target_include_directories(pyunwind_objects PUBLIC include src)
+target_compile_definitions(pyunwind_objects PUBLIC _POSIX_C_SOURCE=200809L)
+target_link_libraries(pyunwind_objects PUBLIC Threads::Threads m)
+
+add_library(pyunwind SHARED)
+target_link_libraries(pyunwind PRIVATE pyunwind_objects)
+set_target_properties(pyunwind PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")

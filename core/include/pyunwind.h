@@ -1,0 +1,268 @@
+/* libpyunwind reads the Python stacks of another process, or of a core file, through callbacks.
+ *
+ * The library never prints, aborts, keeps global state or writes to the target.
+ *
+ * - A function that can fail returns false and fills its last argument, a pyu_error.
+ * - What a create, open or take function hands out is the caller's until the matching destroy
+ *   function, which accepts NULL. A pointer that an accessor returns lives as long as its owner.
+ * - Structs that the library returns by pointer may grow at the end. Structs that the caller fills
+ *   start with their own size, so that they can grow too.
+ * - Unless a comment says otherwise, use each object from one thread at a time.
+ */
+#ifndef PYUNWIND_H
+#define PYUNWIND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PYU_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum pyu_status {
+    PYU_OK = 0,
+    PYU_NO_MEMORY = 1,    /* an allocation failed in this process */
+    PYU_UNREADABLE = 2,   /* target memory could not be read */
+    PYU_CORRUPT = 3,      /* target memory was read, and makes no sense */
+    PYU_NOT_PYTHON = 4,   /* no CPython runtime was found */
+    PYU_UNSUPPORTED = 5,  /* this version, platform or build cannot do what was asked */
+    PYU_LIMIT = 6,        /* past one of the documented limits */
+    PYU_CANCELLED = 7,    /* pyu_target.cancelled returned true */
+    PYU_SYSTEM = 8,       /* a system call failed */
+    PYU_BAD_ARGUMENT = 9, /* the caller's mistake */
+} pyu_status;
+
+typedef struct pyu_error {
+    pyu_status status;
+    uint64_t address;  /* in the target, or 0 */
+    char message[256]; /* the cause, in lower case and without a full stop */
+} pyu_error;
+
+/* ---- The target ---- */
+
+typedef struct pyu_range {
+    uint64_t address;
+    size_t size;
+    void *buffer;
+} pyu_range;
+
+typedef struct pyu_memory {
+    void *context;
+    /* Reads all `size` bytes, or returns false. */
+    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    /* Optional. Reads the ranges in order, stops at the first that fails, and returns how many it
+     * read whole. */
+    size_t (*read_many)(void *context, const pyu_range *ranges, size_t count);
+} pyu_memory;
+
+enum {
+    PYU_REGION_WRITABLE = 1, /* set it when in doubt */
+    PYU_REGION_FILE = 2,     /* known to map a file; such regions are searched first */
+};
+
+typedef struct pyu_region {
+    uint64_t start, end;
+    uint64_t flags;
+} pyu_region;
+
+typedef struct pyu_target {
+    size_t struct_size;
+    pyu_memory memory;
+    uint32_t pointer_size; /* in bytes */
+    bool big_endian;
+
+    /* For the three callbacks below, each of which is optional. None is called from another thread
+     * or while the target runs. */
+    void *context;
+    /* Stores up to `capacity` candidate addresses of a symbol, or of a section if the name starts
+     * with a dot, and returns how many it stored. Wrong candidates do no harm. */
+    size_t (*lookup)(void *context, const char *name, uint64_t *addresses, size_t capacity);
+    /* Stores up to `capacity` readable regions, and returns how many there are in all. */
+    size_t (*regions)(void *context, pyu_region *regions, size_t capacity);
+    /* Polled during long work; true ends that work with PYU_CANCELLED. */
+    bool (*cancelled)(void *context);
+} pyu_target;
+
+/* ---- The direct reader: a process on this Linux host ---- */
+
+typedef struct pyu_process pyu_process;
+
+/* Fails with PYU_UNSUPPORTED in a build without the direct reader. */
+PYU_API bool pyu_process_open(uint64_t pid, pyu_process **process, pyu_error *error);
+PYU_API void pyu_process_destroy(pyu_process *process);
+/* Whether the caller, or a child of the caller such as lldb-server, traces the process. This is how
+ * a debugger knows that the pid names its own target and no stranger. */
+PYU_API bool pyu_process_is_our_tracee(const pyu_process *process);
+/* Callbacks for pyu_target.memory. They may be called from any thread. */
+PYU_API const pyu_memory *pyu_process_memory(const pyu_process *process);
+/* "process_vm_readv", or "/proc/PID/mem" where the system refuses that call. */
+PYU_API const char *pyu_process_read_path(const pyu_process *process);
+
+/* ---- The runtime ---- */
+
+typedef struct pyu_runtime pyu_runtime;
+
+typedef enum pyu_phase {
+    PYU_PHASE_NOT_STARTED = 0,
+    PYU_PHASE_STARTING = 1,
+    PYU_PHASE_RUNNING = 2,
+    PYU_PHASE_FINALIZING = 3,
+    PYU_PHASE_FINALIZED = 4,
+} pyu_phase;
+
+typedef struct pyu_runtime_info {
+    uint64_t address; /* of _PyRuntime */
+    uint32_t version; /* as sys.hexversion; 0 where an interpreter that is not running hides it */
+    bool free_threaded;
+    pyu_phase phase;           /* when the runtime was opened */
+    const char *found_by;      /* these four are phrases for people */
+    const char *layout_source;
+    const char *checks;        /* what a complete stack has passed, separated by ", " */
+    const char *features;      /* what this version can tell, separated by ", " */
+    const char *warning;       /* NULL, or a doubt that the user should hear of */
+} pyu_runtime_info;
+
+/* Finds the CPython runtime of a stopped target. `target` is copied; its contexts must outlive the
+ * runtime. With PYU_NOT_PYTHON, the message says what was tried. */
+PYU_API bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error *error);
+PYU_API void pyu_runtime_destroy(pyu_runtime *runtime);
+PYU_API const pyu_runtime_info *pyu_runtime_describe(const pyu_runtime *runtime);
+
+/* ---- Strings and locations, which snapshots and profiles refer to by index ---- */
+
+#define PYU_NONE UINT32_MAX   /* no such index */
+#define PYU_NO_LINE INT32_MIN /* an instruction without a line */
+
+typedef enum pyu_frame_kind {
+    PYU_FRAME_PYTHON = 0,
+} pyu_frame_kind;
+
+typedef struct pyu_location {
+    uint32_t function, file; /* strings */
+    int32_t line;
+    uint32_t kind; /* a pyu_frame_kind */
+} pyu_location;
+
+typedef struct pyu_catalog {
+    /* String i is bytes [string_starts[i], string_starts[i + 1]) of `text`. It is UTF-8 in which
+     * lone surrogates take three bytes (Python's "surrogatepass"), and has no terminator. */
+    const char *text;
+    const uint64_t *string_starts;
+    size_t string_count;
+    const pyu_location *locations;
+    size_t location_count;
+} pyu_catalog;
+
+/* ---- The stacks of a stopped target ---- */
+
+typedef struct pyu_snapshot pyu_snapshot;
+
+typedef enum pyu_gil {
+    PYU_GIL_UNKNOWN = 0,
+    PYU_GIL_HOLDS = 1,
+    PYU_GIL_WAITS = 2,
+    PYU_GIL_RELEASED = 3,
+    PYU_GIL_DISABLED = 4,
+} pyu_gil;
+
+typedef enum pyu_check {
+    PYU_CHECK_BASE_FRAME = 0,
+    PYU_CHECK_CHAIN_END = 1,
+    PYU_CHECK_GREENLET = 2,
+} pyu_check;
+
+/* Why a stack is not complete. */
+typedef enum pyu_fault {
+    PYU_FAULT_NONE = 0,
+    PYU_FAULT_UNREADABLE = 1,    /* a frame, a chunk or a code object could not be read */
+    PYU_FAULT_TORN = 2,          /* its parts contradict each other */
+    PYU_FAULT_NO_BASE_FRAME = 3, /* the chain does not end where a whole one does */
+    PYU_FAULT_CYCLE = 4,
+    PYU_FAULT_TOO_DEEP = 5,
+    PYU_FAULT_UNCONFIRMED = 6, /* a running thread's stack changed while it was being confirmed */
+} pyu_fault;
+
+enum { PYU_FAULT_SLOTS = 16 }; /* the length of arrays that are indexed by pyu_fault */
+
+/* "torn", "no-base-frame" and so on; NULL for a number that is no fault. */
+PYU_API const char *pyu_fault_name(pyu_fault fault);
+
+/* One thread state. An OS thread has one for each interpreter that it has entered. */
+typedef struct pyu_thread {
+    uint64_t tid;     /* as the target stored it: in its own PID namespace, and 0 if unknown */
+    uint64_t pthread; /* threading.get_ident() */
+    int64_t interpreter;
+    uint32_t name; /* a string, or PYU_NONE */
+    bool is_main;  /* the thread that started the runtime */
+    pyu_gil gil;
+    pyu_check checked_by;
+    pyu_fault fault;
+    const char *problem;    /* the fault in words; NULL for a complete stack */
+    const uint32_t *frames; /* locations, innermost first */
+    size_t frame_count;
+} pyu_thread;
+
+typedef struct pyu_snapshot_options {
+    size_t struct_size;
+} pyu_snapshot_options;
+
+/* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a
+ * fault and fails nothing else. `options` may be NULL. The snapshot may outlive the runtime. */
+PYU_API bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                               pyu_snapshot **snapshot, pyu_error *error);
+PYU_API void pyu_snapshot_destroy(pyu_snapshot *snapshot);
+PYU_API size_t pyu_snapshot_thread_count(const pyu_snapshot *snapshot);
+PYU_API const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size_t index);
+PYU_API const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot);
+/* NULL, or why threads may be missing from the snapshot. */
+PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
+
+/* ---- Profiles ---- */
+
+typedef struct pyu_profile pyu_profile;
+
+/* Stacks form a tree. A stack is named by its innermost node; a parent comes before its child. */
+typedef struct pyu_node {
+    uint32_t parent; /* the caller's node, or PYU_NONE */
+    uint32_t location;
+} pyu_node;
+
+typedef struct pyu_profile_thread {
+    uint64_t tid;
+    int64_t interpreter;
+    uint32_t name; /* a string, or PYU_NONE */
+    uint32_t is_main;
+} pyu_profile_thread;
+
+typedef struct pyu_count {
+    uint32_t thread, node;
+    uint64_t samples;
+} pyu_count;
+
+typedef struct pyu_profile_view {
+    const pyu_catalog *catalog;
+    const pyu_node *nodes;
+    size_t node_count;
+    const pyu_profile_thread *threads;
+    size_t thread_count;
+    const pyu_count *counts; /* one for each distinct thread and stack */
+    size_t count_count;
+} pyu_profile_view;
+
+PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile);
+PYU_API void pyu_profile_destroy(pyu_profile *profile);
+
+/* ---- Sampling ---- */
+
+/* (The sampler's functions go here.) */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

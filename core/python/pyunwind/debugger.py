@@ -1,0 +1,69 @@
+"""What an adapter supplies. Commands know a debugger only through these types."""
+
+from __future__ import annotations
+
+from typing import ContextManager, NamedTuple, Protocol
+
+
+class TargetKind(NamedTuple):
+    is_core: bool
+    is_remote: bool  # as far as the debugger knows; the direct reader checks for itself too
+    pid: int
+    pointer_size: int
+    big_endian: bool
+
+
+class Region(NamedTuple):
+    start: int
+    end: int
+    writable: bool
+    maps_file: bool
+
+
+class OsThread(NamedTuple):
+    number: int  # the debugger's own
+    tid: int
+
+
+class Target(Protocol):
+    """The selected process or core. It is stopped, and is used for one command only."""
+
+    kind: TargetKind
+
+    def read(self, address: int, size: int) -> bytes | None:
+        """All of the bytes, or None."""
+
+    def lookup(self, name: str) -> list[int]:
+        """Candidate addresses of a symbol, or of a section if the name starts with a dot."""
+
+    def regions(self) -> list[Region]: ...
+
+    def threads(self) -> list[OsThread]: ...
+
+    def selected_thread(self) -> OsThread | None: ...
+
+    def thread_pointer(self, thread: OsThread) -> int | None:
+        """The thread's TLS register, such as fs_base. It may be slow."""
+
+
+class Console(Protocol):
+    """Where one command's output goes."""
+
+    def write(self, text: str) -> None: ...
+
+    def wants_colour(self) -> bool:
+        """Whether output reaches a terminal, and the debugger's own setting allows colour."""
+
+    def terminal_width(self) -> int | None:
+        """None if output does not reach a terminal."""
+
+    def interrupted(self) -> bool:
+        """Whether the user pressed Ctrl-C, where that raises no KeyboardInterrupt."""
+
+
+class Debugger(Console, Protocol):
+    def target(self) -> ContextManager[Target]:
+        """Raises CommandError if there is no target, or if it is running.
+
+        Leaving the context restores whatever the Target's methods changed.
+        """

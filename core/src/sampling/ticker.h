@@ -1,0 +1,31 @@
+/* One tick: read every thread's stack, then add what was accepted to a profile.
+ * The ticker knows nothing of clocks, signals or debuggers. */
+#ifndef PYU_SAMPLING_TICKER_H
+#define PYU_SAMPLING_TICKER_H
+
+#include "pyunwind.h"
+
+typedef struct pyu_ticker pyu_ticker;
+
+/* What one read found, in threads. */
+typedef struct pyu_tick {
+    bool interpreter_gone; /* there is no interpreter to read: the process exits, or is starting */
+    uint32_t accepted, empty;
+    uint32_t rejected[PYU_FAULT_SLOTS];
+} pyu_tick;
+
+/* Call it while the target is stopped. The runtime must outlive the ticker. */
+bool pyu_ticker_create(const pyu_runtime *runtime, pyu_ticker **ticker, pyu_error *error);
+void pyu_ticker_destroy(pyu_ticker *ticker);
+
+/* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.
+ * It fails only for lack of memory or a cancellation: stacks that cannot be read are counted. */
+bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error *error);
+/* Adds the last read to the profile. `nanoseconds` is monotonic. */
+bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *error);
+
+/* Hands over the profile; after that the ticker can only be destroyed. With `stopped`, the target
+ * is still the same program and is stopped, and thread names are read once more. */
+bool pyu_ticker_finish(pyu_ticker *ticker, bool stopped, pyu_profile **profile, pyu_error *error);
+
+#endif
