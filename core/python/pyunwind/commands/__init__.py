@@ -1,0 +1,8 @@
+"""The commands, which each adapter registers with its debugger."""
+
+from pyunwind.commands import info
+from pyunwind.commands.command import Command
+
+__all__ = ["COMMANDS", "Command"]
+
+COMMANDS = (info.COMMAND,)

@@ -1,0 +1,97 @@
+"""What all commands share: option parsing, help, and turning any failure into a CommandError."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+import shlex
+import traceback
+from typing import Callable, NoReturn
+
+from pyunwind.debugger import Console, Debugger
+from pyunwind.errors import CommandError
+from pyunwind.text import Style, console_encoding
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise CommandError(f"{self.prog}: {message}.\nSee `{self.prog} --help`.")
+
+
+class Command:
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        usage: str,
+        details: str,
+        add_options: Callable[[argparse.ArgumentParser], None],
+        execute: Callable[[Debugger, argparse.Namespace], None],
+    ) -> None:
+        self.name = name
+        self.summary = summary
+        self._execute = execute
+        self._parser = _Parser(
+            prog=name,
+            usage=f"{name} {usage}".strip(),
+            epilog=details,
+            add_help=False,
+            allow_abbrev=False,  # or each new option could break someone's script
+            formatter_class=functools.partial(argparse.RawDescriptionHelpFormatter, width=80),
+        )
+        # From 3.14, argparse colours its help by looking at a stream that may not be the console.
+        vars(self._parser)["color"] = False
+        add_options(self._parser)
+        self._parser.add_argument("-h", "--help", action="store_true", help="show this text")
+
+    def help_text(self) -> str:
+        return f"{self.summary}\n\n{self._parser.format_help()}"
+
+    def parse(self, arguments: str) -> argparse.Namespace:
+        try:
+            words = shlex.split(arguments)
+        except ValueError as error:
+            self._parser.error(str(error).lower())
+        if "--" in words:  # which intermixed parsing mishandles
+            return self._parser.parse_args(words)
+        return self._parser.parse_intermixed_args(words)
+
+    def run(self, debugger: Debugger, arguments: str) -> None:
+        """Raises nothing but CommandError."""
+        try:
+            options = self.parse(arguments)
+            if options.help:
+                debugger.write(self.help_text())
+            else:
+                self._execute(debugger, options)
+        except (Exception, KeyboardInterrupt) as error:
+            style = Style(encoding=console_encoding())
+            lines = _explain(error).split("\n")
+            raise CommandError("\n".join(map(style.plain, lines))) from None
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, CommandError):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    if isinstance(error, MemoryError):
+        return "The debugger ran out of memory.\nFree some memory and try again."
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"Internal error at {os.path.basename(place.filename)}:{place.lineno}: {error!r}.\n"
+        "This is a bug in pyunwind; please report it."
+    )
+
+
+def console_style(console: Console) -> Style:
+    colour = not os.environ.get("NO_COLOR") and console.wants_colour()
+    return Style(colour, console_encoding())
+
+
+def positive_integer(word: str) -> int:
+    """An argparse type."""
+    if not (word.isascii() and word.isdigit() and len(word) < 19 and int(word) > 0):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {word!r}")
+    return int(word)

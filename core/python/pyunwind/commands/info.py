@@ -1,0 +1,43 @@
+"""py-info."""
+
+from __future__ import annotations
+
+import argparse
+
+from pyunwind.commands.command import Command, console_style
+from pyunwind.debugger import Debugger
+from pyunwind.native.runtime import open_runtime
+from pyunwind.views.runtime import PHASES, runtime_title
+
+
+def _execute(debugger: Debugger, _options: argparse.Namespace) -> None:
+    with debugger.target() as target, open_runtime(target, debugger) as runtime:
+        info, read_path = runtime.info, runtime.read_path
+    rows = {
+        "Runtime": f"{runtime_title(info)}, at {info.address:#x}",
+        "State": PHASES[info.phase],
+        "Found by": info.found_by,
+        "Layout": info.layout_source,
+        "Checks": info.checks,
+        "Features": info.features,
+        "Reads": read_path,
+        "Warning": info.warning,
+    }
+    style = console_style(debugger)
+    debugger.write(
+        "".join(
+            f"{style.heading(f'{label}:'.ljust(9))} {style.plain(value)}\n"
+            for label, value in rows.items()
+            if value
+        )
+    )
+
+
+COMMAND = Command(
+    name="py-info",
+    summary="Show which Python runtime was found, and how it is read.",
+    usage="",
+    details="If none was found, the error says what was tried.",
+    add_options=lambda parser: None,
+    execute=_execute,
+)

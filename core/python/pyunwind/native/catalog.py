@@ -1,0 +1,54 @@
+"""Copies arrays, strings and locations out of the library."""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from typing import Any, Iterator
+
+from pyunwind.model import Location
+from pyunwind.native import structs
+
+_FRAME_KINDS = ("python",)
+
+
+def phrase(text: bytes) -> str:
+    """Decodes the library's own words, which may quote the target or be cut inside a character."""
+    return text.decode("utf-8", "backslashreplace")
+
+
+def optional_phrase(text: bytes | None) -> str | None:
+    return None if text is None else phrase(text)
+
+
+def _copy(address: int | None, size: int) -> bytes:
+    return ctypes.string_at(address, size) if address and size else b""
+
+
+def numbers(code: str, address: int | None, count: int) -> tuple[int, ...]:
+    return struct.unpack(f"{count}{code}", _copy(address, count * struct.calcsize(code)))
+
+
+def records(layout: str, address: int | None, count: int) -> Iterator[tuple[Any, ...]]:
+    return struct.iter_unpack(layout, _copy(address, count * struct.calcsize(layout)))
+
+
+def read_strings(catalog: structs.Catalog) -> list[str]:
+    if not catalog.string_count:
+        return []
+    starts = numbers("Q", catalog.string_starts, catalog.string_count + 1)
+    text = _copy(catalog.text, starts[-1])
+    return [text[a:b].decode("utf-8", "surrogatepass") for a, b in zip(starts, starts[1:])]
+
+
+def read_locations(catalog: structs.Catalog, strings: list[str]) -> list[Location]:
+    rows = records(structs.LOCATION_FORMAT, catalog.locations, catalog.location_count)
+    return [
+        Location(
+            strings[function],
+            strings[file],
+            None if line == structs.NO_LINE else line,
+            _FRAME_KINDS[kind],
+        )
+        for function, file, line, kind in rows
+    ]

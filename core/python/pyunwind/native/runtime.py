@@ -1,0 +1,115 @@
+"""Opens the CPython runtime of a debugger's target, on the fastest read path that is safe."""
+
+from __future__ import annotations
+
+import contextlib
+from ctypes import POINTER, byref, c_bool, c_char_p, c_uint64, c_void_p
+from typing import Any, Callable, Iterator
+
+from pyunwind.debugger import Console, Target, TargetKind
+from pyunwind.errors import CommandError
+from pyunwind.model import RuntimeInfo
+from pyunwind.native import structs
+from pyunwind.native.callbacks import Callbacks
+from pyunwind.native.catalog import optional_phrase, phrase
+from pyunwind.native.library import Function
+from pyunwind.native.structs import Status
+
+_ERROR = POINTER(structs.Error)
+_process_open = Function("pyu_process_open", c_bool, c_uint64, POINTER(c_void_p), _ERROR)
+_process_destroy = Function("pyu_process_destroy", None, c_void_p)
+_process_is_our_tracee = Function("pyu_process_is_our_tracee", c_bool, c_void_p)
+_process_memory = Function("pyu_process_memory", POINTER(structs.Memory), c_void_p)
+_process_read_path = Function("pyu_process_read_path", c_char_p, c_void_p)
+_open = Function("pyu_runtime_open", c_bool, POINTER(structs.Target), POINTER(c_void_p), _ERROR)
+_destroy = Function("pyu_runtime_destroy", None, c_void_p)
+_describe = Function("pyu_runtime_describe", POINTER(structs.RuntimeInfo), c_void_p)
+
+_PHASES = ("not-started", "starting", "running", "finalizing", "finalized")
+_RELEASE_LEVELS = {0xA: "a", 0xB: "b", 0xC: "rc"}
+_NEXT_STEPS: dict[int, str] = {
+    Status.NO_MEMORY: "Free some memory and try again.",
+    Status.UNREADABLE: "Check that the process is still there, or that the core is whole.",
+    Status.CORRUPT: "Try at another stop, or use `bt` for the native stack.",
+    Status.NOT_PYTHON: "Select a Python process, or let this one run until it has loaded Python.",
+    Status.UNSUPPORTED: "Use `bt` for the native stack; pyunwind's README lists what it reads.",
+    Status.LIMIT: "Use `bt` for the native stack.",
+    Status.SYSTEM: "Remove that cause and try again.",
+}
+
+
+def command_error(error: structs.Error) -> CommandError:
+    if error.status == Status.CANCELLED:
+        return CommandError("Interrupted.")
+    cause = phrase(error.message)
+    next_step = _NEXT_STEPS.get(error.status, "This is a bug in pyunwind; please report it.")
+    return CommandError(f"{cause[:1].upper()}{cause[1:]}.\n{next_step}")
+
+
+def version_text(hexversion: int) -> str | None:
+    if not hexversion:
+        return None
+    major, minor, micro, release = hexversion.to_bytes(4, "big")
+    level = _RELEASE_LEVELS.get(release >> 4)
+    return f"{major}.{minor}.{micro}" + (f"{level}{release & 0xF}" if level else "")
+
+
+class Runtime:
+    """Valid inside `open_runtime` only."""
+
+    def __init__(self, target: Target, console: Console, cleanup: contextlib.ExitStack) -> None:
+        self.handle = c_void_p()
+        self.process: c_void_p | None = None  # the direct reader
+        self._callbacks = Callbacks(target, console)
+        # Why reads go through the debugger; None with the direct reader.
+        self.indirect_reason = self._use_direct_reader(target.kind, cleanup)
+        cleanup.callback(_destroy, self.handle)
+        self.call(_open, byref(self._callbacks.struct), byref(self.handle))
+        info = _describe(self.handle).contents
+        self.info = RuntimeInfo(
+            address=info.address,
+            version=version_text(info.version),
+            free_threaded=info.free_threaded,
+            phase=_PHASES[info.phase],
+            found_by=phrase(info.found_by or b""),
+            layout_source=phrase(info.layout_source or b""),
+            checks=phrase(info.checks or b""),
+            features=phrase(info.features or b""),
+            warning=optional_phrase(info.warning),
+        )
+
+    @property
+    def read_path(self) -> str:
+        if self.process is None:
+            return f"through the debugger ({self.indirect_reason})"
+        return f"direct, by {phrase(_process_read_path(self.process))}"
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> None:
+        """Calls a function whose last parameter is a pyu_error, and raises if it fails."""
+        error = structs.Error()
+        with self._callbacks.reraising():
+            succeeded = function(*arguments, byref(error))
+        if not succeeded:
+            raise command_error(error)
+
+    def _use_direct_reader(self, kind: TargetKind, cleanup: contextlib.ExitStack) -> str | None:
+        """Returns why it cannot be used, if so."""
+        if kind.is_core:
+            return "the target is a core file"
+        if kind.is_remote:
+            return "the target is remote"
+        process, error = c_void_p(), structs.Error()
+        cleanup.callback(_process_destroy, process)
+        if not _process_open(kind.pid, byref(process), byref(error)):
+            return phrase(error.message)
+        if not _process_is_our_tracee(process):
+            return f"this debugger does not trace process {kind.pid} on this host"
+        self.process = process
+        self._callbacks.struct.memory = _process_memory(process).contents
+        return None
+
+
+@contextlib.contextmanager
+def open_runtime(target: Target, console: Console) -> Iterator[Runtime]:
+    with contextlib.ExitStack() as cleanup:
+        yield Runtime(target, console, cleanup)

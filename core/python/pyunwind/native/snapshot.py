@@ -1,0 +1,53 @@
+"""Reads the stacks of a stopped target."""
+
+from __future__ import annotations
+
+from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p
+
+from pyunwind.model import Snapshot, ThreadState
+from pyunwind.native import structs
+from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings
+from pyunwind.native.library import Function
+from pyunwind.native.runtime import Runtime
+
+_take = Function(
+    "pyu_snapshot_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), POINTER(structs.Error)
+)
+_destroy = Function("pyu_snapshot_destroy", None, c_void_p)
+_thread_count = Function("pyu_snapshot_thread_count", c_size_t, c_void_p)
+_thread = Function("pyu_snapshot_thread", POINTER(structs.Thread), c_void_p, c_size_t)
+_catalog = Function("pyu_snapshot_catalog", POINTER(structs.Catalog), c_void_p)
+_problem = Function("pyu_snapshot_problem", c_char_p, c_void_p)
+
+_GIL_STATES = (None, "holds", "waits", "released", "disabled")
+_CHECKS = ("base-frame", "chain-end", "greenlet")
+
+
+def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
+    return ThreadState(
+        tid=thread.tid,
+        pthread=thread.pthread,
+        interpreter=thread.interpreter,
+        name=None if thread.name == structs.NONE else strings[thread.name],
+        is_main=thread.is_main,
+        gil=_GIL_STATES[thread.gil],
+        checked_by=_CHECKS[thread.checked_by],
+        problem=optional_phrase(thread.problem),
+        frames=numbers("I", thread.frames, thread.frame_count),
+    )
+
+
+def take_snapshot(runtime: Runtime) -> Snapshot:
+    handle = c_void_p()
+    try:
+        runtime.call(_take, runtime.handle, None, byref(handle))
+        catalog = _catalog(handle).contents
+        strings = read_strings(catalog)
+        threads = [
+            _thread_state(_thread(handle, index).contents, strings)
+            for index in range(_thread_count(handle))
+        ]
+        problem = optional_phrase(_problem(handle))
+        return Snapshot(threads, read_locations(catalog, strings), problem)
+    finally:
+        _destroy(handle)

@@ -1,0 +1,1 @@
+"""Turns snapshots and profiles into text and JSON."""
