@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import ContextManager, NamedTuple, Protocol
 
+NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
+TARGET_RUNNING = "The process is running. Interrupt it first."
+
 
 class TargetKind(NamedTuple):
     is_core: bool

@@ -1,0 +1,24 @@
+/* The kernel's view of the threads of a process that the direct reader has opened. */
+#ifndef PYU_MEMORY_TASK_H
+#define PYU_MEMORY_TASK_H
+
+#include "pyunwind.h"
+
+typedef struct pyu_task {
+    uint64_t parent, tracer; /* process and thread ids; 0 for none */
+    uint64_t process;
+    bool held;              /* it is stopped, and runs only when its tracer says so */
+    bool stop_pending;      /* a SIGSTOP waits for this very thread */
+    bool interrupt_blocked; /* a SIGINT waits for the process, and this thread blocks it */
+} pyu_task;
+
+uint64_t pyu_process_id(const pyu_process *process);
+
+/* False if the thread has exited. */
+bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task);
+/* A live, traced thread: the main one if possible, and 0 if there is none. */
+uint64_t pyu_task_choose(uint64_t pid);
+/* Sends SIGSTOP to one thread. */
+bool pyu_task_stop(uint64_t pid, uint64_t tid);
+
+#endif

@@ -1,0 +1,12 @@
+"""pyunwind for GDB. Load it with: source PREFIX/share/pyunwind/pyunwind_gdb.py"""
+
+# GDB runs a sourced file in the namespace that all scripts share, so this one defines nothing.
+import os
+import sys
+
+if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
+    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+
+import pyunwind_gdb_adapter
+
+pyunwind_gdb_adapter.register_commands()

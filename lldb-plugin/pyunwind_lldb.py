@@ -1,0 +1,171 @@
+"""pyunwind for LLDB. Load it with: command script import PREFIX/share/pyunwind/pyunwind_lldb.py"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+from typing import Any, Iterator
+
+import lldb
+
+if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
+    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
+
+from pyunwind.commands import COMMANDS
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, TargetKind
+from pyunwind.errors import CommandError
+
+_STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
+_RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)
+
+
+def _os_thread(thread: lldb.SBThread) -> OsThread:
+    return OsThread(thread.GetIndexID(), thread.GetThreadID())
+
+
+class LldbTarget:
+    def __init__(self, context: lldb.SBExecutionContext) -> None:
+        self._context = context
+        self._target = context.GetTarget()
+        self._process = context.GetProcess()
+        plugin = self._process.GetPluginName() or ""
+        self.kind = TargetKind(
+            is_core="core" in plugin or plugin == "minidump",
+            is_remote=self._target.GetPlatform().GetName() != "host",
+            pid=self._process.GetProcessID(),
+            pointer_size=self._target.GetAddressByteSize(),
+            big_endian=self._target.GetByteOrder() == lldb.eByteOrderBig,
+        )
+
+    def read(self, address: int, size: int) -> bytes | None:
+        if size == 0:
+            return b""
+        data: bytes | None = self._process.ReadMemory(address, size, lldb.SBError())
+        if data is not None and len(data) == size:
+            return data
+        return self._read_from_file(address, size) if self.kind.is_core else None
+
+    def _read_from_file(self, address: int, size: int) -> bytes | None:
+        """A core leaves out constant data. A file's writable data is out of date, so is refused."""
+        place = self._target.ResolveLoadAddress(address)
+        section = place.GetSection()
+        if not section.IsValid() or section.GetPermissions() & lldb.ePermissionsWritable:
+            return None
+        if place.GetOffset() + size > section.GetFileByteSize():
+            return None
+        contents = section.GetSectionData(place.GetOffset(), size)
+        data: bytes | None = contents.ReadRawData(lldb.SBError(), 0, size)
+        return data if data is not None and len(data) == size else None
+
+    def lookup(self, name: str) -> list[int]:
+        if name.startswith("."):
+            places = [module.FindSection(name) for module in self._target.module_iter()]
+        else:
+            places = [
+                found.GetSymbol().GetStartAddress() for found in self._target.FindSymbols(name)
+            ]
+        addresses = (place.GetLoadAddress(self._target) for place in places if place.IsValid())
+        return [
+            address for address in dict.fromkeys(addresses) if address != lldb.LLDB_INVALID_ADDRESS
+        ]
+
+    def regions(self) -> list[Region]:
+        listed = self._process.GetMemoryRegions()
+        info = lldb.SBMemoryRegionInfo()
+        found = []
+        for index in range(listed.GetSize()):
+            if listed.GetMemoryRegionAtIndex(index, info) and info.IsReadable():
+                start = info.GetRegionBase()
+                maps_file = (info.GetName() or "").startswith("/")
+                # A minidump may not record permissions.
+                writable = info.IsWritable() or self._process.GetPluginName() == "minidump"
+                found.append(Region(start, info.GetRegionEnd(), writable, maps_file))
+        return found
+
+    def threads(self) -> list[OsThread]:
+        return sorted(_os_thread(thread) for thread in self._process)
+
+    def selected_thread(self) -> OsThread | None:
+        thread = self._context.GetThread()
+        return _os_thread(thread) if thread.IsValid() else None
+
+    def thread_pointer(self, thread: OsThread) -> int | None:
+        frame = self._process.GetThreadByIndexID(thread.number).GetFrameAtIndex(0)
+        for name in ("fs_base", "tpidr"):
+            value: int = frame.FindRegister(name).GetValueAsUnsigned(0)
+            if value:
+                return value
+        return None
+
+
+class LldbDebugger:
+    def __init__(
+        self,
+        debugger: lldb.SBDebugger,
+        context: lldb.SBExecutionContext,
+        result: lldb.SBCommandReturnObject,
+    ) -> None:
+        self._debugger = debugger
+        self._context = context
+        self._result = result
+
+    @contextlib.contextmanager
+    def target(self) -> Iterator[LldbTarget]:
+        state = self._context.GetProcess().GetState()
+        if state not in _STOPPED:
+            raise CommandError(TARGET_RUNNING if state in _RUNNING else NO_TARGET)
+        yield LldbTarget(self._context)
+
+    def write(self, text: str) -> None:
+        self._result.Print(text)
+
+    def wants_colour(self) -> bool:
+        return self.terminal_width() is not None and bool(self._debugger.GetUseColor())
+
+    def terminal_width(self) -> int | None:
+        return int(self._debugger.GetTerminalWidth()) if os.isatty(1) else None
+
+    def interrupted(self) -> bool:
+        return bool(self._debugger.GetCommandInterpreter().WasInterrupted())
+
+
+def _command_class(command: Any) -> type:
+    class Registered:
+        def __init__(self, _debugger: lldb.SBDebugger, _session: object) -> None:
+            pass
+
+        def __call__(
+            self,
+            debugger: lldb.SBDebugger,
+            arguments: str,
+            context: lldb.SBExecutionContext,
+            result: lldb.SBCommandReturnObject,
+        ) -> None:
+            try:
+                command.run(LldbDebugger(debugger, context, result), arguments)
+            except CommandError as error:
+                result.SetError(str(error))
+            else:
+                result.SetStatus(lldb.eReturnStatusSuccessFinishResult)
+
+        def get_short_help(self) -> str:
+            return str(command.summary)
+
+        def get_long_help(self) -> str:
+            return str(command.help_text())
+
+        def get_repeat_command(self, _command: str) -> str:
+            return ""  # an empty line must not sample again
+
+    return Registered
+
+
+def __lldb_init_module(debugger: lldb.SBDebugger, _session: object) -> None:
+    for command in COMMANDS:
+        # LLDB finds a command's class by its name.
+        class_name = command.name.replace("-", "_")
+        globals()[class_name] = _command_class(command)
+        debugger.HandleCommand(
+            f"command script add --overwrite --class {__name__}.{class_name} {command.name}"
+        )
