@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# What the scripts in this folder share. Source it; it moves to the top of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/pyunwind
+build=${PYUNWIND_BUILD:-build}
+jobs=${PYUNWIND_JOBS:-$(getconf _NPROCESSORS_ONLN)}
+# The python3 on PATH may be a version manager's wrapper, which a debugger cannot launch.
+system_python=/usr/bin/python3
+[[ -x $system_python ]] || command -v apt-get >/dev/null || system_python=python3
+
+say() { printf '== %s\n' "$*"; }
+die() { printf '%s\n' "$@" >&2; exit 1; }
+
+# Answers --help with the comment at the top of the calling script.
+help_if_asked() {
+    [[ ${1:-} == -h || ${1:-} == --help ]] || return 0
+    sed -n '2,/^$/s/^# \{0,1\}//p' "tools/${0##*/}"
+    exit 0
+}
+
+apt_get() {
+    local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq "$@")
+    if ((EUID == 0)); then
+        "${command[@]}"
+    elif command -v sudo >/dev/null; then
+        sudo "${command[@]}"
+    else
+        die "Installing packages needs root, and there is no sudo." \
+            "Run this as root, then try again: apt-get $*"
+    fi
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+update_package_lists() {
+    [[ -z ${lists_updated:-} ]] || return 0
+    apt_get update || say "Some package lists could not be updated; going on with the others"
+    lists_updated=1
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "There is no apt-get here; assuming that you have the equivalents of: $*"
+        return
+    fi
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    update_package_lists
+    apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Sets $llvm to 19, or to the nearest release on offer. An installed LLDB decides it, because
+# Debian's LLDB packages exclude each other and installing ours would remove the user's.
+choose_llvm() {
+    local nearest_first=(19 20 18 21 17 22 16 23 15 24 14)
+    if ! command -v apt-get >/dev/null; then
+        llvm=19
+        return
+    fi
+    for llvm in "${nearest_first[@]}"; do
+        if is_installed "lldb-$llvm"; then return; fi
+    done
+    update_package_lists
+    for llvm in "${nearest_first[@]}"; do
+        if [[ $(apt-cache madison "lldb-$llvm") ]]; then return; fi
+    done
+    die "This distribution offers no LLDB from 14 to 24." \
+        "On Ubuntu, enable the universe component and try again."
+}
+
+# History gets its first package only once micromamba has linked them all.
+environment_is_whole() { grep -qs '^+' "$cache/envs/$1/conda-meta/history"; }
+
+# Makes each missing environment of environments.txt whose group matches the pattern in $1.
+# Fails if one is still missing afterwards.
+make_environments() {
+    local name group specs packages missing=()
+    while read -r name group specs; do
+        [[ -n $name && $name != \#* && $group =~ ^($1)$ ]] || continue
+        environment_is_whole "$name" && continue
+        if command -v micromamba >/dev/null; then
+            say "Making the environment $name in $cache/envs"
+            read -ra packages <<<"$specs"
+            rm -rf "${cache:?}/envs/$name"
+            MAMBA_ROOT_PREFIX=$cache/mamba micromamba create -q -y -p "$cache/envs/$name" \
+                --override-channels -c conda-forge "${packages[@]}" </dev/null && continue
+        fi
+        missing+=("$name")
+    done <tools/environments.txt
+    ((${#missing[@]})) || return 0
+    say "Missing environments: ${missing[*]}"
+    command -v micromamba >/dev/null || say "Put micromamba on PATH to get them from conda-forge"
+    return 1
+}
+
+configure() { cmake -S . -B "$build" --log-level=WARNING "$@" >/dev/null; }
+
+compile() {
+    say "Building in $build"
+    cmake --build "$build" --parallel "$jobs" >/dev/null
+}
