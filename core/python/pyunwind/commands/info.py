@@ -7,7 +7,7 @@ import argparse
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
 from pyunwind.native.runtime import open_runtime
-from pyunwind.views.runtime import PHASES, runtime_title
+from pyunwind.views.words import PHASES, runtime_title
 
 
 def _execute(debugger: Debugger, _options: argparse.Namespace) -> None:

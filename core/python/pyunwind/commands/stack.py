@@ -1,0 +1,57 @@
+"""py-stack."""
+
+from __future__ import annotations
+
+import argparse
+
+from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.debugger import Debugger
+from pyunwind.native.runtime import open_runtime
+from pyunwind.native.snapshot import take_snapshot
+from pyunwind.output import OutputFile
+from pyunwind.selection import select_threads
+from pyunwind.sources import Sources
+from pyunwind.text import Style
+from pyunwind.views.stack_json import render_json
+from pyunwind.views.stack_text import StackText
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("threads", nargs="*", metavar="THREAD", help="a debugger thread number or a Python name")
+    add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
+    add("--json", action="store_true", help="print one line of JSON, which folds nothing")
+    add("-o", dest="output", metavar="FILE", help="write to FILE instead")
+
+
+def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> str:
+    with debugger.target() as target, open_runtime(target, debugger) as runtime:
+        snapshot = take_snapshot(runtime)
+        selection = select_threads(options.threads, snapshot.threads, target)
+        info = runtime.info
+        local_pid = None if runtime.process is None else target.kind.pid
+    if options.json:
+        return render_json(info, snapshot, selection, options.limit)
+    return StackText(snapshot, Sources(local_pid), style).render(info, selection, options.limit)
+
+
+def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+    if options.output is None:
+        debugger.write(_render(debugger, options, console_style(debugger)))
+        return
+    with OutputFile(options.output) as output:
+        output.write([_render(debugger, options, Style()).encode()])
+
+
+COMMAND = Command(
+    name="py-stack",
+    summary="Show the Python stack of the selected thread, or of others.",
+    usage="[all | THREAD...] [--limit FRAMES] [--json] [-o FILE]",
+    details=(
+        "The innermost frame comes first. Text folds equal stacks and recursion.\n"
+        "Quote arguments as in a shell. Write name:2 for a thread whose name looks like\n"
+        "a number or `all`."
+    ),
+    add_options=_add_options,
+    execute=_execute,
+)

@@ -1,0 +1,105 @@
+"""Output files: checked before the work starts, and replaced whole or not at all."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import stat
+from typing import Iterable, Iterator
+
+from pyunwind.errors import CommandError
+
+
+class OutputFile:
+    """A context manager. Entering it refuses a path that cannot be written, and changes nothing."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._path = os.path.expanduser(name)
+        self._stream: int | None = None  # for what cannot be replaced, such as a pipe
+
+    def __enter__(self) -> OutputFile:
+        with self._explaining():
+            self._check()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if self._stream is not None:
+            os.close(self._stream)
+            self._stream = None
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        with self._explaining():
+            if self._stream is not None:
+                with open(self._stream, "wb", closefd=False) as stream:
+                    stream.writelines(chunks)
+                return
+            with self._temporary() as (path, descriptor):
+                self._inherit_permissions(descriptor)
+                with open(descriptor, "wb", closefd=False) as stream:
+                    stream.writelines(chunks)
+                os.fsync(descriptor)
+                os.replace(path, self._path)
+
+    def _check(self) -> None:
+        if not os.path.basename(self._path):
+            raise ValueError("that is not a file's name")
+        with contextlib.suppress(FileNotFoundError):
+            self._stream = _open_if_stream(self._path)
+        if self._stream is None:
+            self._path = os.path.realpath(self._path)  # replace what a link names, not the link
+            with self._temporary():
+                pass
+
+    @contextlib.contextmanager
+    def _temporary(self) -> Iterator[tuple[str, int]]:
+        path = os.path.join(os.path.dirname(self._path), f".pyunwind-{os.urandom(6).hex()}.tmp")
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        try:
+            yield path, descriptor
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)
+            os.close(descriptor)
+
+    def _inherit_permissions(self, descriptor: int) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            older = os.stat(self._path)
+            with contextlib.suppress(OSError):  # only root may give a file away
+                os.fchown(descriptor, older.st_uid, older.st_gid)
+            with contextlib.suppress(PermissionError):  # a file system without modes
+                os.fchmod(descriptor, older.st_mode & 0o777)
+
+    @contextlib.contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            raise CommandError(
+                f"Cannot write {self.name!r}: {cause[:1].lower()}{cause[1:]}.\n"
+                "Give -o a file in a folder that you can write to, and that has room."
+            ) from None
+
+
+def _open_if_stream(path: str) -> int | None:
+    """Opens an existing file that must be written in place. None means that it can be replaced."""
+    status = os.stat(path)
+    for own in (1, 2):
+        # /dev/stdout may lead to the debugger's log, which must be neither replaced nor rewound.
+        with contextlib.suppress(OSError):
+            if os.path.samestat(status, os.fstat(own)):
+                return os.dup(own)
+    if stat.S_ISREG(status.st_mode) and not path.startswith(("/dev/fd/", "/proc/")):
+        if not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        return None
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_NONBLOCK | os.O_NOCTTY)
+    except OSError as error:
+        if error.errno == errno.ENXIO and stat.S_ISFIFO(status.st_mode):
+            raise ValueError("nothing reads that FIFO") from None
+        raise
+    os.set_blocking(descriptor, True)
+    return descriptor

@@ -1,0 +1,69 @@
+"""Source lines. The target chose the file names, so they may name anything."""
+
+from __future__ import annotations
+
+import os
+import stat
+import tokenize
+
+MAX_FILE_BYTES = 16 << 20
+MAX_TOTAL_BYTES = 256 << 20
+MAX_LINE_LENGTH = 200
+
+
+class Sources:
+    def __init__(self, pid: int | None = None) -> None:
+        """With the pid of a local process, names mean what they mean to that process."""
+        self._proc = f"/proc/{pid}" if pid and os.path.isdir(f"/proc/{pid}/root") else None
+        self._files: dict[str, tuple[list[bytes], str]] = {}
+        self._budget = MAX_TOTAL_BYTES
+
+    def line(self, file: str, number: int | None) -> str | None:
+        """The line without its indentation, or None if there is nothing to show."""
+        if number is None or number < 1 or (file.startswith("<") and file.endswith(">")):
+            return None
+        if file not in self._files:
+            lines = self._read(file).splitlines()  # unlike str's, this ignores form feeds
+            self._files[file] = lines, _encoding(lines)
+        lines, encoding = self._files[file]
+        if number > len(lines):
+            return None
+        try:
+            text = lines[number - 1].decode(encoding, "backslashreplace")
+        except (LookupError, ValueError):  # the cookie names a codec that is not for text
+            return None
+        text = text.strip().replace("\t", " ")
+        return f"{text[:MAX_LINE_LENGTH]}..." if len(text) > MAX_LINE_LENGTH else text or None
+
+    def _read(self, file: str) -> bytes:
+        if self._proc:
+            file = f"{self._proc}/{'root' if os.path.isabs(file) else 'cwd'}/{file}"
+        try:
+            # Look before opening: to open a device or a FIFO can block, or have effects.
+            if not self._acceptable(os.stat(file)):
+                return b""
+            with open(file, "rb", opener=_open_without_blocking) as stream:
+                status = os.fstat(stream.fileno())
+                if not self._acceptable(status):
+                    return b""
+                self._budget -= status.st_size
+                return stream.read(status.st_size) or b""
+        except (OSError, ValueError):
+            return b""
+
+    def _acceptable(self, status: os.stat_result) -> bool:
+        limit = min(MAX_FILE_BYTES, self._budget)
+        return stat.S_ISREG(status.st_mode) and 0 < status.st_size <= limit
+
+
+def _open_without_blocking(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
+
+
+def _encoding(lines: list[bytes]) -> str:
+    # The cookie's own line may hold text in the encoding that it names.
+    head = (line.decode("utf-8", "replace").encode() + b"\n" for line in lines[:2])
+    try:
+        return tokenize.detect_encoding(head.__next__)[0]
+    except SyntaxError:
+        return "utf-8"

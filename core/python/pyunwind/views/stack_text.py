@@ -1,0 +1,129 @@
+"""Stacks as text, with equal stacks and recursion folded."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from pyunwind.debugger import OsThread
+from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
+from pyunwind.selection import PairedThread, Selection
+from pyunwind.sources import Sources
+from pyunwind.text import Style, plural
+from pyunwind.views.recursion import Item, Repeat, fold_recursion
+from pyunwind.views.words import PHASES, file_and_line, runtime_title, warning_lines
+
+_GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
+
+
+class StackText:
+    def __init__(self, snapshot: Snapshot, sources: Sources, style: Style) -> None:
+        self._snapshot = snapshot
+        self._sources = sources
+        self._style = style
+        self._frames: dict[int, str] = {}
+        self._names_interpreters = any(state.interpreter for state in snapshot.threads)
+
+    def render(self, info: RuntimeInfo, selection: Selection, limit: int | None) -> str:
+        paragraphs = [self._preamble(info, selection)]
+        for group in _group_equal_stacks(selection.threads):
+            paragraphs.append([self._heading(group), *self._stack(group[0].state, limit)])
+        if selection.stateless:
+            paragraphs.append([self._stateless(selection)])
+        return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
+
+    def _preamble(self, info: RuntimeInfo, selection: Selection) -> list[str]:
+        parts = [runtime_title(info)]
+        if info.phase != "running":
+            parts.append(PHASES[info.phase])
+        if selection.is_all:
+            distinct = {t.os_thread or index for index, t in enumerate(selection.threads)}
+            parts.append(plural(len(distinct), "thread"))
+        missing = self._snapshot.problem and f"threads may be missing: {self._snapshot.problem}"
+        title = [", ".join(parts)] if len(parts) > 1 else []
+        return title + warning_lines(self._style, info.warning, missing)
+
+    def _heading(self, group: list[PairedThread]) -> str:
+        state, os_thread = group[0]
+        names = [None if t.state.name is None else f'"{t.state.name}"' for t in group]
+        notes = []
+        if len(group) > 1:
+            title = _numbered([thread.os_thread for thread in group if thread.os_thread])
+            if any(names):
+                title += " " + ", ".join(name or "(no name)" for name in names)
+            notes.append("the same stack" if state.frames else "the same state")
+        else:
+            number = os_thread.number if os_thread else "?"
+            lwp = f"(LWP {os_thread.tid})" if os_thread else "(matches no debugger thread)"
+            title = " ".join(filter(None, [f"Thread {number}", names[0], lwp]))
+        if self._names_interpreters:
+            title += f" in interpreter {state.interpreter}"
+        if state.gil in _GIL_NOTES:
+            notes.append(("each " if len(group) > 1 else "") + _GIL_NOTES[state.gil])
+        if state.checked_by == "greenlet":
+            notes.append("in a greenlet")
+        return self._style.heading(title) + (f": {', '.join(notes)}" if notes else "")
+
+    def _stack(self, state: ThreadState, limit: int | None) -> list[str]:
+        lines: list[str] = []
+        shown = self._add_frames(fold_recursion(state.frames[:limit]), 0, lines)
+        total = len(state.frames)
+        if shown < total:
+            lines.append(self._aside(f"--limit leaves out {plural(total - shown, 'more frame')}"))
+        if state.problem is not None:
+            lines.append(f"#{total:<2} {self._style.problem(f'<incomplete: {state.problem}>')}")
+        return lines or [self._aside("no Python frames")]
+
+    def _add_frames(self, items: Sequence[Item], number: int, lines: list[str]) -> int:
+        """Returns the number of the next frame."""
+        for item in items:
+            if isinstance(item, Repeat):
+                self._add_frames(item.body, number, lines)
+                last = number + item.frames - 1
+                what = f"frames #{number} to #{last} repeat"
+                if item.frames == 1:
+                    what = "the frame above repeats"
+                lines.append(self._aside(f"{what} {item.times - 1} more times"))
+                number += item.frames * item.times
+            else:
+                lines.append(f"#{number:<2} {self._frames.get(item) or self._frame(item)}")
+                number += 1
+        return number
+
+    def _frame(self, index: int) -> str:
+        location, style = self._snapshot.locations[index], self._style
+        text = f"{style.function(location.function)} at {style.place(file_and_line(location))}"
+        source = self._sources.line(location.file, location.line)
+        if source:
+            text += f"\n        {style.plain(source)}"
+        self._frames[index] = text
+        return text
+
+    def _aside(self, text: str) -> str:
+        return f"    {self._style.note(f'[{text}]')}"
+
+    def _stateless(self, selection: Selection) -> str:
+        threads = selection.stateless
+        title = _numbered(threads) + (f" (LWP {threads[0].tid})" if len(threads) == 1 else "")
+        # A state that was not read, or not paired, may be this thread's.
+        certain = not selection.unpaired and not self._snapshot.problem
+        note = "no Python thread state" if certain else "matched to no Python thread state"
+        if self._snapshot.threads and not selection.is_all:
+            note += "; `py-stack all` shows those there are"
+        return f"{self._style.heading(title)}: {note}"
+
+
+def _numbered(threads: list[OsThread]) -> str:
+    numbers = ", ".join(str(thread.number) for thread in threads)
+    return f"Thread {numbers}" if len(threads) == 1 else f"Threads {numbers}"
+
+
+def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]:
+    """Compares whole stacks, whatever --limit shows. An incomplete one equals no other."""
+    groups: dict[object, list[PairedThread]] = {}
+    for index, thread in enumerate(threads):
+        state = thread.state
+        key: object = index
+        if state.problem is None and thread.os_thread:
+            key = tuple(state.frames), state.interpreter, state.gil, state.checked_by
+        groups.setdefault(key, []).append(thread)
+    return list(groups.values())

@@ -1,0 +1,27 @@
+"""Wording that several commands share."""
+
+from __future__ import annotations
+
+from pyunwind.model import Location, RuntimeInfo
+from pyunwind.text import Style
+
+PHASES = {
+    "not-started": "not started yet",
+    "starting": "starting up",
+    "running": "running",
+    "finalizing": "shutting down",
+    "finalized": "shut down",
+}
+
+
+def runtime_title(info: RuntimeInfo) -> str:
+    title = f"CPython {info.version or '(version unknown)'}"
+    return f"{title} free-threaded" if info.free_threaded else title
+
+
+def file_and_line(location: Location) -> str:
+    return location.file if location.line is None else f"{location.file}:{location.line}"
+
+
+def warning_lines(style: Style, *warnings: str | None) -> list[str]:
+    return [style.problem(f"Warning: {warning}.") for warning in warnings if warning]
