@@ -46,7 +46,8 @@ class Command:
         self._parser.add_argument("-h", "--help", action="store_true", help="show this text")
 
     def help_text(self) -> str:
-        return f"{self.summary}\n\n{self._parser.format_help()}"
+        """Without the summary, which each debugger's `help` prints before it."""
+        return self._parser.format_help()
 
     def parse(self, arguments: str) -> argparse.Namespace:
         try:
@@ -62,7 +63,7 @@ class Command:
         try:
             options = self.parse(arguments)
             if options.help:
-                debugger.write(self.help_text())
+                debugger.write(f"{self.summary}\n\n{self.help_text()}")
             else:
                 self._execute(debugger, options)
         except (Exception, KeyboardInterrupt) as error:

@@ -42,7 +42,9 @@ class Profile(NamedTuple):
             read_locations(catalog, strings),
             list(records(structs.NODE_FORMAT, view.nodes, view.node_count)),
             [
-                ProfileThread(tid, interp, None if name == structs.NONE else strings[name], main > 0)
+                ProfileThread(
+                    tid, interp, None if name == structs.NONE else strings[name], main > 0
+                )
                 for tid, interp, name, main in threads
             ],
             list(records(structs.COUNT_FORMAT, view.counts, view.count_count)),

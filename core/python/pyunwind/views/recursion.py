@@ -7,7 +7,8 @@ import sys
 from typing import NamedTuple, Sequence, Union
 
 # Three or more copies of up to 100 items. Bounding the period keeps the search linear.
-_REPEAT = re.compile(r"(.{1,100}?)\1{2,}", re.DOTALL)
+# `\1\1+` fails several times sooner than `\1{2,}`.
+_REPEAT = re.compile(r"(.{1,100}?)\1\1+", re.DOTALL)
 _MAX_NESTING = 3
 
 

@@ -21,14 +21,24 @@ def render_json(
     }
     if selection.stateless and not selection.is_all:
         head["without_state"] = [{"tid": t.tid, "thread": t.number} for t in selection.stateless]
-    # Frames far outnumber locations, so each location is encoded once and the text is joined.
-    frames = list(map(_frame, snapshot.locations))
-    threads = [_thread(thread, frames, limit) for thread in selection.threads]
-    return _with_list(head, "threads", threads) + "\n"
+    # Frames far outnumber locations, so each location is encoded once, and the text copied once.
+    first = list(map(_frame, snapshot.locations))
+    later = [f", {frame}" for frame in first]
+    pieces = [_open_list(head, "threads")]
+    for index, thread in enumerate(selection.threads):
+        shown = thread.state.frames[:limit]
+        pieces += ", " if index else "", _open_list(_thread(thread, len(shown)), "frames")
+        if shown:
+            pieces.append(first[shown[0]])
+            pieces += [later[location] for location in shown[1:]]
+        pieces.append("]}")
+    pieces.append("]}\n")
+    return "".join(pieces)
 
 
-def _with_list(head: dict[str, object], key: str, encoded_items: list[str]) -> str:
-    return f'{json.dumps(head)[:-1]}, "{key}": [{", ".join(encoded_items)}]}}'
+def _open_list(head: dict[str, object], key: str) -> str:
+    """An object's text, up to the first item of a list under one more key."""
+    return f'{json.dumps(head)[:-1]}, "{key}": ['
 
 
 def _frame(location: Location) -> str:
@@ -39,10 +49,9 @@ def _frame(location: Location) -> str:
     )
 
 
-def _thread(thread: PairedThread, frames: list[str], limit: int | None) -> str:
+def _thread(thread: PairedThread, shown: int) -> dict[str, object]:
     state, os_thread = thread
-    shown = state.frames[:limit]
-    head: dict[str, object] = {
+    return {
         "tid": os_thread.tid if os_thread else None,
         "thread": os_thread.number if os_thread else None,
         "name": state.name,
@@ -51,6 +60,5 @@ def _thread(thread: PairedThread, frames: list[str], limit: int | None) -> str:
         "verdict": "complete" if state.problem is None else "incomplete",
         "checked_by": state.checked_by,
         "problem": state.problem,
-        "omitted_frames": len(state.frames) - len(shown),
+        "omitted_frames": len(state.frames) - shown,
     }
-    return _with_list(head, "frames", [frames[index] for index in shown])

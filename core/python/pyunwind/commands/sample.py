@@ -1,0 +1,121 @@
+"""py-sample."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+from typing import Callable
+
+from pyunwind import sampling
+from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.debugger import Debugger
+from pyunwind.errors import CommandError
+from pyunwind.formats import FORMATS, choose_formats
+from pyunwind.model import RuntimeInfo
+from pyunwind.native.runtime import open_runtime
+from pyunwind.output import OutputFile
+from pyunwind.sampling import Outcome, Plan
+from pyunwind.views.summary import summary_json, summary_text
+
+_DEFAULT_TICKS = 1000
+_DEFAULT_RATE = 1000.0
+
+
+def _number_between(low: float, high: int) -> Callable[[str], float]:
+    def convert(word: str) -> float:
+        with contextlib.suppress(ValueError):
+            if low <= float(word) <= high:
+                return float(word)
+        raise argparse.ArgumentTypeError(f"expected a number from {low} to {high}, not {word!r}")
+
+    return convert
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "count",
+        nargs="?",
+        type=positive_integer,
+        metavar="COUNT",
+        help=f"ticks to take (default {_DEFAULT_TICKS}, without --duration)",
+    )
+    add(
+        "--duration",
+        type=_number_between(0.001, 10**9),
+        metavar="SECONDS",
+        help="end after this much wall time",
+    )
+    add(
+        "--rate",
+        type=_number_between(0.01, 10**6),
+        default=_DEFAULT_RATE,
+        metavar="HZ",
+        help="ticks a second of running time (default %(default).0f)",
+    )
+    add("--blocking", action="store_true", help="stop the target for each tick")
+    add(
+        "-o",
+        dest="outputs",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="write the profile, in the format that the ending names",
+    )
+    add("--format", choices=FORMATS, metavar="FORMAT", help="the format of one -o: %(choices)s")
+    add("--json", action="store_true", help="print a JSON summary instead of the table")
+
+
+def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInfo, Outcome]:
+    plan = Plan(
+        ticks=options.count or (None if options.duration else _DEFAULT_TICKS),
+        seconds=options.duration,
+        rate=options.rate,
+        blocking=options.blocking,
+    )
+    with debugger.target() as target:
+        if target.kind.is_core:
+            raise CommandError(
+                "A core file cannot run, so it cannot be sampled.\n"
+                "Use `py-stack all`, or attach to a live process."
+            )
+        with open_runtime(target, debugger) as runtime:
+            return runtime.info, sampling.run_sampling(debugger, target, runtime, plan)
+
+
+def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+    formats = choose_formats(options.outputs, options.format)
+    written, failures = [], []
+    with contextlib.ExitStack() as cleanup:
+        files = [cleanup.enter_context(OutputFile(name)) for name in options.outputs]
+        info, outcome = _sample(debugger, options)
+        # A file that fails costs neither the other files nor the table.
+        for file, file_format in zip(files, formats):
+            try:
+                file.write(file_format.export(outcome.profile))
+                written.append(file.name)
+            except CommandError as failure:
+                failures.append(str(failure))
+    if options.json:
+        debugger.write(summary_json(info, outcome))
+    else:
+        debugger.write(summary_text(info, outcome, written, console_style(debugger)))
+    if failures:
+        raise CommandError("\n".join(failures))
+
+
+COMMAND = Command(
+    name="py-sample",
+    summary="Let the target run, sample its Python stacks, and show the hottest functions.",
+    usage=(
+        "[COUNT] [--duration SECONDS] [--rate HZ] [--blocking]\n"
+        "                 [-o FILE]... [--format FORMAT] [--json]"
+    ),
+    details=(
+        "A tick samples every thread. The target is stopped again at the end.\n"
+        "A breakpoint, a signal, an exit or Ctrl-C ends the run early, and the profile\n"
+        "so far is kept."
+    ),
+    add_options=_add_options,
+    execute=_execute,
+)

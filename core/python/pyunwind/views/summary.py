@@ -1,0 +1,69 @@
+"""The summary of a sampling run."""
+
+from __future__ import annotations
+
+import json
+
+from pyunwind.model import RuntimeInfo
+from pyunwind.sampling import Outcome
+from pyunwind.text import Style, plural
+from pyunwind.views.hottest import table_lines
+from pyunwind.views.words import warning_lines
+
+_EARLY_ENDS = {
+    "breakpoint": "Ended by a breakpoint",
+    "signal": "Ended by a signal",
+    "exit": "Ended by the target's exit",
+    "exec": "Ended by an exec",
+    "interrupt": "Interrupted",
+    "error": "Ended by an error",
+}
+
+
+def summary_json(info: RuntimeInfo, outcome: Outcome) -> str:
+    summary = {
+        "schema": 1,
+        "ticks": outcome.ticks,
+        "samples": outcome.samples,
+        "empty": outcome.empty,
+        "rejected": outcome.rejected,
+        "stops": outcome.stops,
+        "seconds": round(outcome.seconds, 6),
+        "paused_seconds": round(outcome.paused_seconds, 6),
+        "ended_by": outcome.ended_by,
+        "detail": outcome.detail,
+        "warning": info.warning,
+    }
+    return json.dumps(summary) + "\n"
+
+
+def summary_text(info: RuntimeInfo, outcome: Outcome, written: list[str], style: Style) -> str:
+    lines = table_lines(outcome.profile, style) or ["No Python stack was sampled."]
+    lines += ["", *map(style.plain, _facts(outcome))]
+    lines += warning_lines(style, info.warning)
+    lines += [f"Wrote {style.place(name)}" for name in written]
+    return "\n".join(lines) + "\n"
+
+
+def _facts(outcome: Outcome) -> list[str]:
+    counts = f"{plural(outcome.samples, 'sample')} from {plural(outcome.ticks, 'tick')}"
+    counts += f" in {outcome.seconds:.2f} s"
+    if outcome.ticks > 1 and outcome.seconds > 0:
+        counts += f" ({(outcome.ticks - 1) / outcome.seconds:.0f} Hz)"
+    facts = [f"{counts}."]
+    if outcome.stops:
+        stops = plural(outcome.stops, "stop")
+        facts.append(f"{stops} paused the target for {outcome.paused_seconds:.2f} s.")
+    if outcome.empty:
+        facts.append(f"Left out {plural(outcome.empty, 'stack')} without Python frames.")
+    dropped = sum(outcome.rejected.values())
+    if dropped:
+        reasons = ", ".join(f"{count} {reason}" for reason, count in outcome.rejected.items())
+        share = dropped / (dropped + outcome.samples)
+        facts.append(
+            f"Dropped {plural(dropped, 'stack')} ({share:.1%}) that failed the checks: {reasons}."
+        )
+    if outcome.ended_by in _EARLY_ENDS:
+        detail = f": {outcome.detail}" if outcome.detail else ""
+        facts.append(f"{_EARLY_ENDS[outcome.ended_by]}{detail}.")
+    return facts
