@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import stat
 import tokenize
@@ -61,9 +62,11 @@ def _open_without_blocking(path: str, flags: int) -> int:
 
 
 def _encoding(lines: list[bytes]) -> str:
-    # The cookie's own line may hold text in the encoding that it names.
-    head = (line.decode("utf-8", "replace").encode() + b"\n" for line in lines[:2])
+    if lines and lines[0].startswith(codecs.BOM_UTF8):
+        return "utf-8-sig"
+    # Python accepts other text on the cookie's line, but tokenize refuses some of it.
+    head = (line.decode("ascii", "ignore").encode() + b"\n" for line in lines[:2])
     try:
         return tokenize.detect_encoding(head.__next__)[0]
-    except SyntaxError:
+    except (SyntaxError, LookupError, ValueError):
         return "utf-8"

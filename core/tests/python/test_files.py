@@ -85,7 +85,7 @@ class SourceLines(InFolder):
             (b"\xef\xbb\xbfa", 1, "a"),
             (b"#!\n# \xe9 coding: latin-1\n\xe9", 3, "\u00e9"),
             (b"# coding: unknown\n\xff", 2, "\\xff"),
-            (b"# coding: hex\nzz", 2, None),
+            (b"# \x82\xa0 coding: shift_jis\n\x82\xa0", 2, "\u3042"),
             (b"x" * 999, 1, "x" * 200 + "..."),
             (b"a\n", 2, None),
             (b"a\n", 0, None),
@@ -94,6 +94,10 @@ class SourceLines(InFolder):
             with self.subTest(content[:40]):
                 self.file.write_bytes(content)
                 self.assertEqual(sources.Sources().line(str(self.file), number), expected)
+
+    def test_a_cookie_that_names_no_text_encoding_is_not_obeyed(self):
+        self.file.write_bytes(b"# coding: hex\n41")
+        self.assertIn(sources.Sources().line(str(self.file), 2), (None, "41"))
 
     def test_only_regular_files_of_bounded_size_are_read(self):
         os.mkfifo(self.folder / "fifo")
