@@ -25,6 +25,9 @@ if(PYUNWIND_TESTS)
 endif()
 
 add_subdirectory(core)
+if(PYUNWIND_TESTS)
+  add_subdirectory(tests)
+endif()
 
 # The build tree mirrors the installed tree, so a debugger can load the plugin from either.
 set(plugin_files)

@@ -7,9 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pyunwind
 build=${PYUNWIND_BUILD:-build}
 jobs=${PYUNWIND_JOBS:-$(getconf _NPROCESSORS_ONLN)}
-# The python3 on PATH may be a version manager's wrapper, which a debugger cannot launch.
-system_python=/usr/bin/python3
-[[ -x $system_python ]] || command -v apt-get >/dev/null || system_python=python3
+# shellcheck disable=SC2034 # the scripts use it
+build_packages=(gcc libc6-dev make cmake python3)
 
 say() { printf '== %s\n' "$*"; }
 die() { printf '%s\n' "$@" >&2; exit 1; }
@@ -78,12 +77,13 @@ choose_llvm() {
 # History gets its first package only once micromamba has linked them all.
 environment_is_whole() { grep -qs '^+' "$cache/envs/$1/conda-meta/history"; }
 
-# Makes each missing environment of environments.txt whose group matches the pattern in $1.
+# Makes the missing environments of environments.txt: `--only GROUP` or `--except GROUP`.
 # Fails if one is still missing afterwards.
 make_environments() {
     local name group specs packages missing=()
     while read -r name group specs; do
-        [[ -n $name && $name != \#* && $group =~ ^($1)$ ]] || continue
+        [[ -n $name && $name != \#* ]] || continue
+        [[ $1 == --only && $group == "$2" || $1 == --except && $group != "$2" ]] || continue
         environment_is_whole "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"

@@ -1,0 +1,45 @@
+set(PYUNWIND_LLVM "/usr/lib/llvm-19" CACHE PATH "The LLVM that holds lit, FileCheck and LLDB")
+option(PYUNWIND_REQUIRE_MATRIX "Fail, not skip, where an interpreter or debugger is missing" OFF)
+find_program(PYUNWIND_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+set(environments "$ENV{HOME}/.cache/pyunwind/envs")
+if(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
+  set(environments "$ENV{XDG_CACHE_HOME}/pyunwind/envs")
+endif()
+set(environment_list "${PROJECT_SOURCE_DIR}/tools/environments.txt")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${environment_list}")
+
+# Sets `result` to the interpreters of the environments whose group matches `groups`.
+function(find_pythons result groups)
+  file(STRINGS "${environment_list}" rows REGEX "^[^# ]+ +(${groups}) ")
+  list(TRANSFORM rows REPLACE "^([^ ]+) .*" "${environments}/\\1/bin/python")
+  set(${result} ${rows} PARENT_SCOPE)
+endfunction()
+
+# Adds a test that CTest lists as not run if a file that it NEEDS is missing.
+function(add_test_if_present name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "NEEDS;COMMAND")
+  add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1100 ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/share/pyunwind;PYTHONDONTWRITEBYTECODE=1")
+  foreach(file IN LISTS test_NEEDS)
+    if(NOT EXISTS "${file}" AND NOT PYUNWIND_REQUIRE_MATRIX)
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
+  endforeach()
+endfunction()
+
+set(unittest -m unittest discover -s core/tests/python)
+find_pythons(oldest oldest)
+add_test_if_present(shared-python COMMAND "${PYUNWIND_PYTHON}" ${unittest})
+add_test_if_present(shared-python-oldest NEEDS ${oldest} COMMAND ${oldest} ${unittest})
+
+find_pythons(supported supported)
+add_test_if_present(layout-tables NEEDS ${supported}
+                    COMMAND tools/generate-layouts --check ${supported})
+
+add_test_if_present(lit COMMAND
+  "${PYUNWIND_PYTHON}" "${PYUNWIND_LLVM}/build/utils/lit/lit.py" tests/lit
+  --verbose --show-unsupported --param "build=${PROJECT_BINARY_DIR}"
+  --param "llvm_tools=${PYUNWIND_LLVM}/bin"
+  --param "require_matrix=$<BOOL:${PYUNWIND_REQUIRE_MATRIX}>")

@@ -1,0 +1,47 @@
+"""Runs inside the debugger: executes each command from a FIFO, and marks where its output ends."""
+
+import os
+import sys
+
+
+def _serve(execute):
+    with open(os.environ["PYUNWIND_TEST_COMMANDS"], encoding="utf-8") as commands:
+        for command in commands:
+            succeeded = execute(command.rstrip("\n"))
+            os.write(1, b"\0done %d\0" % succeeded)
+
+
+def serve_gdb():
+    import gdb
+
+    def execute(command):
+        try:
+            gdb.execute(command)
+            return True
+        except gdb.error as error:
+            gdb.write(f"{error}\n")
+            return False
+        finally:
+            gdb.flush()
+
+    _serve(execute)
+
+
+def serve_lldb(debugger, _arguments, _result, _namespace):
+    import lldb
+
+    def execute(command):
+        result = lldb.SBCommandReturnObject()
+        debugger.GetCommandInterpreter().HandleCommand(command, result)
+        sys.stdout.flush()
+        debugger.GetOutputFile().Flush()
+        with open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False) as output:
+            output.write((result.GetOutput() or "") + (result.GetError() or ""))
+        return result.Succeeded()
+
+    debugger.SetAsync(False)
+    _serve(execute)
+
+
+def __lldb_init_module(debugger, _namespace):
+    debugger.HandleCommand(f"command script add -f {__name__}.serve_lldb serve-test")

@@ -1,0 +1,109 @@
+"""How each debugger spells the things that tests do. Every method returns a list of commands."""
+
+import shlex
+
+from harness import matrix
+
+
+class Gdb:
+    plugin = "pyunwind_gdb.py"
+
+    def arguments(self, dwarf):
+        settings = ["debuginfod enabled off", "auto-load off", "confirm off", "pagination off"]
+        settings += ["width 0", "breakpoint pending on", "disable-randomization off"]
+        words = [word for setting in settings for word in ("-iex", f"set {setting}")]
+        return ["-nx", "-q", *words, *([] if dwarf else ["--readnever"])]
+
+    def serve(self, agent):
+        return ["-batch", "-ex", f"source {agent}", "-ex", "python serve_gdb()"]
+
+    def load(self):
+        return [f"source {matrix.prefix() / 'share/pyunwind' / self.plugin}"]
+
+    def attach(self, pid):
+        return ["file", f"attach {pid}"]
+
+    def prepare(self, argv, environment, log):
+        return [
+            f'file "{argv[0]}"',
+            *(f"set environment {name}={value}" for name, value in environment.items()),
+            f"set args {shlex.join(argv[1:])} </dev/null >{shlex.quote(str(log))} 2>&1",
+        ]
+
+    def start(self):
+        return ["run"]
+
+    def open_core(self, core, executable):
+        return [f'file "{executable}"' if executable else "file", f"core-file {core}"]
+
+    def write_core(self, path):
+        return [f"gcore {path}"]
+
+    def break_at(self, function):
+        return [f"break {function}"]
+
+    def delete_breakpoints(self):
+        return ["delete"]
+
+    def select_thread(self, number):
+        return [f"thread {number}"]
+
+    def colour(self, on):
+        return [f"set style enabled {'on' if on else 'off'}"]
+
+
+class Lldb:
+    plugin = "pyunwind_lldb.py"
+
+    def arguments(self, dwarf):
+        settings = ["symbols.enable-external-lookup false", "auto-confirm true"]
+        settings += ["target.disable-aslr false", "target.load-script-from-symbol-file false"]
+        settings += ["stop-disassembly-display never"]
+        if not dwarf:
+            settings += ["symbols.load-on-demand true", "target.preload-symbols false"]
+        words = [word for setting in settings for word in ("-O", f"settings set {setting}")]
+        return ["--no-lldbinit", "--source-quietly", *words]
+
+    def serve(self, agent):
+        return ["--batch", "-o", f'command script import "{agent}"', "-o", "serve-test"]
+
+    def load(self):
+        return [f'command script import "{matrix.prefix() / "share/pyunwind" / self.plugin}"']
+
+    def attach(self, pid):
+        return [f"process attach --pid {pid}"]
+
+    def prepare(self, argv, environment, log):
+        variables = shlex.join(f"{name}={value}" for name, value in environment.items())
+        return [
+            f'target create "{argv[0]}"',
+            f"settings set target.env-vars {variables}",
+            f"settings set -- target.run-args {shlex.join(argv[1:])}",
+            "settings set target.input-path /dev/null",
+            f"settings set target.output-path {log}",
+            f"settings set target.error-path {log}",
+        ]
+
+    def start(self):
+        return ["process launch"]
+
+    def open_core(self, core, executable):
+        return [f'target create --core "{core}"' + (f' "{executable}"' if executable else "")]
+
+    def write_core(self, path):
+        return [f'process save-core --plugin-name minidump --style modified-memory "{path}"']
+
+    def break_at(self, function):
+        return [f"breakpoint set --name {function}"]
+
+    def delete_breakpoints(self):
+        return ["breakpoint delete --force"]
+
+    def select_thread(self, number):
+        return [f"thread select {number}"]
+
+    def colour(self, on):
+        return [f"settings set use-color {'true' if on else 'false'}"]
+
+
+DIALECTS = {"gdb": Gdb(), "lldb": Lldb()}

@@ -1,0 +1,61 @@
+"""The debuggers and interpreters that a test can ask for, and where they are."""
+
+import os
+import shutil
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+ENVIRONMENTS = CACHE / "pyunwind/envs"
+SYSTEM_PYTHONS = {"system": "/usr/bin/python3"}
+
+
+def _read_groups():
+    groups = {}
+    for line in (CHECKOUT / "tools/environments.txt").read_text().splitlines():
+        if line.strip() and not line.startswith("#"):
+            name, group = line.split()[:2]
+            groups.setdefault(group, []).append(name)
+    return groups
+
+
+GROUPS = _read_groups()
+GROUPS["newest"] = GROUPS["supported"][-1:]
+
+
+def expand(words):
+    """Replaces each group by its members."""
+    return list(dict.fromkeys(name for word in words for name in GROUPS.get(word, [word])))
+
+
+def default_python():
+    """The newest interpreter, or the system's where the environments have not been made."""
+    [newest] = GROUPS["newest"]
+    return newest if find_python(newest) else "system"
+
+
+def find_python(name):
+    return shutil.which(SYSTEM_PYTHONS.get(name) or str(ENVIRONMENTS / name / "bin/python"))
+
+
+def debugger_kind(name):
+    return name.partition("-")[0]
+
+
+def find_debugger(name):
+    """`gdb` and `lldb` are the system's; a name such as `gdb-18` is an environment's."""
+    if any(name in members for members in GROUPS.values()):
+        return shutil.which(str(ENVIRONMENTS / name / "bin" / debugger_kind(name)))
+    return shutil.which(name)
+
+
+def this_debugger():
+    return os.environ["PYUNWIND_TEST_DEBUGGER"]
+
+
+def this_python():
+    return os.environ["PYUNWIND_TEST_PYTHON"]
+
+
+def prefix():
+    return Path(os.environ["PYUNWIND_TEST_PREFIX"])

@@ -1,0 +1,78 @@
+"""Child processes that cannot outlive the test, and reads that cannot wait for ever."""
+
+import ctypes
+import os
+import re
+import select
+import signal
+import subprocess
+import time
+
+WAIT_SECONDS = 90
+PR_SET_PDEATHSIG = 1
+PR_SET_PTRACER = 0x59616D61
+
+_prctl = ctypes.CDLL(None).prctl
+
+
+def spawn(argv, prepare=None, environment=None, **options):
+    """Starts a child in its own session. `prepare` runs in the child, before the program."""
+    test = os.getpid()
+
+    def before_exec():
+        _prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        _prctl(PR_SET_PTRACER, ctypes.c_ulong(test))  # or Yama refuses a debugger beside it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+        if prepare:
+            prepare()
+
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    variables.update(environment or {})
+    options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.Popen(
+        list(map(str, argv)),
+        env=variables,
+        preexec_fn=before_exec,
+        start_new_session=True,
+        **options,
+    )
+
+
+def open_fifo(path):
+    """Holds both ends, so that no one's open blocks and no one reads an early end of file."""
+    os.mkfifo(path)
+    return os.open(path, os.O_RDWR)
+
+
+class Reader:
+    """Reads what `process` sends to a descriptor, and fails at once if the process has ended."""
+
+    def __init__(self, descriptor, process, name):
+        self._descriptor = descriptor
+        self._process = process
+        self._name = name
+        self._pending = bytearray()
+
+    def until(self, pattern):
+        """Returns the text before the next match of a bytes pattern, and the match's groups."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        searched = 0
+        while not (match := re.compile(pattern).search(self._pending, searched)):
+            searched = max(0, len(self._pending) - 4096)
+            self._pending += self._read(deadline)
+        before, groups = self._pending[: match.start()], tuple(map(bytes, match.groups()))
+        del self._pending[: match.end()]
+        return before.decode(errors="backslashreplace"), groups
+
+    def _read(self, deadline):
+        problem = f"sent nothing that ends the wait in {WAIT_SECONDS} seconds"
+        while time.monotonic() < deadline:
+            ended = self._process is not None and self._process.poll() is not None
+            is_ready = select.select([self._descriptor], [], [], 0.1)[0]
+            if is_ready and (data := os.read(self._descriptor, 1 << 16)):
+                return data
+            if ended:
+                problem = f"ended with status {self._process.returncode}"
+                break
+        tail = self._pending[-4000:].decode(errors="backslashreplace")
+        raise AssertionError(f"{self._name} {problem}. Its last output:\n{tail}")
