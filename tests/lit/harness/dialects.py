@@ -91,7 +91,7 @@ class Lldb:
         return [f'target create --core "{core}"' + (f' "{executable}"' if executable else "")]
 
     def write_core(self, path):
-        return [f'process save-core --plugin-name minidump --style modified-memory "{path}"']
+        return [f'process save-core --plugin-name=minidump --style=modified-memory "{path}"']
 
     def break_at(self, function):
         return [f"breakpoint set --name {function}"]

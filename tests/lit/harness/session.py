@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from harness import matrix
 from harness.dialects import DIALECTS
+from harness.minidump import drop_extra_exceptions
 from harness.process import WAIT_SECONDS, Reader, open_fifo, spawn
 
 
@@ -65,6 +66,8 @@ class Controls:
 
     def write_core(self, path):
         self._run_all(self.dialect.write_core(path))
+        if self.kind == "lldb":
+            drop_extra_exceptions(path)
         return Path(path)
 
     def break_at(self, function):

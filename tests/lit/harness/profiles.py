@@ -1,0 +1,41 @@
+"""What the tests of py-sample share."""
+
+import json
+from pathlib import Path
+
+
+def read_folded(path):
+    """Returns (thread, frames from the outermost, samples) for each line."""
+    rows = []
+    for line in Path(path).read_text(encoding="utf-8").splitlines():
+        stack, samples = line.rsplit(" ", 1)
+        thread, *frames = stack.split(";")
+        rows.append((thread, frames, int(samples)))
+    return rows
+
+
+def find_summary(output):
+    """Picks py-sample's JSON from among the debugger's own words about a stop."""
+    [line] = [line for line in output.splitlines() if '{"schema"' in line]
+    return json.loads(line[line.index('{"schema"') :])
+
+
+def assert_busy_profile(summary, path):
+    """Checks a run on targets/busy.py: the file holds every sample, and none is impossible."""
+    rows = read_folded(path)
+    assert sum(samples for _, _, samples in rows) == summary["samples"] > 0, summary
+    assert any(frames[-1].startswith("hot (") for _, frames, _ in rows), rows
+    for thread, frames, _ in rows:
+        functions = [frame.split(" (")[0] for frame in frames]
+        if thread == "idler":
+            assert functions[-2:] == ["Thread.run", "park"], frames
+        else:
+            assert (thread, functions[:2]) == ("MainThread", ["<module>", "main"]), frames
+            assert "hot" not in functions or functions[2:] == ["work", "hot"], frames
+
+
+def assert_runs_on(debugger, target):
+    """Detaches from targets/busy.py, which can answer only if no stop was left pending."""
+    debugger.detach()
+    target.send("answer")
+    assert target.receive() == {"alive": True}

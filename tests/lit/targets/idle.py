@@ -1,0 +1,6 @@
+"""Does nothing, on any Python 3."""
+
+from handshake import announce, park
+
+announce()
+park()
