@@ -7,6 +7,7 @@ from harness import matrix
 
 class Gdb:
     plugin = "pyunwind_gdb.py"
+    start = "run"
 
     def arguments(self, dwarf):
         settings = ["debuginfod enabled off", "auto-load off", "confirm off", "pagination off"]
@@ -30,9 +31,6 @@ class Gdb:
             f"set args {shlex.join(argv[1:])} </dev/null >{shlex.quote(str(log))} 2>&1",
         ]
 
-    def start(self):
-        return ["run"]
-
     def open_core(self, core, executable):
         return [f'file "{executable}"' if executable else "file", f"core-file {core}"]
 
@@ -54,6 +52,7 @@ class Gdb:
 
 class Lldb:
     plugin = "pyunwind_lldb.py"
+    start = "process launch"
 
     def arguments(self, dwarf):
         settings = ["symbols.enable-external-lookup false", "auto-confirm true"]
@@ -83,9 +82,6 @@ class Lldb:
             f"settings set target.output-path {log}",
             f"settings set target.error-path {log}",
         ]
-
-    def start(self):
-        return ["process launch"]
 
     def open_core(self, core, executable):
         return [f'target create --core "{core}"' + (f' "{executable}"' if executable else "")]

@@ -43,6 +43,9 @@ class Controls:
     def _run_all(self, commands):
         return "".join([self.run(command) for command in commands])
 
+    def _run_until_stop(self, command):
+        return self.run(command)
+
     def json(self, command):
         """Runs a command whose whole output must be one line of JSON."""
         output = self.run(command)
@@ -59,7 +62,7 @@ class Controls:
         """Runs a target that has not been started, up to a breakpoint on a C function."""
         self._run_all(self.dialect.prepare(target.argv, target.environment, target.folder / "log"))
         self.break_at(until)
-        return self._run_all(self.dialect.start())
+        return self._run_until_stop(self.dialect.start)
 
     def open_core(self, core, executable=None):
         return self._run_all(self.dialect.open_core(core, executable))
@@ -83,7 +86,7 @@ class Controls:
         return self._run_all(self.dialect.colour(on))
 
     def resume(self):
-        return self.run("continue")
+        return self._run_until_stop("continue")
 
     def detach(self):
         return self.run("detach")

@@ -59,5 +59,12 @@ class Terminal(Controls):
         self.expect(r"\n")
         return self.wait_for_prompt()
 
+    def _run_until_stop(self, command):
+        if self.kind == "gdb":
+            return self.run(command)
+        # At its prompt, LLDB takes the next command while the target still runs.
+        self.type(f"{command}\n")
+        return self.expect(r"stop reason = |exited with status") + self.wait_for_prompt()
+
     def quit(self):
         self.type("quit\n")
