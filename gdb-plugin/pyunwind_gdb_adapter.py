@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from typing import Any, Iterator
+from typing import Any, ContextManager, Iterator
 
 import gdb
 from pyunwind.commands import COMMANDS
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
+from pyunwind_gdb_control import run_control
 
 _HEX = "(0x[0-9a-f]+)"
 _MAPPING = re.compile(rf"^ *{_HEX} +{_HEX} +0x\w+ +0x\w+ *([-r][-w][-x][ps])? *(.*)$", re.MULTILINE)
@@ -92,6 +93,9 @@ class GdbTarget:
             if re.fullmatch(_HEX, text.strip()):
                 return int(text, 16)
         return None
+
+    def run_control(self) -> ContextManager[RunControl]:
+        return run_control(self._inferior, is_local=not self.kind.is_remote)
 
 
 class GdbDebugger:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from typing import Any, Iterator
+from typing import Any, ContextManager, Iterator
 
 import lldb
 
@@ -13,8 +13,9 @@ if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 
 from pyunwind.commands import COMMANDS
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
+from pyunwind_lldb_control import run_control
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)
@@ -97,6 +98,9 @@ class LldbTarget:
             if value:
                 return value
         return None
+
+    def run_control(self) -> ContextManager[RunControl]:
+        return run_control(self._process)
 
 
 class LldbDebugger:

@@ -259,7 +259,79 @@ PYU_API void pyu_profile_destroy(pyu_profile *profile);
 
 /* ---- Sampling ---- */
 
-/* (The sampler's functions go here.) */
+/* The debugger runs the target, and a thread of the sampler's own paces the ticks. When that thread
+ * needs a stop, or is done, it sends SIGSTOP, which the debugger must report and not pass on:
+ *
+ *     do {
+ *         pyu_sampler_resuming(sampler);
+ *         causes = let the target run until it stops;
+ *     } while (pyu_sampler_stopped(sampler, causes) == PYU_ENDING_NONE);
+ *
+ * If something else stopped the target first, a request may be left over, and would freeze the
+ * target after a detach. While pyu_sampler_unanswered is true, go round again with only that
+ * thread resumed. It takes the signal before it runs an instruction.
+ */
+typedef struct pyu_sampler pyu_sampler;
+
+typedef struct pyu_sampler_options {
+    size_t struct_size;
+    uint64_t ticks; /* 0 for no limit */
+    double seconds; /* from the first tick; 0 for no limit */
+    double rate;    /* ticks in a second of the target's running; may be infinite */
+    bool blocking;  /* stop the target for each tick */
+    /* The direct reader behind the runtime's memory. With NULL, sampling is blocking, and memory is
+     * read only within the sampler's functions, on their caller's thread. */
+    const pyu_process *process;
+    /* Asks for a stop where the sampler has no thread to signal. It is called from any thread, and
+     * again if no stop follows. It must not call the sampler. */
+    void (*request_stop)(void *context);
+    void *context;
+} pyu_sampler_options;
+
+enum {
+    PYU_STOP_REQUESTED = 1, /* a SIGSTOP, or what request_stop brings about */
+    PYU_STOP_OTHER = 2,     /* a breakpoint, another signal, an exit; both can happen at once */
+};
+
+typedef enum pyu_ending {
+    PYU_ENDING_NONE = 0,
+    PYU_ENDING_COUNT = 1,
+    PYU_ENDING_DURATION = 2,
+    PYU_ENDING_INTERRUPT = 3,
+    PYU_ENDING_ERROR = 4,
+    PYU_ENDING_OUTSIDE = 5, /* a stop that the sampler did not ask for */
+} pyu_ending;
+
+typedef struct pyu_sampler_summary {
+    uint64_t ticks, samples, empty;
+    uint64_t rejected[PYU_FAULT_SLOTS];
+    uint64_t stops;              /* those that took a tick */
+    uint64_t nanoseconds;        /* from the first tick to the last */
+    uint64_t paused_nanoseconds; /* the part of that time which those stops took */
+    pyu_ending ending;
+} pyu_sampler_summary;
+
+/* The target must be stopped. The runtime and the process must outlive the sampler. */
+PYU_API bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
+                                pyu_sampler **sampler, pyu_error *error);
+PYU_API void pyu_sampler_destroy(pyu_sampler *sampler);
+PYU_API void pyu_sampler_resuming(pyu_sampler *sampler);
+/* Takes the tick that was waiting for this stop, if any. `causes` holds PYU_STOP_ flags. */
+PYU_API pyu_ending pyu_sampler_stopped(pyu_sampler *sampler, uint32_t causes);
+/* `tid` is 0 for a request that went through request_stop. */
+PYU_API bool pyu_sampler_unanswered(pyu_sampler *sampler, uint64_t *tid);
+
+/* These two may be called from any thread, at any time. */
+PYU_API void pyu_sampler_interrupt(pyu_sampler *sampler);
+PYU_API void pyu_sampler_progress(pyu_sampler *sampler, uint64_t *ticks, uint64_t *samples);
+
+/* These three are for when the run has ended. */
+PYU_API const pyu_sampler_summary *pyu_sampler_describe(const pyu_sampler *sampler);
+/* NULL, or the cause of PYU_ENDING_ERROR. */
+PYU_API const pyu_error *pyu_sampler_failure(const pyu_sampler *sampler);
+/* Call it once. `same_program` says that the target has neither exited nor called exec. */
+PYU_API bool pyu_sampler_take_profile(pyu_sampler *sampler, bool same_program,
+                                      pyu_profile **profile, pyu_error *error);
 
 #ifdef __cplusplus
 }

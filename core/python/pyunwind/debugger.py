@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import ContextManager, NamedTuple, Protocol
+from typing import Callable, ContextManager, NamedTuple, Protocol
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
+WATCH_SECONDS = 0.02  # between the calls that `RunControl.supervise` makes
 
 
 class TargetKind(NamedTuple):
@@ -28,6 +29,36 @@ class OsThread(NamedTuple):
     tid: int
 
 
+class Stop(NamedTuple):
+    """Why the target stopped."""
+
+    requested: bool = False  # by a SIGSTOP, whoever sent it, or by `RunControl.request_stop`
+    # Any other cause: "breakpoint", "signal", "exit", "exec", "interrupt" or "error".
+    reason: str | None = None
+    detail: str | None = None
+
+
+class RunControl(Protocol):
+    """Runs the target without a word about its stops, and never passes it a SIGSTOP."""
+
+    is_local: bool  # the target's pid is known to mean the target on this host
+
+    def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
+        """Calls `work`, and meanwhile on another thread `watch`, many times a second.
+
+        The argument of `watch` says that the run must end, as after Ctrl-C. Only `work` may resume.
+        """
+
+    def resume(self) -> Stop:
+        """Returns at the next stop."""
+
+    def request_stop(self) -> None:
+        """The debugger's own interrupt. Any thread may call it."""
+
+    def aside(self, tid: int) -> ContextManager[None]:
+        """Within this, `resume` runs one thread only. The stop before it is then put back."""
+
+
 class Target(Protocol):
     """The selected process or core. It is stopped, and is used for one command only."""
 
@@ -47,6 +78,9 @@ class Target(Protocol):
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         """The thread's TLS register, such as fs_base. It may be slow."""
+
+    def run_control(self) -> ContextManager[RunControl]:
+        """Raises CommandError if the debugger cannot run this target. Leaving restores settings."""
 
 
 class Console(Protocol):

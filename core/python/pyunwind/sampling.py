@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import os
+import signal
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .native.profile import Profile
+from pyunwind.debugger import Console, RunControl, Stop, Target
+from pyunwind.native.profile import Profile
+from pyunwind.native.runtime import Runtime
+from pyunwind.native.sampler import Ending, Options, Sampler
+from pyunwind.progress import ProgressLine
+
+# One left-over request can wait in the debugger, and another in the kernel.
+_DRAIN_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -29,3 +38,90 @@ class Outcome:
     paused_seconds: float
     ended_by: str
     detail: str | None  # such as "breakpoint 1 in main", "SIGSEGV" or "status 3"
+
+
+def _send_stop(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+
+
+class _Run:
+    def __init__(self, sampler: Sampler, control: RunControl, signalled_pid: int) -> None:
+        self._sampler = sampler
+        self._control = control
+        self._signalled_pid = signalled_pid
+        self._stop = Stop()
+
+    def work(self) -> None:
+        ending = Ending.NONE
+        while ending is Ending.NONE:
+            self._stop, ending = self._resume()
+        self._drain()
+
+    def _resume(self) -> tuple[Stop, Ending]:
+        self._sampler.resuming()
+        stop = self._control.resume()
+        return stop, self._sampler.stopped(requested=stop.requested, other=bool(stop.reason))
+
+    def _drain(self) -> None:
+        """Takes up a stop request that lost a race with another cause."""
+        tid = self._sampler.unanswered()
+        if tid is None or self._stop.reason == "exit" or not (tid or self._signalled_pid):
+            return
+        with self._control.aside(tid or self._signalled_pid):
+            for _ in range(_DRAIN_ATTEMPTS):
+                stop, _ending = self._resume()
+                if stop.reason and not self._stop.reason:
+                    self._stop = stop
+                if stop.reason in ("exit", "error") or self._sampler.unanswered() is None:
+                    break
+
+    def _ending(self) -> tuple[str, str | None]:
+        if self._stop.reason:
+            return self._stop.reason, self._stop.detail
+        ending = Ending(self._sampler.summary().ending)
+        if ending is Ending.OUTSIDE:
+            return "signal", "SIGSTOP"
+        return ending.name.lower(), self._sampler.failure()
+
+    def outcome(self) -> Outcome:
+        summary = self._sampler.summary()
+        ended_by, detail = self._ending()
+        same_program = ended_by not in ("exit", "exec", "error")
+        return Outcome(
+            profile=self._sampler.take_profile(same_program=same_program),
+            ticks=summary.ticks,
+            samples=summary.samples,
+            empty=summary.empty,
+            rejected=self._sampler.rejected(),
+            stops=summary.stops,
+            seconds=summary.nanoseconds / 1e9,
+            paused_seconds=summary.paused_nanoseconds / 1e9,
+            ended_by=ended_by,
+            detail=detail,
+        )
+
+
+def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan) -> Outcome:
+    options = Options(
+        ticks=plan.ticks or 0, seconds=plan.seconds or 0, rate=plan.rate, blocking=plan.blocking
+    )
+    with contextlib.ExitStack() as cleanup:
+        control = cleanup.enter_context(target.run_control())
+        # A debugger's own interrupt is slow, or is a SIGINT that the target may block.
+        pid = target.kind.pid if control.is_local and runtime.process is None else 0
+        request_stop = functools.partial(_send_stop, pid) if pid else control.request_stop
+        sampler = Sampler(runtime, options, request_stop)
+        cleanup.callback(sampler.close)
+        progress = ProgressLine(console.terminal_width(), plan.ticks, plan.seconds)
+        cleanup.callback(progress.erase)
+
+        def watch(must_end: bool) -> None:
+            if must_end:
+                sampler.interrupt()
+            if progress.is_due():
+                progress.show(*sampler.progress())
+
+        run = _Run(sampler, control, pid)
+        control.supervise(run.work, watch)
+        return run.outcome()

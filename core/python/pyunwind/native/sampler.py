@@ -1,0 +1,124 @@
+"""The library's sampler. pyunwind.h describes the protocol."""
+
+from __future__ import annotations
+
+import ctypes
+import enum
+from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
+from typing import Callable
+
+from pyunwind.native import structs
+from pyunwind.native.catalog import phrase
+from pyunwind.native.library import Function
+from pyunwind.native.profile import Profile
+from pyunwind.native.runtime import Runtime
+
+_RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
+_STOP_REQUESTED = 1
+_STOP_OTHER = 2
+
+
+class Ending(enum.IntEnum):
+    NONE = 0
+    COUNT = 1
+    DURATION = 2
+    INTERRUPT = 3
+    ERROR = 4
+    OUTSIDE = 5
+
+
+class Options(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        ("ticks", c_uint64),
+        ("seconds", c_double),
+        ("rate", c_double),
+        ("blocking", c_bool),
+        ("process", c_void_p),
+        ("request_stop", _RequestStop),
+        ("context", c_void_p),
+    )
+
+
+class Summary(ctypes.Structure):
+    _fields_ = (
+        ("ticks", c_uint64),
+        ("samples", c_uint64),
+        ("empty", c_uint64),
+        ("rejected", c_uint64 * structs.FAULT_SLOTS),
+        ("stops", c_uint64),
+        ("nanoseconds", c_uint64),
+        ("paused_nanoseconds", c_uint64),
+        ("ending", c_int),
+    )
+
+
+_ERROR = POINTER(structs.Error)
+_HANDLE = POINTER(c_void_p)
+_NUMBER = POINTER(c_uint64)
+_create = Function("pyu_sampler_create", c_bool, c_void_p, POINTER(Options), _HANDLE, _ERROR)
+_destroy = Function("pyu_sampler_destroy", None, c_void_p)
+_resuming = Function("pyu_sampler_resuming", None, c_void_p)
+_stopped = Function("pyu_sampler_stopped", c_int, c_void_p, c_uint32)
+_unanswered = Function("pyu_sampler_unanswered", c_bool, c_void_p, _NUMBER)
+_interrupt = Function("pyu_sampler_interrupt", None, c_void_p)
+_progress = Function("pyu_sampler_progress", None, c_void_p, _NUMBER, _NUMBER)
+_describe = Function("pyu_sampler_describe", POINTER(Summary), c_void_p)
+_failure = Function("pyu_sampler_failure", _ERROR, c_void_p)
+_take_profile = Function("pyu_sampler_take_profile", c_bool, c_void_p, c_bool, _HANDLE, _ERROR)
+_profile_destroy = Function("pyu_profile_destroy", None, c_void_p)
+_fault_name = Function("pyu_fault_name", c_char_p, c_int)
+
+
+class Sampler:
+    def __init__(self, runtime: Runtime, options: Options, request_stop: Callable[[], None]) -> None:
+        self._runtime = runtime
+        self._handle = c_void_p()
+        self._request_stop = _RequestStop(lambda _context: request_stop())
+        options.struct_size = ctypes.sizeof(Options)
+        options.process = runtime.process
+        options.request_stop = self._request_stop
+        runtime.call(_create, runtime.handle, byref(options), byref(self._handle))
+
+    def close(self) -> None:
+        handle, self._handle = self._handle, c_void_p()
+        _destroy(handle)
+
+    def resuming(self) -> None:
+        _resuming(self._handle)
+
+    def stopped(self, *, requested: bool, other: bool) -> Ending:
+        return Ending(_stopped(self._handle, _STOP_REQUESTED * requested | _STOP_OTHER * other))
+
+    def unanswered(self) -> int | None:
+        """The thread that still has a stop request coming; 0 if the callback made it."""
+        tid = c_uint64()
+        return tid.value if _unanswered(self._handle, byref(tid)) else None
+
+    def interrupt(self) -> None:
+        _interrupt(self._handle)
+
+    def progress(self) -> tuple[int, int]:
+        """Ticks and samples so far."""
+        ticks, samples = c_uint64(), c_uint64()
+        _progress(self._handle, byref(ticks), byref(samples))
+        return ticks.value, samples.value
+
+    def summary(self) -> Summary:
+        return Summary.from_buffer_copy(_describe(self._handle).contents)
+
+    def rejected(self) -> dict[str, int]:
+        counts = enumerate(self.summary().rejected)
+        return {phrase(_fault_name(fault)): count for fault, count in counts if count}
+
+    def failure(self) -> str | None:
+        error = _failure(self._handle)
+        return phrase(error.contents.message) if error else None
+
+    def take_profile(self, *, same_program: bool) -> Profile:
+        profile = c_void_p()
+        try:
+            self._runtime.call(_take_profile, self._handle, same_program, byref(profile))
+            return Profile.from_handle(profile)
+        finally:
+            _profile_destroy(profile)

@@ -1,0 +1,44 @@
+"""The line that shows a long sampling run's progress."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+
+_QUIET_SECONDS = 1.5  # a default run ends before this
+_REFRESH_SECONDS = 0.25
+
+
+class ProgressLine:
+    """It writes straight to the terminal, since the debugger's console is busy or held back."""
+
+    def __init__(self, width: int | None, ticks: int | None, seconds: float | None) -> None:
+        self._width = width or 0
+        self._of_ticks = f" of {ticks:,}" if ticks else ""
+        self._of_seconds = f" of {seconds:g}" if seconds else ""
+        self._started = time.monotonic()
+        self._due = self._started + _QUIET_SECONDS
+        self._shown = ""
+
+    def is_due(self) -> bool:
+        return self._width > 0 and time.monotonic() >= self._due
+
+    def show(self, ticks: int, samples: int) -> None:
+        now = time.monotonic()
+        self._due = now + _REFRESH_SECONDS
+        text = (
+            f"{now - self._started:.0f}{self._of_seconds} s, {ticks:,}{self._of_ticks} ticks, "
+            f"{samples:,} samples (Ctrl-C ends it)"
+        )
+        self._replace(text[: self._width - 1])
+
+    def erase(self) -> None:
+        if self._shown:
+            self._replace("")
+
+    def _replace(self, text: str) -> None:
+        with contextlib.suppress(OSError):
+            # The extra blanks cover a "^C" that the terminal has echoed.
+            os.write(1, f"\r{text.ljust(max(len(self._shown), 2))}\r".encode())
+        self._shown = text

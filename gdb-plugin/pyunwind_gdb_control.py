@@ -1,0 +1,198 @@
+"""Resuming and stopping GDB's target, quietly."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import signal
+import threading
+from typing import Any, Callable, Iterator
+
+import gdb
+from pyunwind.debugger import WATCH_SECONDS, Stop
+from pyunwind.errors import CommandError
+
+_SETTINGS = {
+    "suppress-cli-notifications": "on",
+    "print thread-events": "off",
+    "print inferior-events": "off",
+    "scheduler-locking": "off",
+    "follow-fork-mode": "parent",
+}
+_STOP_NOTICE = re.compile(r"\n?^(?:Program|Thread .*) (?:received signal .*|stopped\.)\n", re.MULTILINE)
+
+
+def _execute(command: str) -> str:
+    return str(gdb.execute(command, to_string=True))
+
+
+def _change(cleanup: contextlib.ExitStack, setting: str, value: str) -> None:
+    before = gdb.parameter(setting)
+    if isinstance(before, bool):
+        before = "on" if before else "off"
+    if before != value:
+        with contextlib.suppress(gdb.error):  # not every target can lock its scheduler
+            _execute(f"set {setting} {value}")
+            cleanup.callback(_restore, setting, str(before))
+
+
+def _restore(setting: str, value: str) -> None:
+    with contextlib.suppress(gdb.error):
+        _execute(f"set {setting} {value}")
+
+
+def _intercept(cleanup: contextlib.ExitStack, name: str) -> None:
+    """Makes GDB stop for a signal, and keep it from the target."""
+    row = re.findall(rf"^{name}\s+(\w+)\s+(\w+)\s+(\w+)", _execute(f"info signals {name}"), re.MULTILINE)
+    words = zip(("stop", "print", "pass"), row[0])
+    before = " ".join(word if answer == "Yes" else f"no{word}" for word, answer in words)
+    cleanup.callback(_execute, f"with confirm off -- handle {name} {before}")
+    _execute(f"with confirm off -- handle {name} stop print nopass")
+
+
+def _select(thread: gdb.InferiorThread | None) -> None:
+    if thread is not None and thread.is_valid():
+        thread.switch()
+
+
+def _take_interrupt() -> bool:
+    if signal.SIGINT not in signal.sigpending():
+        return False
+    signal.sigwait([signal.SIGINT])
+    return True
+
+
+class GdbControl:
+    def __init__(self, inferior: gdb.Inferior, is_local: bool, cleanup: contextlib.ExitStack) -> None:
+        self.is_local = is_local
+        self._inferior = inferior
+        self._event: Any = None
+        self._running = False
+        self._asked = False
+        self._replaced = False  # by exec, which GDB follows without stopping
+        self._home = gdb.selected_thread()  # the thread to leave selected
+        self._signal: str | None = None  # which that thread stopped for
+        for registry, handler in (
+            (gdb.events.stop, self._on_event),
+            (gdb.events.exited, self._on_event),
+            (gdb.events.clear_objfiles, self._on_new_program),
+        ):
+            registry.connect(handler)
+            cleanup.callback(registry.disconnect, handler)
+        cleanup.callback(lambda: _select(self._home))
+
+    def _on_event(self, event: Any) -> None:
+        if getattr(event, "inferior", self._inferior) == self._inferior:
+            self._event = event
+
+    def _on_new_program(self, event: Any) -> None:
+        self._replaced |= event.progspace == self._inferior.progspace
+
+    def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
+        done = threading.Event()
+
+        def keep_watch() -> None:
+            while not done.wait(WATCH_SECONDS):
+                watch(_take_interrupt() or self._replaced)
+
+        watcher = threading.Thread(target=keep_watch)
+        # The watcher inherits this mask: GDB hangs if another thread takes its SIGCHLD.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        try:
+            watcher.start()
+            # If GDB saw Ctrl-C it would send SIGINT to the target, which may block it.
+            signal.pthread_sigmask(signal.SIG_SETMASK, {*mask, signal.SIGINT})
+            work()
+        finally:
+            done.set()
+            if watcher.is_alive():
+                watcher.join()
+            _take_interrupt()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def resume(self) -> Stop:
+        self._event = None
+        self._running = True
+        try:
+            output = _execute("continue")
+        except KeyboardInterrupt:
+            return Stop(reason="interrupt")
+        except gdb.error as error:
+            return Stop(reason="error", detail=str(error).rstrip("."))
+        finally:
+            self._running = False
+        stop = self._explain(self._event)
+        self._asked = False
+        if stop.requested:
+            _execute("queue-signal 0")  # or a detach passes it on
+        elif stop.reason != "interrupt":
+            self._home = gdb.selected_thread()
+            self._signal = stop.detail if stop.reason == "signal" else None
+        if stop.reason != "exit":  # what is left is the user's own, from dprintf or the like
+            gdb.write(_STOP_NOTICE.sub("", output))
+        return stop._replace(reason="exec") if self._replaced and not stop.reason else stop
+
+    def _explain(self, event: Any) -> Stop:
+        if isinstance(event, gdb.ExitedEvent):
+            if hasattr(event, "exit_code"):
+                return Stop(reason="exit", detail=f"status {event.exit_code}")
+            number = gdb.convenience_variable("_exitsignal")
+            return Stop(reason="exit", detail=None if number is None else f"signal {number}")
+        if isinstance(event, gdb.BreakpointEvent):
+            function = gdb.selected_frame().name()
+            first = event.breakpoints[0]
+            number = f" {first.number}" if first.is_valid() else ""
+            place = f" in {function}" if function else ""
+            return Stop(reason="breakpoint", detail=f"breakpoint{number}{place}")
+        if isinstance(event, gdb.SignalEvent):
+            if event.stop_signal == "SIGSTOP" or (event.stop_signal == "SIGINT" and self._asked):
+                return Stop(requested=True)
+            if event.stop_signal == "SIGINT":
+                return Stop(reason="interrupt")
+            return Stop(reason="signal", detail=event.stop_signal)
+        return Stop(requested=True) if self._asked else Stop(reason="breakpoint")
+
+    def request_stop(self) -> None:
+        gdb.post_event(self._interrupt)
+
+    def _interrupt(self) -> None:
+        if self._running and not self._asked:
+            self._asked = True
+            with contextlib.suppress(gdb.error):
+                _execute("interrupt")
+
+    @contextlib.contextmanager
+    def aside(self, tid: int) -> Iterator[None]:
+        threads = self._inferior.threads()
+        thread = next((each for each in threads if each.ptid[1] == tid), gdb.selected_thread())
+        with contextlib.ExitStack() as cleanup:
+            _select(thread)
+            _change(cleanup, "scheduler-locking", "on")
+            if self._signal and thread is self._home:
+                with contextlib.suppress(gdb.error):
+                    _execute("with language c -- set $_pyunwind_siginfo = $_siginfo")
+                _execute("queue-signal 0")
+                cleanup.callback(self._put_back, self._signal)
+            yield
+
+    @staticmethod
+    def _put_back(name: str) -> None:
+        with contextlib.suppress(gdb.error):
+            _execute("with language c -- set $_siginfo = $_pyunwind_siginfo")
+        gdb.set_convenience_variable("_pyunwind_siginfo", None)
+        with contextlib.suppress(gdb.error):  # refused for a signal that is not to be passed
+            _execute(f"queue-signal {name}")
+
+
+@contextlib.contextmanager
+def run_control(inferior: gdb.Inferior, is_local: bool) -> Iterator[GdbControl]:
+    if gdb.parameter("non-stop"):
+        raise CommandError(
+            "Sampling needs GDB's all-stop mode.\nUse `set non-stop off` before you run or attach."
+        )
+    with contextlib.ExitStack() as cleanup:
+        for setting, value in _SETTINGS.items():
+            _change(cleanup, setting, value)
+        _intercept(cleanup, "SIGSTOP")
+        _intercept(cleanup, "SIGINT")
+        yield GdbControl(inferior, is_local, cleanup)

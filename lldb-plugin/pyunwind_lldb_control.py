@@ -1,0 +1,141 @@
+"""Resuming and stopping LLDB's target, quietly."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from concurrent import futures
+from typing import Callable, Iterator
+
+import lldb
+from pyunwind.debugger import WATCH_SECONDS, Stop
+
+_SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
+_BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
+_CRASHES = (lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
+
+
+def _change(cleanup: contextlib.ExitStack, debugger: lldb.SBDebugger, name: str, value: str) -> None:
+    instance = debugger.GetInstanceName()
+    before = lldb.SBDebugger.GetInternalVariableValue(name, instance).GetStringAtIndex(0)
+    if before and before != value:
+        lldb.SBDebugger.SetInternalVariable(name, value, instance)
+        cleanup.callback(lldb.SBDebugger.SetInternalVariable, name, before, instance)
+
+
+def _intercept(cleanup: contextlib.ExitStack, signals: lldb.SBUnixSignals, number: int) -> None:
+    """Makes LLDB stop for a signal, and keep it from the target."""
+    cleanup.callback(signals.SetShouldStop, number, signals.GetShouldStop(number))
+    cleanup.callback(signals.SetShouldSuppress, number, signals.GetShouldSuppress(number))
+    signals.SetShouldStop(number, True)
+    signals.SetShouldSuppress(number, True)
+
+
+def _is_traced_by_our_server(pid: int) -> bool:
+    """LLDB cannot tell its own lldb-server from one on another host."""
+    try:
+        for field in (b"TracerPid", b"PPid"):
+            with open(f"/proc/{pid}/status", "rb") as status:
+                pid = int(re.findall(b"\n" + field + rb":\s*(\d+)", status.read())[0])
+    except (OSError, IndexError):
+        return False
+    return pid == os.getpid()
+
+
+class LldbControl:
+    def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
+        self.is_local = _is_traced_by_our_server(process.GetProcessID())
+        self._process = process
+        self._debugger = process.GetTarget().GetDebugger()
+        self._signals = process.GetUnixSignals()
+        self._home = process.GetSelectedThread().GetThreadID()  # the thread to leave selected
+        self._asked = False
+        cleanup.callback(lambda: process.SetSelectedThreadByID(self._home))
+        cleanup.callback(self._debugger.SetAsync, self._debugger.GetAsync())
+        self._debugger.SetAsync(False)
+        for name, value in _SETTINGS.items():
+            _change(cleanup, self._debugger, name, value)
+        for name in ("SIGSTOP", "SIGINT"):
+            _intercept(cleanup, self._signals, self._signals.GetSignalNumberFromName(name))
+
+    def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
+        # Only the command's own thread hears of Ctrl-C, so it is the one that watches.
+        interpreter = self._debugger.GetCommandInterpreter()
+        with futures.ThreadPoolExecutor(1) as executor:
+            job = executor.submit(work)
+            while not job.done():
+                try:
+                    futures.wait([job], WATCH_SECONDS)
+                    watch(interpreter.WasInterrupted())
+                except KeyboardInterrupt:
+                    watch(True)
+            job.result()
+
+    def resume(self) -> Stop:
+        error = self._process.Continue()
+        asked, self._asked = self._asked, False
+        state = self._process.GetState()
+        if state == lldb.eStateExited:
+            return Stop(reason="exit", detail=f"status {self._process.GetExitStatus()}")
+        if error.Fail() or state not in (lldb.eStateStopped, lldb.eStateCrashed):
+            return Stop(reason="error", detail=error.GetCString() or "the process was lost")
+        requested, other = False, Stop()
+        for thread in self._process:
+            stop = Stop() if thread.IsSuspended() else self._explain(thread, asked)
+            requested |= stop.requested
+            if stop.reason and other.reason in (None, "interrupt"):
+                other = stop
+                if stop.reason != "interrupt":
+                    self._home = thread.GetThreadID()
+        return other._replace(requested=requested or not other.reason)
+
+    def _explain(self, thread: lldb.SBThread, asked: bool) -> Stop:
+        reason = thread.GetStopReason()
+        if reason == lldb.eStopReasonSignal:
+            name = self._signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0))
+            if name == "SIGSTOP" or (name == "SIGINT" and asked):
+                return Stop(requested=True)
+            if name == "SIGINT":
+                return Stop(reason="interrupt")
+            # One that does not stop the target can still coincide with a stop.
+            stops = self._signals.GetShouldStop(thread.GetStopReasonDataAtIndex(0))
+            return Stop(reason="signal", detail=name) if stops else Stop()
+        if reason in _BREAKS:
+            function = thread.GetFrameAtIndex(0).GetFunctionName()
+            kind = "breakpoint" if reason == lldb.eStopReasonBreakpoint else "watchpoint"
+            place = f" in {function}" if function else ""
+            return Stop(False, "breakpoint", f"{kind} {thread.GetStopReasonDataAtIndex(0)}{place}")
+        if reason in _CRASHES:
+            return Stop(reason="signal", detail=thread.GetStopDescription(256))
+        return Stop(reason="exec") if reason == lldb.eStopReasonExec else Stop()
+
+    def request_stop(self) -> None:
+        self._asked = True
+        self._process.SendAsyncInterrupt()
+
+    @contextlib.contextmanager
+    def aside(self, tid: int) -> Iterator[None]:
+        thread = self._process.GetThreadByID(tid)
+        signalled = thread.GetStopReason() == lldb.eStopReasonSignal
+        number = thread.GetStopReasonDataAtIndex(0) if signalled else 0
+        with contextlib.ExitStack() as cleanup:
+            for other in self._process:
+                if thread.IsValid() and other.GetThreadID() != tid and not other.IsSuspended():
+                    other.Suspend()
+                    cleanup.callback(other.Resume)
+            if not number or self._signals.GetShouldSuppress(number):
+                yield
+                return
+            # LLDB cannot queue a signal. So this one is withheld, and then raised again.
+            _intercept(cleanup, self._signals, number)
+            yield
+            if self._process.GetState() == lldb.eStateStopped:
+                os.kill(self._process.GetProcessID(), number)
+                self._process.Continue()
+
+
+@contextlib.contextmanager
+def run_control(process: lldb.SBProcess) -> Iterator[LldbControl]:
+    with contextlib.ExitStack() as cleanup:
+        yield LldbControl(process, cleanup)
