@@ -8,10 +8,11 @@ import re
 from typing import Any, ContextManager, Iterator
 
 import gdb
+from pyunwind_gdb_control import run_control
+
 from pyunwind.commands import COMMANDS
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
-from pyunwind_gdb_control import run_control
 
 _HEX = "(0x[0-9a-f]+)"
 _MAPPING = re.compile(rf"^ *{_HEX} +{_HEX} +0x\w+ +0x\w+ *([-r][-w][-x][ps])? *(.*)$", re.MULTILINE)
@@ -132,7 +133,7 @@ class GdbDebugger:
 
 
 def _register(command: Any) -> None:
-    class Registered(gdb.Command):
+    class Registered(gdb.Command):  # type: ignore[misc]
         __doc__ = f"{command.summary}\n{command.help_text()}".rstrip()
 
         def invoke(self, argument: str, from_tty: bool) -> None:

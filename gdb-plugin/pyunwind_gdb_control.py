@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import signal
 import threading
 from typing import Any, Callable, Iterator
 
 import gdb
+
 from pyunwind.debugger import WATCH_SECONDS, Stop
 from pyunwind.errors import CommandError
 
@@ -19,7 +19,6 @@ _SETTINGS = {
     "scheduler-locking": "off",
     "follow-fork-mode": "parent",
 }
-_STOP_NOTICE = re.compile(r"\n?^(?:Program|Thread .*) (?:received signal .*|stopped\.)\n", re.MULTILINE)
 
 
 def _execute(command: str) -> str:
@@ -41,13 +40,17 @@ def _restore(setting: str, value: str) -> None:
         _execute(f"set {setting} {value}")
 
 
-def _intercept(cleanup: contextlib.ExitStack, name: str) -> None:
-    """Makes GDB stop for a signal, and keep it from the target."""
-    row = re.findall(rf"^{name}\s+(\w+)\s+(\w+)\s+(\w+)", _execute(f"info signals {name}"), re.MULTILINE)
-    words = zip(("stop", "print", "pass"), row[0])
-    before = " ".join(word if answer == "Yes" else f"no{word}" for word, answer in words)
-    cleanup.callback(_execute, f"with confirm off -- handle {name} {before}")
-    _execute(f"with confirm off -- handle {name} stop print nopass")
+def _catch(cleanup: contextlib.ExitStack, signals: str) -> gdb.Breakpoint:
+    """Makes GDB stop for signals in silence.
+
+    Only a catchpoint does: the notice of a signal escapes both `to_string` and the settings.
+    """
+    cleanup.callback(gdb.set_convenience_variable, "bpnum", gdb.convenience_variable("bpnum"))
+    _execute(f"catch signal {signals}")
+    catchpoint = gdb.breakpoints()[-1]
+    cleanup.callback(catchpoint.delete)
+    catchpoint.silent = True
+    return catchpoint
 
 
 def _select(thread: gdb.InferiorThread | None) -> None:
@@ -63,9 +66,12 @@ def _take_interrupt() -> bool:
 
 
 class GdbControl:
-    def __init__(self, inferior: gdb.Inferior, is_local: bool, cleanup: contextlib.ExitStack) -> None:
+    def __init__(
+        self, inferior: gdb.Inferior, is_local: bool, cleanup: contextlib.ExitStack
+    ) -> None:
         self.is_local = is_local
         self._inferior = inferior
+        self._catchpoint = _catch(cleanup, "SIGSTOP" if is_local else "SIGSTOP SIGINT")
         self._event: Any = None
         self._running = False
         self._asked = False
@@ -114,7 +120,7 @@ class GdbControl:
         self._event = None
         self._running = True
         try:
-            output = _execute("continue")
+            gdb.execute("continue")
         except KeyboardInterrupt:
             return Stop(reason="interrupt")
         except gdb.error as error:
@@ -128,8 +134,6 @@ class GdbControl:
         elif stop.reason != "interrupt":
             self._home = gdb.selected_thread()
             self._signal = stop.detail if stop.reason == "signal" else None
-        if stop.reason != "exit":  # what is left is the user's own, from dprintf or the like
-            gdb.write(_STOP_NOTICE.sub("", output))
         return stop._replace(reason="exec") if self._replaced and not stop.reason else stop
 
     def _explain(self, event: Any) -> Stop:
@@ -139,15 +143,16 @@ class GdbControl:
             number = gdb.convenience_variable("_exitsignal")
             return Stop(reason="exit", detail=None if number is None else f"signal {number}")
         if isinstance(event, gdb.BreakpointEvent):
+            if self._catchpoint in event.breakpoints:
+                return Stop(requested=True)
             function = gdb.selected_frame().name()
             first = event.breakpoints[0]
             number = f" {first.number}" if first.is_valid() else ""
             place = f" in {function}" if function else ""
             return Stop(reason="breakpoint", detail=f"breakpoint{number}{place}")
         if isinstance(event, gdb.SignalEvent):
-            if event.stop_signal == "SIGSTOP" or (event.stop_signal == "SIGINT" and self._asked):
-                return Stop(requested=True)
-            if event.stop_signal == "SIGINT":
+            # A target that GDB launched has the terminal, and gets Ctrl-C itself.
+            if event.stop_signal == "SIGINT" and not self._inferior.was_attached:
                 return Stop(reason="interrupt")
             return Stop(reason="signal", detail=event.stop_signal)
         return Stop(requested=True) if self._asked else Stop(reason="breakpoint")
@@ -193,6 +198,4 @@ def run_control(inferior: gdb.Inferior, is_local: bool) -> Iterator[GdbControl]:
     with contextlib.ExitStack() as cleanup:
         for setting, value in _SETTINGS.items():
             _change(cleanup, setting, value)
-        _intercept(cleanup, "SIGSTOP")
-        _intercept(cleanup, "SIGINT")
         yield GdbControl(inferior, is_local, cleanup)

@@ -12,10 +12,11 @@ import lldb
 if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 
+from pyunwind_lldb_control import run_control
+
 from pyunwind.commands import COMMANDS
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
-from pyunwind_lldb_control import run_control
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)

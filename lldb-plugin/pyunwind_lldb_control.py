@@ -9,6 +9,7 @@ from concurrent import futures
 from typing import Callable, Iterator
 
 import lldb
+
 from pyunwind.debugger import WATCH_SECONDS, Stop
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
@@ -16,7 +17,9 @@ _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
 _CRASHES = (lldb.eStopReasonException, lldb.eStopReasonInstrumentation)
 
 
-def _change(cleanup: contextlib.ExitStack, debugger: lldb.SBDebugger, name: str, value: str) -> None:
+def _change(
+    cleanup: contextlib.ExitStack, debugger: lldb.SBDebugger, name: str, value: str
+) -> None:
     instance = debugger.GetInstanceName()
     before = lldb.SBDebugger.GetInternalVariableValue(name, instance).GetStringAtIndex(0)
     if before and before != value:
@@ -56,8 +59,7 @@ class LldbControl:
         self._debugger.SetAsync(False)
         for name, value in _SETTINGS.items():
             _change(cleanup, self._debugger, name, value)
-        for name in ("SIGSTOP", "SIGINT"):
-            _intercept(cleanup, self._signals, self._signals.GetSignalNumberFromName(name))
+        _intercept(cleanup, self._signals, self._signals.GetSignalNumberFromName("SIGSTOP"))
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
         # Only the command's own thread hears of Ctrl-C, so it is the one that watches.
@@ -84,10 +86,8 @@ class LldbControl:
         for thread in self._process:
             stop = Stop() if thread.IsSuspended() else self._explain(thread, asked)
             requested |= stop.requested
-            if stop.reason and other.reason in (None, "interrupt"):
-                other = stop
-                if stop.reason != "interrupt":
-                    self._home = thread.GetThreadID()
+            if stop.reason and not other.reason:
+                other, self._home = stop, thread.GetThreadID()
         return other._replace(requested=requested or not other.reason)
 
     def _explain(self, thread: lldb.SBThread, asked: bool) -> Stop:
@@ -96,8 +96,6 @@ class LldbControl:
             name = self._signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0))
             if name == "SIGSTOP" or (name == "SIGINT" and asked):
                 return Stop(requested=True)
-            if name == "SIGINT":
-                return Stop(reason="interrupt")
             # One that does not stop the target can still coincide with a stop.
             stops = self._signals.GetShouldStop(thread.GetStopReasonDataAtIndex(0))
             return Stop(reason="signal", detail=name) if stops else Stop()

@@ -71,7 +71,9 @@ _fault_name = Function("pyu_fault_name", c_char_p, c_int)
 
 
 class Sampler:
-    def __init__(self, runtime: Runtime, options: Options, request_stop: Callable[[], None]) -> None:
+    def __init__(
+        self, runtime: Runtime, options: Options, request_stop: Callable[[], None]
+    ) -> None:
         self._runtime = runtime
         self._handle = c_void_p()
         self._request_stop = _RequestStop(lambda _context: request_stop())
