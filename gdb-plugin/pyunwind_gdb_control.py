@@ -40,7 +40,7 @@ def _restore(setting: str, value: str) -> None:
         _execute(f"set {setting} {value}")
 
 
-def _catch(cleanup: contextlib.ExitStack, signals: str) -> gdb.Breakpoint:
+def _catch(cleanup: contextlib.ExitStack, signals: str) -> None:
     """Makes GDB stop for signals in silence.
 
     Only a catchpoint does: the notice of a signal escapes both `to_string` and the settings.
@@ -50,7 +50,6 @@ def _catch(cleanup: contextlib.ExitStack, signals: str) -> gdb.Breakpoint:
     catchpoint = gdb.breakpoints()[-1]
     cleanup.callback(catchpoint.delete)
     catchpoint.silent = True
-    return catchpoint
 
 
 def _select(thread: gdb.InferiorThread | None) -> None:
@@ -71,7 +70,7 @@ class GdbControl:
     ) -> None:
         self.is_local = is_local
         self._inferior = inferior
-        self._catchpoint = _catch(cleanup, "SIGSTOP" if is_local else "SIGSTOP SIGINT")
+        _catch(cleanup, "SIGSTOP" if is_local else "SIGSTOP SIGINT")
         self._event: Any = None
         self._running = False
         self._asked = False
@@ -143,14 +142,14 @@ class GdbControl:
             number = gdb.convenience_variable("_exitsignal")
             return Stop(reason="exit", detail=None if number is None else f"signal {number}")
         if isinstance(event, gdb.BreakpointEvent):
-            if self._catchpoint in event.breakpoints:
-                return Stop(requested=True)
             function = gdb.selected_frame().name()
             first = event.breakpoints[0]
             number = f" {first.number}" if first.is_valid() else ""
             place = f" in {function}" if function else ""
             return Stop(reason="breakpoint", detail=f"breakpoint{number}{place}")
         if isinstance(event, gdb.SignalEvent):
+            if event.stop_signal == "SIGSTOP" or (event.stop_signal == "SIGINT" and self._asked):
+                return Stop(requested=True)
             # A target that GDB launched has the terminal, and gets Ctrl-C itself.
             if event.stop_signal == "SIGINT" and not self._inferior.was_attached:
                 return Stop(reason="interrupt")
