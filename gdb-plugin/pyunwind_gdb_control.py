@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import signal
 import threading
 from typing import Any, Callable, Iterator
@@ -70,7 +71,10 @@ class GdbControl:
     ) -> None:
         self.is_local = is_local
         self._inferior = inferior
-        _catch(cleanup, "SIGSTOP" if is_local else "SIGSTOP SIGINT")
+        # SIGINT is how GDB stops a remote target, and how Ctrl-C stops one that it launched.
+        stops_for_sigint = re.search(r"SIGINT\s+Yes", _execute("info signals SIGINT"))
+        expects_sigint = not is_local or (stops_for_sigint and not inferior.was_attached)
+        _catch(cleanup, "SIGSTOP SIGINT" if expects_sigint else "SIGSTOP")
         self._event: Any = None
         self._running = False
         self._asked = False

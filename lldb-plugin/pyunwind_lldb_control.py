@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import re
+import signal
 from concurrent import futures
 from typing import Callable, Iterator
 
@@ -46,6 +48,26 @@ def _is_traced_by_our_server(pid: int) -> bool:
     return pid == os.getpid()
 
 
+@contextlib.contextmanager
+def _noting_ctrl_c() -> Iterator[list[int]]:
+    """Yields a list that grows with each Ctrl-C.
+
+    While a process that LLDB launched runs, LLDB's handler tells only the reader of its input.
+    """
+    presses: list[int] = []
+    # Python can neither see nor put back a handler that C code installed.
+    sigaction = ctypes.CDLL(None).sigaction
+    lldb_handler = ctypes.create_string_buffer(512)  # room for any struct sigaction
+    sigaction(int(signal.SIGINT), None, lldb_handler)
+    with contextlib.ExitStack() as cleanup:
+        with contextlib.suppress(ValueError):  # off the main thread, as under an IDE
+            before = signal.signal(signal.SIGINT, lambda number, _frame: presses.append(number))
+            cleanup.callback(sigaction, int(signal.SIGINT), lldb_handler, None)
+            cleanup.callback(signal.signal, signal.SIGINT, before or signal.default_int_handler)
+            signal.siginterrupt(signal.SIGINT, False)
+        yield presses
+
+
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
         self.is_local = _is_traced_by_our_server(process.GetProcessID())
@@ -64,12 +86,12 @@ class LldbControl:
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
         # Only the command's own thread hears of Ctrl-C, so it is the one that watches.
         interpreter = self._debugger.GetCommandInterpreter()
-        with futures.ThreadPoolExecutor(1) as executor:
+        with _noting_ctrl_c() as presses, futures.ThreadPoolExecutor(1) as executor:
             job = executor.submit(work)
             while not job.done():
                 try:
                     futures.wait([job], WATCH_SECONDS)
-                    watch(interpreter.WasInterrupted())
+                    watch(bool(presses) or interpreter.WasInterrupted())
                 except KeyboardInterrupt:
                     watch(True)
             job.result()

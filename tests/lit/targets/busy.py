@@ -31,7 +31,8 @@ def main():
     if "block-sigint" in ARGUMENTS:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     signal.signal(signal.SIGUSR1, lambda *_: announce(signalled=True))
-    start_parked("idler", park)
+    if "alone" not in ARGUMENTS:
+        start_parked("idler", park)
     announce()
     os.getppid()
     while True:

@@ -1,0 +1,48 @@
+"""What the benchmarks share. They drive debuggers and targets with the lit tests' harness."""
+
+import argparse
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(CHECKOUT / "tests/lit"))
+
+from harness import matrix  # noqa: E402
+from harness.session import Session  # noqa: E402
+from harness.target import Target  # noqa: E402
+
+
+def parse_options(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--prefix", type=Path, default=CHECKOUT / "build")
+    parser.add_argument("--python", default=matrix.default_python())
+    parser.add_argument("--debuggers", nargs="+", default=["gdb", "lldb-19"])
+    parser.add_argument("--runs", type=int, default=5)
+    options = parser.parse_args()
+    for name in options.debuggers:
+        if not matrix.find_debugger(name):
+            parser.error(f"{name} is not installed; choose others with --debuggers")
+    if not matrix.find_python(options.python):
+        parser.error(f"there is no interpreter {options.python}; see tools/environments.txt")
+    os.environ["PYUNWIND_TEST_PREFIX"] = str(options.prefix.resolve())
+    os.environ["PYUNWIND_TEST_PYTHON"] = options.python
+    return options
+
+
+@contextlib.contextmanager
+def attached(debugger, program, *arguments):
+    """A session and its target, in a scratch folder and without the harness's transcript."""
+    os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
+    with contextlib.ExitStack() as cleanup:
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+        cleanup.callback(os.chdir, Path.cwd())
+        os.chdir(folder)
+        cleanup.enter_context(contextlib.redirect_stdout(io.StringIO()))
+        target = cleanup.enter_context(Target(program, *arguments))
+        session = cleanup.enter_context(Session())
+        session.attach(target)
+        yield session, target
