@@ -1,0 +1,136 @@
+/* Proving that an address holds a CPython runtime, and of which version. */
+#include "discovery/runtime.h"
+#include "objects/dict.h"
+
+uint64_t pyu_find_symbol(const pyu_target *target, const char *name) {
+    uint64_t address = 0;
+    return target->lookup && target->lookup(target->context, name, &address, 1) ? address : 0;
+}
+
+/* The main interpreter must lead back to the runtime, so that a copy of a runtime proves nothing.
+ * `*interpreter` is 0 for a runtime that has none. */
+static bool follow_pointers(pyu_heap *heap, uint64_t runtime, uint64_t *interpreter,
+                            pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    const char *what = "the runtime";
+    if (!pyu_read_field(heap, runtime, layout->runtime_main_interpreter, interpreter, what, error))
+        return false;
+    if (!*interpreter)
+        return true;
+    bool leads_back = false;
+    uint64_t word = 0;
+    if (layout->published) { /* it lies inside the runtime */
+        leads_back = *interpreter - runtime < (uint64_t)layout->runtime_size;
+    } else if (pyu_has(layout->interp_runtime)) {
+        if (!pyu_read_field(heap, *interpreter, layout->interp_runtime, &word, what, error))
+            return false;
+        leads_back = word == runtime;
+    } else { /* 3.8 has no link to the runtime, but its threads link to their interpreter */
+        if (!pyu_read_field(heap, *interpreter, layout->interp_threads, &word, what, error) ||
+            (word && !pyu_read_field(heap, word, layout->thread_interp, &word, what, error)))
+            return false;
+        leads_back = word == *interpreter;
+    }
+    return leads_back || pyu_fail_corrupt(error, what, runtime, "has a foreign interpreter");
+}
+
+static bool read_hexversion(pyu_heap *heap, uint64_t interpreter, uint64_t *version,
+                            pyu_error *error) {
+    uint64_t sys = 0;
+    uint64_t number = 0;
+    return pyu_read_field(heap, interpreter, heap->layout->interp_sysdict, &sys, "sys", error) &&
+           pyu_dict_get(heap, sys, "hexversion", &number, error) &&
+           (!number || pyu_read_unsigned(heap, number, version, error));
+}
+
+typedef struct findings {
+    bool consistent;
+    uint64_t interpreter, version;
+} findings;
+
+static bool try_layout(const pyu_target *target, uint64_t address, const pyu_layout *layout,
+                       findings *found, pyu_error *error) {
+    pyu_heap heap = pyu_heap_open(target, layout);
+    *found = (findings){0};
+    found->consistent = follow_pointers(&heap, address, &found->interpreter, error);
+    bool ok = found->consistent && (layout->published || !found->interpreter ||
+                                    read_hexversion(&heap, found->interpreter, &found->version, error));
+    pyu_heap_free(&heap);
+    return ok || !pyu_error_is_fatal(error);
+}
+
+static void conclude(pyu_candidate *candidate, const findings *found) {
+    if (found->consistent)
+        candidate->standing = found->interpreter ? PYU_CANDIDATE_LIVE : PYU_CANDIDATE_DORMANT;
+}
+
+static void adopt_version(pyu_candidate *candidate, uint64_t version) {
+    candidate->version_known = version >> 16 == candidate->layout.version >> 16;
+    if (candidate->version_known &&
+        !pyu_layout_for_version((uint32_t)version, false, &candidate->layout, &candidate->refusal))
+        candidate->standing = PYU_CANDIDATE_REFUSED;
+}
+
+/* Without a sys module, only the exported symbols tell the version. */
+static bool judge_by_symbols(pyu_reader *reader, pyu_candidate *candidate, pyu_error *error) {
+    const pyu_target *target = reader->target;
+    uint64_t version = 0;
+    uint64_t place = pyu_find_symbol(target, "Py_Version");
+    if (place && !pyu_read_word(reader, place, &version, "the version", error))
+        version = 0;
+    for (size_t i = pyu_layout_count(); i-- > 0;) {
+        candidate->layout = pyu_layout_table(i);
+        if (candidate->layout.published || !pyu_find_symbol(target, candidate->layout.marker_symbol))
+            continue;
+        /* A newer version without its cookie: the symbols are those of another file. */
+        if (version >> 24 == 3 && version >> 16 > candidate->layout.version >> 16)
+            return true;
+        findings found;
+        if (!try_layout(target, candidate->address, &candidate->layout, &found, error))
+            return false;
+        conclude(candidate, &found);
+        if (found.consistent)
+            adopt_version(candidate, version);
+        return true;
+    }
+    return true;
+}
+
+static bool judge_unpublished(pyu_reader *reader, bool named, pyu_candidate *candidate,
+                              pyu_error *error) {
+    for (size_t i = 0; i < pyu_layout_count(); i++) {
+        candidate->layout = pyu_layout_table(i);
+        if (candidate->layout.published)
+            break;
+        findings found;
+        if (!try_layout(reader->target, candidate->address, &candidate->layout, &found, error))
+            return false;
+        if (found.version >> 16 == candidate->layout.version >> 16) {
+            conclude(candidate, &found);
+            adopt_version(candidate, found.version);
+            return true;
+        }
+    }
+    return !named || judge_by_symbols(reader, candidate, error);
+}
+
+bool pyu_examine_candidate(const pyu_target *target, uint64_t address, bool named,
+                           pyu_candidate *candidate, pyu_error *error) {
+    *candidate = (pyu_candidate){.address = address};
+    pyu_reader reader = {.target = target};
+    uint8_t copy[PYU_DEBUG_OFFSETS_SIZE];
+    if (!pyu_read(&reader, address, copy, sizeof copy, "the runtime", error) ||
+        !pyu_is_debug_offsets(copy))
+        return judge_unpublished(&reader, named, candidate, error);
+
+    candidate->version_known = true;
+    if (!pyu_layout_from_debug_offsets(copy, &candidate->layout, &candidate->refusal)) {
+        candidate->standing = PYU_CANDIDATE_REFUSED;
+        return true;
+    }
+    findings found;
+    if (!try_layout(target, address, &candidate->layout, &found, error))
+        return false;
+    conclude(candidate, &found);
+    return true;
+}

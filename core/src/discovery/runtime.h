@@ -1,0 +1,42 @@
+/* A runtime that was found, and the ways of finding one. */
+#ifndef PYU_DISCOVERY_RUNTIME_H
+#define PYU_DISCOVERY_RUNTIME_H
+
+#include "objects/heap.h"
+
+struct pyu_runtime {
+    pyu_target target;
+    pyu_layout layout;
+    pyu_runtime_info info;
+    char checks[256], features[256], warning[256];
+};
+
+/* From worst to best. */
+typedef enum pyu_standing {
+    PYU_CANDIDATE_FALSE,
+    PYU_CANDIDATE_DORMANT, /* a runtime without an interpreter */
+    PYU_CANDIDATE_REFUSED, /* a runtime that cannot be read, and `refusal` says why */
+    PYU_CANDIDATE_LIVE,    /* proven by following its pointers */
+} pyu_standing;
+
+typedef struct pyu_candidate {
+    pyu_standing standing;
+    uint64_t address;
+    pyu_layout layout;
+    bool version_known;
+    pyu_error refusal;
+} pyu_candidate;
+
+/* The first address of a symbol, or 0. */
+uint64_t pyu_find_symbol(const pyu_target *target, const char *name);
+
+/* Judges one address. With `named`, a symbol or section vouches for it, so that it may be taken for
+ * a runtime on less than proof. Only a fatal error fails. */
+bool pyu_examine_candidate(const pyu_target *target, uint64_t address, bool named,
+                           pyu_candidate *candidate, pyu_error *error);
+
+/* Searches writable memory until it finds a live runtime. It replaces `best` only by a better one.
+ */
+bool pyu_scan_for_runtime(const pyu_target *target, pyu_candidate *best, pyu_error *error);
+
+#endif

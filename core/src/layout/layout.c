@@ -1,0 +1,165 @@
+#include "layout/layout.h"
+
+#include "base/array.h"
+#include "base/error.h"
+#include "memory/load.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { VERSION_PLACE = 8, FREE_THREADED_PLACE = 16, FINAL_RELEASE = 0xf };
+enum { FIRST_PUBLISHING_MINOR = 13, MAX_STRUCT_SIZE = 1 << 24 };
+
+static const struct build {
+    uint32_t minor;
+    bool free_threaded;
+    const char *marker_symbol, *opcode_kinds, *opcode_caches;
+} builds[] = {
+#define PYU_BUILD(...) {__VA_ARGS__},
+#include "layout/tables.inc"
+};
+
+enum { BUILD_COUNT = PYU_COUNT_OF(builds) };
+#define MEMBER(name) offsetof(pyu_layout, name)
+
+typedef struct row {
+    const char *name;
+    size_t member;
+    int32_t columns[BUILD_COUNT];
+} row;
+
+static const row values[] = {
+#define PYU_STRUCT(name, ...) {#name, MEMBER(name##_size), {__VA_ARGS__}},
+#define PYU_OFFSET(name, owner, width, ...) {#name, MEMBER(name), {__VA_ARGS__}},
+#define PYU_NUMBER(name, ...) {#name, MEMBER(name), {__VA_ARGS__}},
+#include "layout/tables.inc"
+};
+
+static const row published_places[] = {
+#define PYU_PUBLISHED(name, ...) {#name, MEMBER(name), {__VA_ARGS__}},
+#include "layout/tables.inc"
+};
+
+static const struct field {
+    const char *name;
+    size_t member, owner_size, owner_extent;
+    int32_t width;
+} fields[] = {
+#define PYU_OFFSET(name, owner, width, ...)                                                        \
+    {#name, MEMBER(name), MEMBER(owner##_size), MEMBER(owner##_extent), width},
+#include "layout/tables.inc"
+};
+
+static int32_t *member_at(pyu_layout *layout, size_t member) {
+    return (int32_t *)((char *)layout + member);
+}
+
+/* Checks each field against its struct, and widens that struct's extent to hold it. */
+static bool measure_fields(pyu_layout *layout, pyu_error *error) {
+    for (const struct field *field = fields; field < fields + PYU_COUNT_OF(fields); field++) {
+        int32_t offset = *member_at(layout, field->member);
+        if (!pyu_has(offset))
+            continue;
+        int32_t size = *member_at(layout, field->owner_size);
+        int32_t end = offset + field->width;
+        bool copied_whole = field->owner_size != MEMBER(runtime_size) &&
+                            field->owner_size != MEMBER(interp_size);
+        if ((pyu_has(size) && end > size) || (copied_whole && end > PYU_MAX_EXTENT))
+            return PYU_FAIL(error, PYU_CORRUPT, 0,
+                            "the runtime's offsets are damaged: %s, at %d, lies outside its struct",
+                            field->name, offset);
+        int32_t *extent = member_at(layout, field->owner_extent);
+        *extent = end > *extent ? end : *extent;
+    }
+    return true;
+}
+
+static pyu_layout unmeasured_table(size_t column) {
+    const struct build *build = &builds[column];
+    pyu_layout layout = {
+        .version = 3U << 24 | build->minor << 16,
+        .free_threaded = build->free_threaded,
+        .published = build->minor >= FIRST_PUBLISHING_MINOR,
+        .marker_symbol = build->marker_symbol,
+        .opcode_kinds = build->opcode_kinds,
+        .opcode_caches = build->opcode_caches,
+    };
+    for (size_t i = 0; i < PYU_COUNT_OF(values); i++)
+        *member_at(&layout, values[i].member) = values[i].columns[column];
+    return layout;
+}
+
+size_t pyu_layout_count(void) {
+    return BUILD_COUNT;
+}
+
+pyu_layout pyu_layout_table(size_t index) {
+    pyu_layout layout = unmeasured_table(index);
+    pyu_error cannot_happen;
+    (void)measure_fields(&layout, &cannot_happen);
+    return layout;
+}
+
+static bool find_column(uint32_t version, bool free_threaded, size_t *column, pyu_error *error) {
+    unsigned major = version >> 24;
+    unsigned minor = version >> 16 & 0xff;
+    unsigned micro = version >> 8 & 0xff;
+    unsigned level = version >> 4 & 0xf;
+    if (level != FINAL_RELEASE) {
+        const char *stage = level == 0xa ? "a" : level == 0xb ? "b" : "rc";
+        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                        "CPython %u.%u.%u%s%u is a pre-release, whose layout is unknown", major,
+                        minor, micro, stage, version & 0xf);
+    }
+    for (*column = 0; *column < BUILD_COUNT; ++*column) {
+        const struct build *build = &builds[*column];
+        if (major == 3 && build->minor == minor && build->free_threaded == free_threaded)
+            return true;
+    }
+    return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                    "%sCPython %u.%u.%u is not supported: the known versions are 3.%u to 3.%u",
+                    free_threaded ? "free-threaded " : "", major, minor, micro, builds[0].minor,
+                    builds[BUILD_COUNT - 1].minor);
+}
+
+bool pyu_layout_for_version(uint32_t version, bool free_threaded, pyu_layout *layout,
+                            pyu_error *error) {
+    size_t column = 0;
+    if (!find_column(version, free_threaded, &column, error))
+        return false;
+    *layout = pyu_layout_table(column);
+    layout->version = version;
+    return true;
+}
+
+bool pyu_is_debug_offsets(const uint8_t *copy) {
+    if (memcmp(copy, "xdebugpy", 8) != 0)
+        return false;
+    uint64_t major = pyu_load_word(copy, VERSION_PLACE) >> 24;
+    return major >= 3 && major <= 9 && pyu_load_word(copy, FREE_THREADED_PLACE) <= 1;
+}
+
+bool pyu_layout_from_debug_offsets(const uint8_t copy[PYU_DEBUG_OFFSETS_SIZE], pyu_layout *layout,
+                                   pyu_error *error) {
+    uint32_t version = (uint32_t)pyu_load_word(copy, VERSION_PLACE);
+    size_t column = 0;
+    if (!find_column(version, pyu_load_word(copy, FREE_THREADED_PLACE), &column, error))
+        return false;
+    *layout = unmeasured_table(column);
+    layout->version = version;
+    if (!layout->published)
+        return PYU_FAIL(error, PYU_CORRUPT, 0,
+                        "the runtime's offsets are damaged: they name a version that has none");
+    for (size_t i = 0; i < PYU_COUNT_OF(published_places); i++) {
+        const row *place = &published_places[i];
+        if (!pyu_has(place->columns[column]))
+            continue;
+        uint64_t value = pyu_load_word(copy, place->columns[column]);
+        if (value > MAX_STRUCT_SIZE)
+            return PYU_FAIL(error, PYU_CORRUPT, 0,
+                            "the runtime's offsets are damaged: %s is %" PRIu64, place->name,
+                            value);
+        *member_at(layout, place->member) = (int32_t)value;
+    }
+    return measure_fields(layout, error);
+}

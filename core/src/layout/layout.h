@@ -1,0 +1,73 @@
+/* A CPython version as data. Code above this layer tests fields and flags, never a version.
+ *
+ * The members come from the rows of tables.inc, which has one column for each build:
+ *
+ *   PYU_BUILD(minor, free-threaded, marker symbol, opcode kinds, opcode cache sizes)
+ *   PYU_STRUCT(name, sizes)                   name_size, where published, and name_extent
+ *   PYU_OFFSET(name, struct, width, offsets)  a member of that struct
+ *   PYU_NUMBER(name, values)                  a constant or a flag
+ *   PYU_PUBLISHED(name, places)               where _Py_DebugOffsets holds the true value
+ *
+ * -1 stands for something that the version lacks.
+ */
+#ifndef PYU_LAYOUT_LAYOUT_H
+#define PYU_LAYOUT_LAYOUT_H
+
+#include "pyunwind.h"
+
+/* No struct that is copied whole has a larger extent, so a copy fits on the C stack. */
+enum { PYU_MAX_EXTENT = 1024, PYU_DEBUG_OFFSETS_SIZE = 1024 };
+
+typedef enum pyu_line_format {
+    PYU_LINES_LNOTAB,    /* 3.8, 3.9 */
+    PYU_LINES_RANGES,    /* 3.10 */
+    PYU_LINES_LOCATIONS, /* 3.11 */
+} pyu_line_format;
+
+typedef enum pyu_attribute_format {
+    PYU_ATTRIBUTES_DICT,             /* only a dict at tp_dictoffset */
+    PYU_ATTRIBUTES_VALUES_THEN_DICT, /* 3.11: two words before the object */
+    PYU_ATTRIBUTES_VALUES_OR_DICT,   /* 3.12: one tagged word */
+    PYU_ATTRIBUTES_INLINE_VALUES,    /* 3.13: the values follow the object */
+} pyu_attribute_format;
+
+typedef enum pyu_opcode_kind {
+    PYU_OPCODE_PLAIN = '.',
+    PYU_OPCODE_CALL = 'c',    /* can push a frame without going through C */
+    PYU_OPCODE_RESUME = 'g',  /* can resume a generator without going through C */
+    PYU_OPCODE_RETURN = 'r',  /* ends the frame */
+    PYU_OPCODE_UNKNOWN = 'u', /* hidden by tracing or by the JIT */
+} pyu_opcode_kind;
+
+typedef struct pyu_layout {
+    uint32_t version; /* as sys.hexversion; a table's has only the major and minor parts */
+    bool free_threaded;
+    bool published;            /* the version has _Py_DebugOffsets */
+    const char *marker_symbol; /* the first version to export it; only where not published */
+    const char *opcode_kinds;  /* 256 of pyu_opcode_kind */
+    const char *opcode_caches; /* 256 digits */
+    /* An extent is how many bytes hold all the members that are listed here. */
+#define PYU_STRUCT(name, ...) int32_t name##_size, name##_extent;
+#define PYU_OFFSET(name, ...) int32_t name;
+#define PYU_NUMBER(name, ...) int32_t name;
+#include "layout/tables.inc"
+} pyu_layout;
+
+static inline bool pyu_has(int32_t field) {
+    return field >= 0;
+}
+
+/* The tables, oldest first. */
+size_t pyu_layout_count(void);
+pyu_layout pyu_layout_table(size_t index);
+/* Refuses a pre-release, and a version or build that has no table. */
+bool pyu_layout_for_version(uint32_t version, bool free_threaded, pyu_layout *layout,
+                            pyu_error *error);
+
+/* Whether these 24 bytes can be the start of a _Py_DebugOffsets. */
+bool pyu_is_debug_offsets(const uint8_t *copy);
+/* The table of the version that `copy` names, with each published value checked and put in. */
+bool pyu_layout_from_debug_offsets(const uint8_t copy[PYU_DEBUG_OFFSETS_SIZE], pyu_layout *layout,
+                                   pyu_error *error);
+
+#endif

@@ -1,0 +1,209 @@
+#include "objects/code.h"
+
+#include "objects/str.h"
+
+#include <inttypes.h>
+
+enum { MAX_UNITS = 1 << 27, MAX_LINE_TABLE = 1 << 28, MAX_FRAME_SLOTS = 1 << 26 };
+static const char WHAT[] = "the code object";
+
+static size_t header_size(const pyu_layout *layout) {
+    return pyu_max((size_t)layout->code_extent,
+                   pyu_max((size_t)layout->var_extent, (size_t)layout->object_extent));
+}
+
+/* A freed object's count is 0, or the allocator's link to the next free block. No live count
+ * reaches bit 32, and from 3.14 flags lie above bit 48. */
+static bool looks_alive(const pyu_layout *layout, const uint8_t *header) {
+    uint64_t references = pyu_load_word(header, layout->object_references);
+    return !pyu_has(layout->object_references) ||
+           ((uint32_t)references != 0 && (references >> 32 & 0xffff) == 0);
+}
+
+static uint64_t identity_of(const pyu_layout *layout, const pyu_range *copies, uint32_t count) {
+    const uint8_t *header = copies[0].buffer;
+    const uint64_t fixed[] = {
+        pyu_load_word(header, layout->object_type),
+        pyu_load_word(header, layout->code_name),
+        pyu_load_word(header, layout->code_file),
+        pyu_load_word(header, layout->code_lines),
+        (uint32_t)pyu_load_int(header, layout->code_first_line),
+        (uint32_t)pyu_load_int(header, layout->code_serial),
+        (uint32_t)pyu_load_int(header, layout->code_local_count),
+        (uint32_t)pyu_load_int(header, layout->code_stack_size),
+        pyu_has(layout->code_bytes) ? pyu_load_word(header, layout->code_bytes)
+                                    : pyu_load_word(header, layout->var_length),
+    };
+    uint64_t hash = pyu_hash_bytes(0, fixed, sizeof fixed);
+    for (uint32_t i = 1; i < count; i++)
+        hash = pyu_hash_bytes(hash, copies[i].buffer, copies[i].size);
+    return hash;
+}
+
+bool pyu_code_is_same(const pyu_layout *layout, const pyu_code *code, const pyu_range *copies) {
+    return looks_alive(layout, copies[0].buffer) &&
+           identity_of(layout, copies, code->proof_count) == code->identity;
+}
+
+/* The terminator is included, so that a longer text with the same start differs. */
+static pyu_range tail_of(uint64_t data, uint64_t size) {
+    size_t kept = pyu_min(size + 1, PYU_MAX_PROOF_SIZE);
+    return (pyu_range){.address = data + size + 1 - kept, .size = kept};
+}
+
+/* No flag marks the code type, so know it by its shape. */
+static bool check_type(pyu_heap *heap, uint64_t address, const uint8_t *header, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    pyu_type type;
+    if (!pyu_read_type(heap, pyu_load_word(header, layout->object_type), &type, error))
+        return !pyu_error_is_fatal(error) && pyu_fail_corrupt(error, WHAT, address, "has no type");
+    bool inline_bytecode = pyu_has(layout->code_bytecode);
+    if ((type.flags & PYU_TYPE_HEAP) || type.item_size != (inline_bytecode ? 2 : 0) ||
+        type.basic_size < layout->code_extent)
+        return pyu_fail_corrupt(error, WHAT, address, "has the wrong type");
+    return looks_alive(layout, header) || pyu_fail_corrupt(error, WHAT, address, "was freed");
+}
+
+static bool load_sizes(pyu_heap *heap, const uint8_t *header, pyu_code *code, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    uint64_t units = pyu_load_word(header, layout->var_length);
+    if (pyu_has(layout->code_bytes)) {
+        uint64_t data = 0;
+        if (!pyu_locate_bytes(heap, pyu_load_word(header, layout->code_bytes), &data, &units,
+                              "the bytecode", error))
+            return false;
+        units /= 2;
+    }
+    uint64_t slots = (uint64_t)(uint32_t)pyu_load_int(header, layout->code_local_count) +
+                     (uint32_t)pyu_load_int(header, layout->code_stack_size);
+    if (units > MAX_UNITS || slots > MAX_FRAME_SLOTS)
+        return PYU_FAIL(error, PYU_LIMIT, code->address,
+                        "%s at 0x%" PRIx64 " is past the limit of 256 MiB of bytecode, or %d slots",
+                        WHAT, code->address, MAX_FRAME_SLOTS);
+    code->units = (uint32_t)units;
+    code->frame_size = (uint32_t)layout->frame_locals + 8 * (uint32_t)slots;
+    code->first_line = pyu_load_int(header, layout->code_first_line);
+    code->first_traceable = (uint32_t)pyu_load_int(header, layout->code_first_traceable);
+    return true;
+}
+
+static bool load_lines(pyu_heap *heap, uint64_t data, uint64_t size, pyu_code *code,
+                       pyu_error *error) {
+    if (size > MAX_LINE_TABLE)
+        return PYU_FAIL(error, PYU_LIMIT, data,
+                        "the line table at 0x%" PRIx64 " is past the limit of 256 MiB", data);
+    uint8_t *table = malloc(size + 1);
+    if (!table)
+        return PYU_FAIL_MEMORY(error);
+    bool ok = pyu_read(&heap->reader, data, table, size, "the line table", error) &&
+              (pyu_lines_decode((pyu_line_format)heap->layout->line_format, table, size,
+                                code->first_line, &code->lines) ||
+               PYU_FAIL_MEMORY(error));
+    free(table);
+    return ok;
+}
+
+static bool load(pyu_heap *heap, pyu_interner *interner, pyu_code *code, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    uint8_t buffers[PYU_CODE_PROOFS][PYU_MAX_PROOF_SIZE];
+    const uint8_t *header = buffers[0];
+    pyu_str name;
+    pyu_str file;
+    uint64_t table = 0;
+    uint64_t table_size = 0;
+    if (!pyu_read(&heap->reader, code->address, buffers[0], header_size(layout), WHAT, error) ||
+        !check_type(heap, code->address, header, error) || !load_sizes(heap, header, code, error) ||
+        !pyu_locate_str(heap, pyu_load_word(header, layout->code_name), &name,
+                        "the function's name", error) ||
+        !pyu_locate_str(heap, pyu_load_word(header, layout->code_file), &file, "the file's name",
+                        error) ||
+        !pyu_locate_bytes(heap, pyu_load_word(header, layout->code_lines), &table, &table_size,
+                          "the line table", error))
+        return false;
+
+    /* Take the proofs before what they vouch for: a change in between then fails the next check. */
+    code->proofs[0] = (pyu_range){.address = code->address, .size = header_size(layout)};
+    code->proofs[1] = tail_of(name.data, name.length * name.width);
+    code->proofs[2] = tail_of(file.data, file.length * file.width);
+    code->proofs[3] = tail_of(table, table_size);
+    code->proof_count = pyu_has(layout->code_serial) ? 1 : PYU_CODE_PROOFS;
+    pyu_range copies[PYU_CODE_PROOFS] = {{.buffer = buffers[0]}};
+    for (uint32_t i = 1; i < code->proof_count; i++) {
+        copies[i] = code->proofs[i];
+        copies[i].buffer = buffers[i];
+        if (!pyu_read(&heap->reader, copies[i].address, buffers[i], copies[i].size,
+                      "a part of the code object", error))
+            return false;
+    }
+    code->identity = identity_of(layout, copies, code->proof_count);
+
+    return pyu_intern_str(heap, &name, interner, &code->function, "the function's name", error) &&
+           pyu_intern_str(heap, &file, interner, &code->file, "the file's name", error) &&
+           load_lines(heap, table, table_size, code, error);
+}
+
+bool pyu_code_load(pyu_heap *heap, pyu_interner *interner, uint64_t address, pyu_code *code,
+                   pyu_error *error) {
+    *code = (pyu_code){.address = address};
+    if (load(heap, interner, code, error))
+        return true;
+    pyu_code_free(code);
+    return false;
+}
+
+/* Where the instruction pointer lags, it rests on an instruction's last cache unit during a call,
+ * so the cache units take their instruction's kind. */
+static void classify(const pyu_layout *layout, const uint8_t *bytecode, uint32_t units,
+                     char *kinds) {
+    for (uint32_t unit = 0; unit < units;) {
+        uint8_t opcode = bytecode[2 * (size_t)unit];
+        char kind = layout->opcode_kinds[opcode];
+        size_t length = 1;
+        if (layout->instruction_lags) /* past a hidden opcode, the boundaries are lost too */
+            length += kind == PYU_OPCODE_UNKNOWN ? units
+                                                 : (size_t)(layout->opcode_caches[opcode] - '0');
+        length = pyu_min(length, units - unit);
+        memset(kinds + unit, kind, length);
+        unit += (uint32_t)length;
+    }
+}
+
+bool pyu_code_load_opcodes(pyu_heap *heap, pyu_code *code, pyu_error *error) {
+    size_t size = 2 * (size_t)code->units;
+    uint8_t *bytecode = malloc(size + 1);
+    char *kinds = malloc((size_t)code->units + 1);
+    bool ok = ((bytecode && kinds) || PYU_FAIL_MEMORY(error)) &&
+              pyu_read(&heap->reader, code->address + (uint64_t)heap->layout->code_bytecode,
+                       bytecode, size, "the bytecode", error);
+    if (ok) {
+        classify(heap->layout, bytecode, code->units, kinds);
+        code->opcode_kinds = kinds;
+    } else {
+        free(kinds);
+    }
+    free(bytecode);
+    return ok;
+}
+
+void pyu_code_free(pyu_code *code) {
+    free(code->lines.items);
+    free(code->opcode_kinds);
+    *code = (pyu_code){.address = code->address};
+}
+
+bool pyu_code_bytecode(pyu_heap *heap, const pyu_code *code, int32_t tlbc_index, uint64_t *start,
+                       pyu_error *error) {
+    *start = code->address + (uint64_t)heap->layout->code_bytecode;
+    if (tlbc_index == 0)
+        return true;
+    /* The array is a count and then pointers, and it moves as it grows. */
+    const char *what = "the thread-local bytecode";
+    uint64_t array = 0;
+    uint64_t count = 0;
+    if (!pyu_read_field(heap, code->address, heap->layout->code_tlbc, &array, WHAT, error) ||
+        !pyu_read_word(&heap->reader, array, &count, what, error))
+        return false;
+    if (tlbc_index < 0 || (uint64_t)tlbc_index >= count)
+        return pyu_fail_corrupt(error, what, array, "has no copy for this thread");
+    return pyu_read_word(&heap->reader, array + 8 + 8 * (uint64_t)tlbc_index, start, what, error);
+}

@@ -1,0 +1,91 @@
+#include "objects/heap.h"
+
+enum { DIGIT_BITS = 30, MAX_WORD_DIGITS = 3, NEGATIVE_SIGN = 2 };
+
+pyu_heap pyu_heap_open(const pyu_target *target, const pyu_layout *layout) {
+    pyu_heap heap = {.layout = layout, .reader = {.target = target, .may_cancel = true}};
+    pyu_reader_restart(&heap.reader, true);
+    return heap;
+}
+
+void pyu_heap_free(pyu_heap *heap) {
+    pyu_reader_free(&heap->reader);
+}
+
+bool pyu_read_field(pyu_heap *heap, uint64_t address, int32_t offset, uint64_t *word,
+                    const char *what, pyu_error *error) {
+    *word = 0;
+    return !pyu_has(offset) ||
+           pyu_read_word(&heap->reader, address + (uint64_t)offset, word, what, error);
+}
+
+bool pyu_read_type(pyu_heap *heap, uint64_t address, pyu_type *type, pyu_error *error) {
+    if (!pyu_is_pointer(address))
+        return pyu_fail_corrupt(error, "the type", address, "is not a type");
+    pyu_type *known = &heap->static_types[address * 0x9e3779b97f4a7c15U >> 60];
+    if (known->address == address) {
+        *type = *known;
+        return true;
+    }
+    const pyu_layout *layout = heap->layout;
+    uint8_t copy[PYU_MAX_EXTENT];
+    if (!pyu_read(&heap->reader, address, copy, (size_t)layout->type_extent, "the type", error))
+        return false;
+    *type = (pyu_type){
+        .address = address,
+        .flags = pyu_load_word(copy, layout->type_flags),
+        .basic_size = (int64_t)pyu_load_word(copy, layout->type_basic_size),
+        .item_size = (int64_t)pyu_load_word(copy, layout->type_item_size),
+        .dict_offset = (int64_t)pyu_load_word(copy, layout->type_dict_offset),
+    };
+    if (!(type->flags & PYU_TYPE_HEAP))
+        *known = *type;
+    return true;
+}
+
+bool pyu_read_type_of(pyu_heap *heap, uint64_t object, pyu_type *type, pyu_error *error) {
+    uint64_t address = 0;
+    return pyu_read_field(heap, object, heap->layout->object_type, &address, "the object", error) &&
+           pyu_read_type(heap, address, type, error);
+}
+
+bool pyu_read_object(pyu_heap *heap, uint64_t address, pyu_type_flag flag, int32_t extent,
+                     uint8_t copy[PYU_MAX_EXTENT], const char *what, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    size_t size = pyu_max((size_t)extent, (size_t)layout->object_extent);
+    if (!pyu_read(&heap->reader, address, copy, size, what, error))
+        return false;
+    pyu_type type;
+    if (!pyu_read_type(heap, pyu_load_word(copy, layout->object_type), &type, error))
+        return !pyu_error_is_fatal(error) && pyu_fail_corrupt(error, what, address, "has no type");
+    return (type.flags & flag) || pyu_fail_corrupt(error, what, address, "has the wrong type");
+}
+
+bool pyu_read_unsigned(pyu_heap *heap, uint64_t address, uint64_t *value, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    uint8_t copy[PYU_MAX_EXTENT];
+    if (!pyu_read_object(heap, address, PYU_TYPE_INT, layout->int_extent, copy, "the int", error))
+        return false;
+    /* Before 3.12 the tag is a signed count, so a negative number has too many digits here. */
+    uint64_t tag = pyu_load_word(copy, layout->int_tag);
+    uint64_t count = tag >> layout->int_tag_shift;
+    if (count > MAX_WORD_DIGITS || (layout->int_tag_shift && (tag & NEGATIVE_SIGN)))
+        return pyu_fail_corrupt(error, "the int", address, "is out of range");
+    uint32_t digits[MAX_WORD_DIGITS] = {0};
+    if (!pyu_read(&heap->reader, address + (uint64_t)layout->int_digits, digits,
+                  count * sizeof *digits, "the int", error))
+        return false;
+    *value = digits[0] | (uint64_t)digits[1] << DIGIT_BITS | (uint64_t)digits[2] << 2 * DIGIT_BITS;
+    return true;
+}
+
+bool pyu_locate_bytes(pyu_heap *heap, uint64_t address, uint64_t *data, uint64_t *size,
+                      const char *what, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    uint8_t copy[PYU_MAX_EXTENT];
+    if (!pyu_read_object(heap, address, PYU_TYPE_BYTES, layout->var_extent, copy, what, error))
+        return false;
+    *data = address + (uint64_t)layout->bytes_data;
+    *size = pyu_load_word(copy, layout->var_length);
+    return true;
+}

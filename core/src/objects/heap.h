@@ -1,0 +1,54 @@
+/* The target's objects: their types, and the simplest values. */
+#ifndef PYU_OBJECTS_HEAP_H
+#define PYU_OBJECTS_HEAP_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "layout/layout.h"
+#include "memory/load.h"
+#include "memory/reader.h"
+
+/* Bits of tp_flags. A core file lacks the names of the built-in types, but has their flags. */
+typedef enum pyu_type_flag {
+    PYU_TYPE_INLINE_VALUES = 1 << 2,
+    PYU_TYPE_MANAGED_DICT = 1 << 4,
+    PYU_TYPE_HEAP = 1 << 9,
+    PYU_TYPE_INT = 1 << 24,
+    PYU_TYPE_BYTES = 1 << 27,
+    PYU_TYPE_STR = 1 << 28,
+    PYU_TYPE_DICT = 1 << 29,
+} pyu_type_flag;
+
+typedef struct pyu_type {
+    uint64_t address, flags;
+    int64_t basic_size, item_size, dict_offset;
+} pyu_type;
+
+enum { PYU_KNOWN_TYPES = 16 };
+
+typedef struct pyu_heap {
+    const pyu_layout *layout;
+    pyu_reader reader;
+    pyu_type static_types[PYU_KNOWN_TYPES]; /* a cache: these never change or go away */
+} pyu_heap;
+
+/* A heap for a stopped target. Both arguments must outlive it. */
+pyu_heap pyu_heap_open(const pyu_target *target, const pyu_layout *layout);
+void pyu_heap_free(pyu_heap *heap);
+
+/* The word at an offset that the layout gives; 0 if the version lacks that field. */
+bool pyu_read_field(pyu_heap *heap, uint64_t address, int32_t offset, uint64_t *word,
+                    const char *what, pyu_error *error);
+bool pyu_read_type(pyu_heap *heap, uint64_t address, pyu_type *type, pyu_error *error);
+bool pyu_read_type_of(pyu_heap *heap, uint64_t object, pyu_type *type, pyu_error *error);
+/* Copies the first `extent` bytes of an object whose type must have `flag`. */
+bool pyu_read_object(pyu_heap *heap, uint64_t address, pyu_type_flag flag, int32_t extent,
+                     uint8_t copy[PYU_MAX_EXTENT], const char *what, pyu_error *error);
+
+/* An int from 0 to 2**64 - 1. */
+bool pyu_read_unsigned(pyu_heap *heap, uint64_t address, uint64_t *value, pyu_error *error);
+/* Where the contents of a bytes object lie. */
+bool pyu_locate_bytes(pyu_heap *heap, uint64_t address, uint64_t *data, uint64_t *size,
+                      const char *what, pyu_error *error);
+
+#endif

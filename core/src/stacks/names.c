@@ -1,0 +1,71 @@
+#include "stacks/names.h"
+
+#include "objects/dict.h"
+#include "objects/str.h"
+
+enum { MAX_ACTIVE_ENTRIES = 1 << 22 };
+
+static bool add_active_threads(pyu_heap *heap, uint64_t interpreter, pyu_thread_objects *objects,
+                               pyu_error *error) {
+    uint64_t threading = 0;
+    uint64_t active = 0;
+    pyu_items items;
+    if (!pyu_module_get(heap, interpreter, "threading", &threading, error) ||
+        !pyu_attribute_get(heap, threading, "_active", &active, error) ||
+        !pyu_dict_items(heap, active, &items, error))
+        return false;
+    items.count = pyu_min(items.count, MAX_ACTIVE_ENTRIES);
+    for (;;) {
+        uint64_t key = 0;
+        uint64_t thread = 0;
+        uint64_t pthread = 0;
+        if (!pyu_items_next(heap, &items, &key, &thread, error))
+            return false;
+        if (!key)
+            return true;
+        if (!pyu_read_unsigned(heap, key, &pthread, error)) {
+            if (pyu_error_is_fatal(error))
+                return false;
+        } else if (pyu_map_get(&objects->index, pthread, 0) == PYU_NONE &&
+                   (!PYU_PUSH(objects->addresses, thread) ||
+                    !pyu_map_put(&objects->index, pthread, 0, objects->addresses.count - 1))) {
+            return PYU_FAIL_MEMORY(error);
+        }
+    }
+}
+
+bool pyu_thread_objects_read(pyu_heap *heap, const pyu_thread_list *list,
+                             pyu_thread_objects *objects, pyu_error *error) {
+    for (size_t i = 0; i < list->interpreters.count; i++) {
+        if (!add_active_threads(heap, list->interpreters.items[i].address, objects, error) &&
+            pyu_error_is_fatal(error))
+            return false;
+    }
+    return true;
+}
+
+bool pyu_thread_identify(pyu_heap *heap, const pyu_thread_objects *objects, uint64_t pthread,
+                         pyu_interner *interner, uint32_t *name, uint64_t *tid, pyu_error *error) {
+    uint32_t index = pyu_map_get(&objects->index, pthread, 0);
+    if (index == PYU_NONE)
+        return true;
+    uint64_t thread = objects->addresses.items[index];
+    uint64_t value = 0;
+    uint32_t found = PYU_NONE;
+    pyu_str str;
+    const char *what = "the thread's name";
+    if (!pyu_attribute_get(heap, thread, "_name", &value, error) ||
+        !pyu_locate_str(heap, value, &str, what, error) ||
+        !pyu_intern_str(heap, &str, interner, &found, what, error))
+        return !pyu_error_is_fatal(error);
+    *name = found;
+    return *tid ||
+           (pyu_attribute_get(heap, thread, "_native_id", &value, error) &&
+            pyu_read_unsigned(heap, value, tid, error)) ||
+           !pyu_error_is_fatal(error);
+}
+
+void pyu_thread_objects_free(pyu_thread_objects *objects) {
+    pyu_map_clear(&objects->index);
+    free(objects->addresses.items);
+}

@@ -1,0 +1,23 @@
+/* What the `threading` module knows of each thread. */
+#ifndef PYU_STACKS_NAMES_H
+#define PYU_STACKS_NAMES_H
+
+#include "base/interner.h"
+#include "stacks/threads.h"
+
+/* Thread objects by pthread id. A zeroed one is empty. */
+typedef struct pyu_thread_objects {
+    pyu_map index;
+    PYU_ARRAY(uint64_t) addresses;
+} pyu_thread_objects;
+
+/* Names are a courtesy, so in both functions only a fatal error fails. Where interpreters disagree
+ * about a thread, the oldest is believed. */
+bool pyu_thread_objects_read(pyu_heap *heap, const pyu_thread_list *list,
+                             pyu_thread_objects *objects, pyu_error *error);
+/* Changes `*name` only if there is one, and `*tid` only if it is 0. */
+bool pyu_thread_identify(pyu_heap *heap, const pyu_thread_objects *objects, uint64_t pthread,
+                         pyu_interner *interner, uint32_t *name, uint64_t *tid, pyu_error *error);
+void pyu_thread_objects_free(pyu_thread_objects *objects);
+
+#endif

@@ -1,0 +1,148 @@
+/* Every stack of a stopped target. */
+#include "discovery/runtime.h"
+#include "stacks/greenlet.h"
+#include "stacks/names.h"
+#include "stacks/walker.h"
+
+struct pyu_snapshot {
+    pyu_interner interner;
+    pyu_catalog catalog;
+    PYU_ARRAY(pyu_thread) threads;
+    pyu_error problem;
+};
+
+typedef struct reading {
+    pyu_snapshot *snapshot;
+    pyu_heap heap;
+    pyu_sites sites;
+    pyu_walker walker;
+    pyu_thread_list list;
+    pyu_thread_objects objects;
+    pyu_stack stack;
+} reading;
+
+static bool keep_frames(const pyu_stack *stack, pyu_thread *thread, pyu_error *error) {
+    size_t count = stack->frames.count;
+    uint32_t *frames = malloc((count + 1) * sizeof *frames);
+    if (!frames)
+        return PYU_FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        frames[i] = stack->frames.items[count - 1 - i].location;
+    thread->frames = frames;
+    thread->frame_count = count;
+    return true;
+}
+
+static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread *thread,
+                       pyu_error *error) {
+    pyu_error problem;
+    if (!pyu_walk_chain(&read->walker, state, &read->stack, &problem)) {
+        if (pyu_error_is_fatal(&problem)) {
+            *error = problem;
+            return false;
+        }
+        bool is_greenlet = false;
+        if (read->stack.has_own_end &&
+            !pyu_has_greenlets(&read->heap, state->interpreter, &is_greenlet, error))
+            return false;
+        if (is_greenlet) {
+            thread->checked_by = PYU_CHECK_GREENLET;
+        } else {
+            thread->fault = read->stack.fault;
+            thread->problem = strdup(problem.message);
+            if (!thread->problem)
+                return PYU_FAIL_MEMORY(error);
+        }
+    }
+    return keep_frames(&read->stack, thread, error);
+}
+
+static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thread *thread,
+                        pyu_error *error) {
+    const pyu_thread_state *state = &listed->state;
+    const pyu_interpreter *interpreter = &read->list.interpreters.items[listed->interpreter];
+    bool has_base = pyu_has(read->heap.layout->thread_base_frame);
+    *thread = (pyu_thread){
+        .tid = state->tid,
+        .pthread = state->pthread,
+        .interpreter = interpreter->id,
+        .name = PYU_NONE,
+        .is_main = state->pthread == read->list.main_pthread,
+        .gil = interpreter->gil_address ? pyu_gil_of(&interpreter->gil, state) : PYU_GIL_UNKNOWN,
+        .checked_by = has_base ? PYU_CHECK_BASE_FRAME : PYU_CHECK_CHAIN_END,
+    };
+    return pyu_thread_identify(&read->heap, &read->objects, state->pthread,
+                               &read->snapshot->interner, &thread->name, &thread->tid, error) &&
+           read_stack(read, state, thread, error);
+}
+
+static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
+    pyu_snapshot *snapshot = read->snapshot;
+    if (!pyu_thread_list_read(&read->heap, runtime, &read->list, error) ||
+        !pyu_thread_objects_read(&read->heap, &read->list, &read->objects, error))
+        return false;
+    if (!PYU_RESERVE(snapshot->threads, read->list.threads.count))
+        return PYU_FAIL_MEMORY(error);
+    for (size_t i = 0; i < read->list.threads.count; i++) {
+        pyu_thread *thread = &snapshot->threads.items[snapshot->threads.count++];
+        if (!read_thread(read, &read->list.threads.items[i], thread, error))
+            return false;
+    }
+    snapshot->problem = read->list.problem;
+    snapshot->catalog = pyu_interner_catalog(&snapshot->interner);
+    return true;
+}
+
+bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                       pyu_snapshot **snapshot, pyu_error *error) {
+    (void)options;
+    *snapshot = calloc(1, sizeof **snapshot);
+    if (!*snapshot)
+        return PYU_FAIL_MEMORY(error);
+    reading read = {
+        .snapshot = *snapshot,
+        .heap = pyu_heap_open(&runtime->target, &runtime->layout),
+        .sites = {.heap = &read.heap, .interner = &(*snapshot)->interner},
+        .walker = {.sites = &read.sites},
+    };
+    bool ok = read_all(&read, runtime->info.address, error);
+    free(read.stack.frames.items);
+    pyu_thread_objects_free(&read.objects);
+    pyu_thread_list_free(&read.list);
+    pyu_walker_free(&read.walker);
+    pyu_sites_free(&read.sites);
+    pyu_heap_free(&read.heap);
+    if (!ok) {
+        pyu_snapshot_destroy(*snapshot);
+        *snapshot = NULL;
+    }
+    return ok;
+}
+
+void pyu_snapshot_destroy(pyu_snapshot *snapshot) {
+    if (!snapshot)
+        return;
+    for (size_t i = 0; i < snapshot->threads.count; i++) {
+        free((void *)snapshot->threads.items[i].frames);
+        free((void *)snapshot->threads.items[i].problem);
+    }
+    free(snapshot->threads.items);
+    pyu_interner_free(&snapshot->interner);
+    free(snapshot);
+}
+
+size_t pyu_snapshot_thread_count(const pyu_snapshot *snapshot) {
+    return snapshot->threads.count;
+}
+
+const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size_t index) {
+    return index < snapshot->threads.count ? &snapshot->threads.items[index] : NULL;
+}
+
+const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot) {
+    return &snapshot->catalog;
+}
+
+const char *pyu_snapshot_problem(const pyu_snapshot *snapshot) {
+    return snapshot->problem.status == PYU_OK ? NULL : snapshot->problem.message;
+}

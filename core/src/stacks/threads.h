@@ -1,0 +1,53 @@
+/* The runtime's lists of interpreters and thread states. */
+#ifndef PYU_STACKS_THREADS_H
+#define PYU_STACKS_THREADS_H
+
+#include "objects/heap.h"
+
+typedef struct pyu_gil_state {
+    bool enabled, locked;
+    uint64_t last_holder, switches;
+} pyu_gil_state;
+
+typedef struct pyu_interpreter {
+    uint64_t address;
+    int64_t id;
+    uint64_t first_thread;
+    uint64_t gil_address; /* 0 if it has none yet, or it cannot be read */
+    pyu_gil_state gil;
+} pyu_interpreter;
+
+typedef struct pyu_thread_state {
+    uint64_t address, next, previous, interpreter;
+    uint64_t serial; /* unique in its interpreter, where the address is not */
+    uint64_t pthread, tid;
+    uint64_t frame, cframe, base_frame;
+    uint64_t chunk, chunk_top, chunk_limit;
+    int64_t depth; /* by the recursion counter */
+    bool wants_gil;
+} pyu_thread_state;
+
+typedef struct pyu_listed_thread {
+    pyu_thread_state state;
+    size_t interpreter; /* an index */
+} pyu_listed_thread;
+
+/* A zeroed one is empty. */
+typedef struct pyu_thread_list {
+    uint64_t first_interpreter, main_pthread;
+    PYU_ARRAY(pyu_interpreter) interpreters; /* oldest first, as are the threads */
+    PYU_ARRAY(pyu_listed_thread) threads;
+    pyu_error problem; /* not PYU_OK if some may be missing */
+} pyu_thread_list;
+
+/* Only a fatal error fails. */
+bool pyu_thread_list_read(pyu_heap *heap, uint64_t runtime, pyu_thread_list *list,
+                          pyu_error *error);
+void pyu_thread_list_free(pyu_thread_list *list);
+
+pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t address,
+                                        const uint8_t *copy);
+pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy);
+pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread);
+
+#endif

@@ -1,0 +1,145 @@
+#include "stacks/walker.h"
+
+/* The same in every version that has chunks. */
+enum { CHUNK_PREVIOUS = 0, CHUNK_SIZE = 8, CHUNK_TOP = 16, CHUNK_HEADER = 24 };
+enum { MIN_CHUNK_SIZE = 1 << 14, MAX_CHUNK_SIZE = 1 << 30 };
+/* A capture takes the neighbours of a small struct too, and the room that a stack may grow into. */
+enum { NEIGHBOURHOOD = 2048, GROWTH_ROOM = 2048 };
+
+static const char CHUNK[] = "the stack chunk";
+
+const char *pyu_fault_name(pyu_fault fault) {
+    static const char *const names[] = {
+        [PYU_FAULT_UNREADABLE] = "unreadable",
+        [PYU_FAULT_TORN] = "torn",
+        [PYU_FAULT_NO_BASE_FRAME] = "no-base-frame",
+        [PYU_FAULT_CYCLE] = "cycle",
+        [PYU_FAULT_TOO_DEEP] = "limit",
+        [PYU_FAULT_UNCONFIRMED] = "unconfirmed",
+    };
+    return (size_t)fault < PYU_COUNT_OF(names) ? names[fault] : NULL;
+}
+
+pyu_fault pyu_fault_of(const pyu_error *error) {
+    return error->status == PYU_UNREADABLE ? PYU_FAULT_UNREADABLE
+           : error->status == PYU_LIMIT    ? PYU_FAULT_TOO_DEEP
+                                           : PYU_FAULT_TORN;
+}
+
+const uint8_t *pyu_fetch(pyu_walker *walker, uint64_t address, size_t size, const char *what,
+                         pyu_error *error) {
+    pyu_reader *reader = &walker->sites->heap->reader;
+    if (!walker->capture)
+        return pyu_read(reader, address, walker->small_copy, size, what, error) ? walker->small_copy
+                                                                                : NULL;
+    const uint64_t mask = NEIGHBOURHOOD - 1;
+    pyu_region span = {.start = address & ~mask, .end = (address + size + mask) & ~mask};
+    size_t available = 0;
+    return pyu_capture_get(walker->capture, reader, address, size, span, &available, what, error);
+}
+
+bool pyu_fetch_frame(pyu_walker *walker, uint64_t address, pyu_raw_frame *frame, pyu_error *error) {
+    const pyu_layout *layout = walker->sites->heap->layout;
+    if (!pyu_is_pointer(address))
+        return pyu_fail_corrupt(error, "the frame", address, "is at an impossible address");
+    const uint8_t *copy = pyu_fetch(walker, address, (size_t)layout->frame_extent, "the frame", error);
+    if (copy)
+        *frame = pyu_parse_frame(layout, address, copy);
+    return copy != NULL;
+}
+
+bool pyu_check_generator(pyu_walker *walker, uint64_t frame, pyu_error *error) {
+    const pyu_layout *layout = walker->sites->heap->layout;
+    uint64_t generator = frame - (uint64_t)layout->generator_frame;
+    const uint8_t *state =
+        pyu_fetch(walker, generator + (uint64_t)layout->generator_state, 1, "the generator", error);
+    return state && (*state == layout->generator_running_state ||
+                     pyu_fail_corrupt(error, "the generator", generator, "is not running"));
+}
+
+bool pyu_fetch_current_frame(pyu_walker *walker, const pyu_thread_state *thread, uint64_t *frame,
+                             pyu_error *error) {
+    const pyu_layout *layout = walker->sites->heap->layout;
+    *frame = thread->frame;
+    if (!pyu_has(layout->cframe_frame))
+        return true;
+    const uint8_t *copy =
+        pyu_fetch(walker, thread->cframe, (size_t)layout->cframe_extent, "the C frame", error);
+    if (copy)
+        *frame = pyu_load_word(copy, layout->cframe_frame);
+    return copy != NULL;
+}
+
+/* One attempt. A chunk that fails to read is gone, and one mapped there later is another. */
+static bool copy_chunk(pyu_walker *walker, pyu_chunk *chunk, size_t needed, size_t wanted,
+                       pyu_error *error) {
+    pyu_reader *reader = &walker->sites->heap->reader;
+    if (walker->capture) {
+        pyu_region span = {.start = chunk->address, .end = chunk->address + wanted};
+        chunk->copy = pyu_capture_get(walker->capture, reader, chunk->address, needed, span,
+                                      &chunk->copied, CHUNK, error);
+        return chunk->copy != NULL;
+    }
+    if (!PYU_RESERVE(walker->chunk_copy, needed))
+        return PYU_FAIL_MEMORY(error);
+    chunk->copy = walker->chunk_copy.items;
+    chunk->copied = needed;
+    return pyu_read_once(reader, chunk->address, walker->chunk_copy.items, needed, CHUNK, error);
+}
+
+static bool check_bounds(const pyu_chunk *chunk, pyu_error *error) {
+    if (!pyu_is_pointer(chunk->address) || chunk->size < MIN_CHUNK_SIZE ||
+        chunk->size > MAX_CHUNK_SIZE)
+        return pyu_fail_corrupt(error, CHUNK, chunk->address, "has an impossible size");
+    uint64_t used = chunk->top - chunk->address;
+    return (used >= CHUNK_HEADER && used <= chunk->size) ||
+           pyu_fail_corrupt(error, CHUNK, chunk->address, "does not hold its own top");
+}
+
+static bool finish_chunk(pyu_chunk *chunk, pyu_error *error) {
+    chunk->previous = pyu_load_word(chunk->copy, CHUNK_PREVIOUS);
+    /* The root chunk skips a slot, so that no pop releases it. */
+    chunk->first = chunk->address + CHUNK_HEADER + (chunk->previous ? 0 : 8);
+    chunk->copied = pyu_min(chunk->copied, chunk->size);
+    return pyu_load_word(chunk->copy, CHUNK_SIZE) == chunk->size ||
+           pyu_fail_corrupt(error, CHUNK, chunk->address, "disagrees about its size");
+}
+
+bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, pyu_chunk *chunk,
+                            pyu_error *error) {
+    /* Its own `top` is stale until a newer chunk is pushed. */
+    *chunk = (pyu_chunk){.address = thread->chunk,
+                         .size = thread->chunk_limit - thread->chunk,
+                         .top = thread->chunk_top};
+    size_t used = chunk->top - chunk->address;
+    return check_bounds(chunk, error) &&
+           copy_chunk(walker, chunk, used, pyu_min(used + GROWTH_ROOM, chunk->size), error) &&
+           finish_chunk(chunk, error);
+}
+
+bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *error) {
+    *chunk = (pyu_chunk){.address = chunk->previous};
+    if (!copy_chunk(walker, chunk, MIN_CHUNK_SIZE, MIN_CHUNK_SIZE, error))
+        return false;
+    uint64_t slots = pyu_min(pyu_load_word(chunk->copy, CHUNK_TOP), MAX_CHUNK_SIZE);
+    size_t used = CHUNK_HEADER + 8 * slots;
+    chunk->size = pyu_load_word(chunk->copy, CHUNK_SIZE);
+    chunk->top = chunk->address + used;
+    return check_bounds(chunk, error) &&
+           (used <= chunk->copied || copy_chunk(walker, chunk, used, used, error)) &&
+           finish_chunk(chunk, error);
+}
+
+void pyu_reverse_frames(pyu_stack *stack, size_t from) {
+    pyu_frame *frames = stack->frames.items;
+    for (size_t low = from, high = stack->frames.count; low + 1 < high; low++) {
+        pyu_frame swapped = frames[low];
+        frames[low] = frames[--high];
+        frames[high] = swapped;
+    }
+}
+
+void pyu_walker_free(pyu_walker *walker) {
+    free(walker->chunk_copy.items);
+    pyu_map_clear(&walker->visited);
+}

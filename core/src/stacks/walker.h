@@ -1,0 +1,121 @@
+/* What the two walks share: frames, chunks, and the memory that they are read from. */
+#ifndef PYU_STACKS_WALKER_H
+#define PYU_STACKS_WALKER_H
+
+#include "stacks/sites.h"
+#include "stacks/threads.h"
+
+enum { PYU_MAX_FRAMES = 1000000 };
+
+/* A frame that Python shows. */
+typedef struct pyu_frame {
+    uint64_t address;
+    uint32_t location, function; /* as in pyu_site */
+    uint32_t digest;             /* of its bytes, where its callee lies in another copy; else 0 */
+    char opcode_kind;
+    bool in_generator;
+    bool inlined; /* its caller called it without going through C */
+} pyu_frame;
+
+/* A zeroed one is empty and complete. */
+typedef struct pyu_stack {
+    PYU_ARRAY(pyu_frame) frames; /* outermost first */
+    pyu_fault fault;
+    bool has_own_end; /* sound, but it ends short of the thread's start, as a greenlet's does */
+} pyu_stack;
+
+/* Set `sites` and zero the rest. */
+typedef struct pyu_walker {
+    pyu_sites *sites;
+    pyu_capture *capture; /* NULL to read the target as the walk goes */
+    pyu_bytes chunk_copy;
+    uint8_t small_copy[3 * PYU_MAX_EXTENT];
+    pyu_map visited;
+} pyu_walker;
+
+typedef enum pyu_owner {
+    PYU_OWNER_THREAD = 0,
+    PYU_OWNER_GENERATOR = 1,
+    PYU_OWNER_FRAME_OBJECT = 2,
+    PYU_OWNER_C = 3, /* and 4: an entry frame */
+} pyu_owner;
+
+typedef struct pyu_raw_frame {
+    uint64_t address, previous, code, instruction;
+    int32_t tlbc_index;
+    uint8_t owner;
+    bool is_entry;  /* 3.11: C called it */
+    bool executing; /* to 3.13, as far as the frame tells; not while its inlined callee runs */
+} pyu_raw_frame;
+
+static inline pyu_raw_frame pyu_parse_frame(const pyu_layout *layout, uint64_t address,
+                                            const uint8_t *copy) {
+    pyu_raw_frame frame = {
+        .address = address,
+        .previous = pyu_load_word(copy, layout->frame_previous),
+        .code = pyu_load_word(copy, layout->frame_code) & ~(uint64_t)layout->ref_tag_mask,
+        .instruction = pyu_load_word(copy, layout->frame_instruction),
+        .tlbc_index = pyu_load_int(copy, layout->frame_tlbc_index),
+        .owner = pyu_load_byte(copy, layout->frame_owner),
+        .is_entry = pyu_load_byte(copy, layout->frame_is_entry) != 0,
+        .executing = pyu_load_int(copy, layout->frame_stack_depth) < 0,
+    };
+    if (pyu_has(layout->frame_lasti)) {
+        frame.instruction = (uint32_t)pyu_load_int(copy, layout->frame_lasti);
+        frame.executing = pyu_load_byte(copy, layout->frame_state) == layout->frame_running_state;
+    }
+    return frame;
+}
+
+static inline bool pyu_is_entry_frame(const pyu_layout *layout, const pyu_raw_frame *frame) {
+    return layout->has_entry_frames &&
+           (frame->owner == PYU_OWNER_C || frame->owner == PYU_OWNER_C + 1);
+}
+
+static inline const pyu_site *pyu_site_of(pyu_walker *walker, const pyu_raw_frame *frame,
+                                          pyu_error *error) {
+    return pyu_sites_lookup(walker->sites, frame->code, frame->instruction, frame->tlbc_index,
+                            error);
+}
+
+static inline pyu_frame pyu_shown_frame(const pyu_raw_frame *frame, const pyu_site *site) {
+    return (pyu_frame){
+        .address = frame->address,
+        .location = site->location,
+        .function = site->function,
+        .opcode_kind = site->opcode_kind,
+        .in_generator = frame->owner == PYU_OWNER_GENERATOR,
+    };
+}
+
+/* A small struct. The copy is good until the next fetch. */
+const uint8_t *pyu_fetch(pyu_walker *walker, uint64_t address, size_t size, const char *what,
+                         pyu_error *error);
+bool pyu_fetch_frame(pyu_walker *walker, uint64_t address, pyu_raw_frame *frame, pyu_error *error);
+/* Fails unless the generator that owns this frame is running. */
+bool pyu_check_generator(pyu_walker *walker, uint64_t frame, pyu_error *error);
+bool pyu_fetch_current_frame(pyu_walker *walker, const pyu_thread_state *thread, uint64_t *frame,
+                             pyu_error *error);
+
+typedef struct pyu_chunk {
+    uint64_t address, size, previous;
+    uint64_t first, top; /* the addresses of its first frame, and of the end of its last */
+    const uint8_t *copy; /* from `address` on; without a capture, good until the next chunk */
+    size_t copied;
+} pyu_chunk;
+
+bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, pyu_chunk *chunk,
+                            pyu_error *error);
+/* Replaces a chunk by the one before it. */
+bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *error);
+
+/* Follows the links from the thread's current frame, and checks what a stopped thread must satisfy.
+ * False for an incomplete stack, with its fault set and the frames that were read kept. */
+bool pyu_walk_chain(pyu_walker *walker, const pyu_thread_state *thread, pyu_stack *stack,
+                    pyu_error *error);
+
+pyu_fault pyu_fault_of(const pyu_error *error);
+void pyu_reverse_frames(pyu_stack *stack, size_t from);
+void pyu_walker_free(pyu_walker *walker);
+
+#endif

@@ -1,0 +1,228 @@
+"""Every fact about CPython's memory that the core uses, as C expressions over its headers.
+
+A spec is one value for all versions, or a dict from the first minor version that a value holds for
+to that value. None means that the version has no such thing.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Union
+
+Spec = Union[str, "dict[int, str | None]", None]
+
+
+class Struct(NamedTuple):
+    c_type: Spec
+    published_size: Spec = None
+
+
+class Offset(NamedTuple):
+    """A member of the struct that its name starts with."""
+
+    width: int
+    member: Spec
+    published: Spec = None  # its place in _Py_DebugOffsets
+    only_if: str = "1"  # a preprocessor condition
+
+
+GIL = "!defined(Py_GIL_DISABLED)"
+NO_GIL = "defined(Py_GIL_DISABLED)"
+
+STRUCTS = {
+    "runtime": Struct("_PyRuntimeState", {13: "runtime_state.size"}),
+    "interp": Struct("PyInterpreterState", {13: "interpreter_state.size"}),
+    "gil": Struct("struct _gil_runtime_state"),
+    "thread": Struct("PyThreadState", {13: "thread_state.size"}),
+    "cframe": Struct({10: "CFrame", 11: "_PyCFrame", 13: None}),
+    "frame": Struct(
+        {8: "PyFrameObject", 11: "_PyInterpreterFrame"}, {13: "interpreter_frame.size"}
+    ),
+    "code": Struct("PyCodeObject", {13: "code_object.size"}),
+    "generator": Struct("PyGenObject", {14: "gen_object.size"}),
+    "object": Struct("PyObject", {13: "pyobject.size"}),
+    "var": Struct("PyVarObject"),
+    "type": Struct("PyTypeObject", {13: "type_object.size"}),
+    "heap_type": Struct("PyHeapTypeObject", {15: "heap_type_object.size"}),
+    "str": Struct("PyUnicodeObject", {13: "unicode_object.size"}),
+    "bytes": Struct("PyBytesObject", {13: "bytes_object.size"}),
+    "int": Struct("PyLongObject", {13: "long_object.size"}),
+    "dict": Struct("PyDictObject", {13: "dict_object.size"}),
+    "keys": Struct({8: "struct old_dict_keys", 11: "PyDictKeysObject"}),
+}
+
+OFFSETS = {
+    "runtime_preinitialized": Offset(4, "preinitialized"),
+    "runtime_initialized": Offset(4, "initialized"),
+    "runtime_finalizing": Offset(
+        8, {8: "finalizing", 9: "_finalizing"}, {13: "runtime_state.finalizing"}
+    ),
+    "runtime_interpreters": Offset(8, "interpreters.head", {13: "runtime_state.interpreters_head"}),
+    "runtime_main_interpreter": Offset(8, "interpreters.main"),
+    "runtime_main_thread": Offset(8, "main_thread"),
+    "runtime_gil": Offset(0, {8: "ceval.gil", 12: None}),
+    "interp_next": Offset(8, "next", {13: "interpreter_state.next"}),
+    "interp_id": Offset(8, "id", {13: "interpreter_state.id"}),
+    "interp_runtime": Offset(8, {9: "runtime", 13: None}),
+    "interp_threads": Offset(
+        8, {8: "tstate_head", 11: "threads.head"}, {13: "interpreter_state.threads_head"}
+    ),
+    "interp_main_thread": Offset(8, {13: "threads.main"}, {14: "interpreter_state.threads_main"}),
+    "interp_modules": Offset(
+        8, {8: "modules", 12: "imports.modules"}, {13: "interpreter_state.imports_modules"}
+    ),
+    "interp_sysdict": Offset(8, "sysdict", {13: "interpreter_state.sysdict"}),
+    "interp_gil": Offset(8, {12: "ceval.gil"}, {13: "interpreter_state.ceval_gil"}),
+    "interp_code_generation": Offset(
+        8, {14: "_code_object_generation"}, {14: "interpreter_state.code_object_generation"}
+    ),
+    "interp_tlbc_generation": Offset(
+        4, {14: "tlbc_indices.tlbc_generation"}, {14: "interpreter_state.tlbc_generation"}, NO_GIL
+    ),
+    "gil_enabled": Offset(4, {13: "enabled"}, only_if=NO_GIL),
+    "gil_holder": Offset(8, "last_holder"),
+    "gil_locked": Offset(4, "locked"),
+    "gil_switches": Offset(8, "switch_number"),
+    "thread_previous": Offset(8, "prev", {13: "thread_state.prev"}),
+    "thread_next": Offset(8, "next", {13: "thread_state.next"}),
+    "thread_interp": Offset(8, "interp", {13: "thread_state.interp"}),
+    "thread_serial": Offset(8, "id"),
+    "thread_pthread": Offset(8, "thread_id", {13: "thread_state.thread_id"}),
+    "thread_tid": Offset(8, {11: "native_thread_id"}, {13: "thread_state.native_thread_id"}),
+    "thread_frame": Offset(
+        8, {8: "frame", 11: None, 13: "current_frame"}, {13: "thread_state.current_frame"}
+    ),
+    "thread_cframe": Offset(8, {10: "cframe", 13: None}),
+    "thread_base_frame": Offset(8, {15: "base_frame"}, {15: "thread_state.base_frame"}),
+    "thread_chunk": Offset(8, {11: "datastack_chunk"}, {13: "thread_state.datastack_chunk"}),
+    "thread_chunk_top": Offset(8, {11: "datastack_top"}),
+    "thread_chunk_limit": Offset(8, {11: "datastack_limit"}),
+    "thread_calls_left": Offset(4, {12: "py_recursion_remaining"}),
+    "thread_calls_limit": Offset(4, {12: "py_recursion_limit"}),
+    "thread_wants_gil": Offset(4, {15: "gil_requested"}, {15: "thread_state.gil_requested"}),
+    "cframe_frame": Offset(8, {11: "current_frame", 13: None}),
+    "cframe_previous": Offset(8, {10: "previous", 13: None}),
+    "frame_previous": Offset(8, {8: "f_back", 11: "previous"}, {13: "interpreter_frame.previous"}),
+    "frame_code": Offset(
+        8, {8: "f_code", 13: "f_executable"}, {13: "interpreter_frame.executable"}
+    ),
+    "frame_lasti": Offset(4, {8: "f_lasti", 11: None}),
+    "frame_instruction": Offset(
+        8, {11: "prev_instr", 13: "instr_ptr"}, {13: "interpreter_frame.instr_ptr"}
+    ),
+    "frame_owner": Offset(1, {11: "owner"}, {13: "interpreter_frame.owner"}),
+    "frame_is_entry": Offset(1, {11: "is_entry", 12: None}),
+    "frame_state": Offset(1, {8: "f_executing", 10: "f_state", 11: None}),
+    "frame_stack_depth": Offset(4, {11: "stacktop", 14: None}),
+    "frame_tlbc_index": Offset(4, {14: "tlbc_index"}, {14: "interpreter_frame.tlbc_index"}, NO_GIL),
+    "frame_locals": Offset(
+        0, {8: "f_localsplus", 11: "localsplus"}, {13: "interpreter_frame.localsplus"}
+    ),
+    "code_first_line": Offset(4, "co_firstlineno", {13: "code_object.firstlineno"}),
+    "code_file": Offset(8, "co_filename", {13: "code_object.filename"}),
+    "code_name": Offset(8, {8: "co_name", 11: "co_qualname"}, {13: "code_object.qualname"}),
+    "code_lines": Offset(8, {8: "co_lnotab", 10: "co_linetable"}, {13: "code_object.linetable"}),
+    "code_serial": Offset(4, {12: "co_version"}),
+    "code_local_count": Offset(4, {8: "co_nlocals", 11: "co_nlocalsplus"}),
+    "code_stack_size": Offset(4, "co_stacksize"),
+    "code_first_traceable": Offset(4, {11: "_co_firsttraceable"}),
+    "code_tlbc": Offset(8, {14: "co_tlbc"}, {14: "code_object.co_tlbc"}, NO_GIL),
+    "code_bytes": Offset(8, {8: "co_code", 11: None}),
+    "code_bytecode": Offset(0, {11: "co_code_adaptive"}, {13: "code_object.co_code_adaptive"}),
+    "generator_state": Offset(1, {11: "gi_frame_state"}, {14: "gen_object.gi_frame_state"}),
+    "generator_frame": Offset(0, {11: "gi_iframe"}, {14: "gen_object.gi_iframe"}),
+    "object_references": Offset(8, "ob_refcnt", only_if=GIL),
+    "object_type": Offset(8, "ob_type", {13: "pyobject.ob_type"}),
+    "var_length": Offset(8, "ob_size"),
+    "type_flags": Offset(8, "tp_flags", {13: "type_object.tp_flags"}),
+    "type_basic_size": Offset(8, "tp_basicsize", {15: "type_object.tp_basicsize"}),
+    "type_item_size": Offset(8, "tp_itemsize"),
+    "type_dict_offset": Offset(8, "tp_dictoffset", {15: "type_object.tp_dictoffset"}),
+    "heap_type_keys": Offset(8, "ht_cached_keys", {15: "heap_type_object.ht_cached_keys"}),
+    "str_length": Offset(8, "_base._base.length", {13: "unicode_object.length"}),
+    "str_state": Offset(4, "_base._base.state", {13: "unicode_object.state"}),
+    # Each of the next two members begins where the header of a shorter form of string ends.
+    "str_ascii_data": Offset(0, "_base.utf8_length", {13: "unicode_object.asciiobject_size"}),
+    "str_data": Offset(0, "data", {15: "unicode_object.compactunicodeobject_size"}),
+    "bytes_data": Offset(0, "ob_sval", {13: "bytes_object.ob_sval"}),
+    "int_tag": Offset(
+        8, {8: "ob_base.ob_size", 12: "long_value.lv_tag"}, {13: "long_object.lv_tag"}
+    ),
+    "int_digits": Offset(
+        0, {8: "ob_digit", 12: "long_value.ob_digit"}, {13: "long_object.ob_digit"}
+    ),
+    "dict_keys": Offset(8, "ma_keys", {13: "dict_object.ma_keys"}),
+    "dict_values": Offset(8, "ma_values", {13: "dict_object.ma_values"}),
+    "keys_table_size": Offset(8, {8: "dk_size", 11: None}),
+    "keys_log2_index_bytes": Offset(1, {11: "dk_log2_index_bytes"}),
+    "keys_kind": Offset(1, {11: "dk_kind"}),
+    "keys_count": Offset(8, "dk_nentries"),
+    "keys_indices": Offset(0, "dk_indices"),
+}
+
+NUMBERS: dict[str, Spec] = {
+    "ref_tag_mask": {8: "0", 14: "3"},
+    "line_format": {8: "0", 10: "1", 11: "2"},  # a pyu_line_format
+    "lasti_scale": {8: "1", 10: "2", 11: None},
+    "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},
+    "generator_running_state": {11: "FRAME_EXECUTING"},
+    "has_entry_frames": {8: "0", 12: "1"},
+    # The instruction pointer names the last unit that was consumed, not the current instruction.
+    "instruction_lags": {8: "0", 11: "1", 13: "0"},
+    # A returning frame stays the current one while its locals are released.
+    "dying_frame_is_current": {8: "1", 12: "0"},
+    "str_kind_shift": "STATE_BIT(kind)",
+    "str_compact_shift": "STATE_BIT(compact)",
+    "str_ascii_shift": "STATE_BIT(ascii)",
+    "int_tag_shift": {8: "0", 12: "_PyLong_NON_SIZE_BITS"},
+    "values_start": {8: "0", 11: "offsetof(PyDictValues, values)"},
+    "attribute_format": {8: "0", 11: "1", 12: "2", 13: "3"},  # a pyu_attribute_format
+    "managed_dict_distance": {11: "3 * sizeof(void *)", 13: "-MANAGED_DICT_OFFSET"},
+}
+
+# A function that each version was the first to export. Before 3.13 it names the version of an
+# interpreter that has no sys module yet, or no longer.
+MARKER_SYMBOLS = {
+    8: "Py_InitializeFromConfig",
+    9: "PyFrame_GetCode",
+    10: "PyIter_Send",
+    11: "PyErr_GetHandledException",
+    12: "PyErr_GetRaisedException",
+}
+
+PRELUDE = """
+#define Py_BUILD_CORE 1
+#define NDEBUG 1
+#include <Python.h>
+#include <frameobject.h>
+#include <stddef.h>
+#include "internal/pycore_pystate.h"
+#if PY_MINOR_VERSION >= 9
+#include "internal/pycore_runtime.h"
+#include "internal/pycore_interp.h"
+#endif
+#if PY_MINOR_VERSION >= 11
+#include "internal/pycore_dict.h"
+#include "internal/pycore_frame.h"
+#include "internal/pycore_long.h"
+#include "internal/pycore_object.h"
+#endif
+#if PY_MINOR_VERSION >= 14
+#include "internal/pycore_interpframe.h"
+#endif
+
+/* This is in no header that the older versions install. */
+struct old_dict_keys {
+    Py_ssize_t references, dk_size;
+    void *lookup;
+    Py_ssize_t usable, dk_nentries;
+    char dk_indices[];
+};
+
+#define STATE_BIT(member) ({                       \\
+    PyASCIIObject text;                            \\
+    unsigned state;                                \\
+    memset(&text, 0, sizeof text);                 \\
+    text.state.member = 1;                         \\
+    memcpy(&state, &text.state, sizeof state);     \\
+    __builtin_ctz(state); })
+"""
