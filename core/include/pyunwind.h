@@ -119,12 +119,12 @@ typedef struct pyu_runtime_info {
     uint64_t address; /* of _PyRuntime */
     uint32_t version; /* as sys.hexversion; 0 where an interpreter that is not running hides it */
     bool free_threaded;
-    pyu_phase phase;           /* when the runtime was opened */
-    const char *found_by;      /* these four are phrases for people */
+    pyu_phase phase;      /* when the runtime was opened */
+    const char *found_by; /* these four are phrases for people */
     const char *layout_source;
-    const char *checks;        /* what a complete stack has passed, separated by ", " */
-    const char *features;      /* what this version can tell, separated by ", " */
-    const char *warning;       /* NULL, or a doubt that the user should hear of */
+    const char *checks;   /* what a complete stack has passed, separated by ", " */
+    const char *features; /* what this version can tell, separated by ", " */
+    const char *warning;  /* NULL, or a doubt that the user should hear of */
 } pyu_runtime_info;
 
 /* Finds the CPython runtime of a stopped target. `target` is copied; its contexts must outlive the

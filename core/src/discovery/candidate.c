@@ -53,8 +53,9 @@ static bool try_layout(const pyu_target *target, uint64_t address, const pyu_lay
     pyu_heap heap = pyu_heap_open(target, layout);
     *found = (findings){0};
     found->consistent = follow_pointers(&heap, address, &found->interpreter, error);
-    bool ok = found->consistent && (layout->published || !found->interpreter ||
-                                    read_hexversion(&heap, found->interpreter, &found->version, error));
+    bool ok =
+        found->consistent && (layout->published || !found->interpreter ||
+                              read_hexversion(&heap, found->interpreter, &found->version, error));
     pyu_heap_free(&heap);
     return ok || !pyu_error_is_fatal(error);
 }
@@ -80,7 +81,8 @@ static bool judge_by_symbols(pyu_reader *reader, pyu_candidate *candidate, pyu_e
         version = 0;
     for (size_t i = pyu_layout_count(); i-- > 0;) {
         candidate->layout = pyu_layout_table(i);
-        if (candidate->layout.published || !pyu_find_symbol(target, candidate->layout.marker_symbol))
+        if (candidate->layout.published ||
+            !pyu_find_symbol(target, candidate->layout.marker_symbol))
             continue;
         /* A newer version without its cookie: the symbols are those of another file. */
         if (version >> 24 == 3 && version >> 16 > candidate->layout.version >> 16)

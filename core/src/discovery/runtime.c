@@ -18,8 +18,8 @@ static bool find_by_name(pyu_runtime *runtime, pyu_candidate *best, pyu_error *e
     const pyu_target *target = &runtime->target;
     for (size_t i = 0; target->lookup && i < PYU_COUNT_OF(names); i++) {
         uint64_t addresses[MAX_NAMED_CANDIDATES];
-        size_t count = target->lookup(target->context, names[i].name, addresses,
-                                      PYU_COUNT_OF(addresses));
+        size_t count =
+            target->lookup(target->context, names[i].name, addresses, PYU_COUNT_OF(addresses));
         for (size_t k = 0; k < pyu_min(count, PYU_COUNT_OF(addresses)); k++) {
             pyu_candidate candidate;
             if (!pyu_examine_candidate(target, addresses[k], true, &candidate, error))
@@ -85,7 +85,8 @@ static bool read_phase(pyu_runtime *runtime, pyu_error *error) {
     const char *what = "the runtime";
     pyu_heap heap = pyu_heap_open(&runtime->target, layout);
     bool ok =
-        pyu_read_field(&heap, address, layout->runtime_main_interpreter, &interpreter, what, error) &&
+        pyu_read_field(&heap, address, layout->runtime_main_interpreter, &interpreter, what,
+                       error) &&
         pyu_read_field(&heap, address, layout->runtime_finalizing, &finalizing, what, error) &&
         pyu_read_field(&heap, address, layout->runtime_initialized, &initialized, what, error);
     pyu_heap_free(&heap);

@@ -62,8 +62,8 @@ static bool measure_fields(pyu_layout *layout, pyu_error *error) {
             continue;
         int32_t size = *member_at(layout, field->owner_size);
         int32_t end = offset + field->width;
-        bool copied_whole = field->owner_size != MEMBER(runtime_size) &&
-                            field->owner_size != MEMBER(interp_size);
+        bool copied_whole =
+            field->owner_size != MEMBER(runtime_size) && field->owner_size != MEMBER(interp_size);
         if ((pyu_has(size) && end > size) || (copied_whole && end > PYU_MAX_EXTENT))
             return PYU_FAIL(error, PYU_CORRUPT, 0,
                             "the runtime's offsets are damaged: %s, at %d, lies outside its struct",

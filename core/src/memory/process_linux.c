@@ -12,9 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum {
-    RANGES_PER_CALL = 1024
-}; /* the kernel's UIO_MAXIOV */
+enum { RANGES_PER_CALL = 1024 }; /* the kernel's UIO_MAXIOV */
 
 struct pyu_process {
     pyu_memory memory;

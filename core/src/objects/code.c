@@ -160,8 +160,8 @@ static void classify(const pyu_layout *layout, const uint8_t *bytecode, uint32_t
         char kind = layout->opcode_kinds[opcode];
         size_t length = 1;
         if (layout->instruction_lags) /* past a hidden opcode, the boundaries are lost too */
-            length += kind == PYU_OPCODE_UNKNOWN ? units
-                                                 : (size_t)(layout->opcode_caches[opcode] - '0');
+            length +=
+                kind == PYU_OPCODE_UNKNOWN ? units : (size_t)(layout->opcode_caches[opcode] - '0');
         length = pyu_min(length, units - unit);
         memset(kinds + unit, kind, length);
         unit += (uint32_t)length;

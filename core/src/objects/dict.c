@@ -19,7 +19,8 @@ static bool open_keys(pyu_heap *heap, uint64_t keys, uint64_t values, pyu_items 
         uint64_t slots = pyu_load_word(copy, layout->keys_table_size);
         index_bytes = slots * (slots <= UINT8_MAX ? 1 : slots <= UINT16_MAX ? 2 : 4);
     } else {
-        index_bytes = UINT64_C(1) << pyu_min(pyu_load_byte(copy, layout->keys_log2_index_bytes), 63);
+        index_bytes =
+            UINT64_C(1) << pyu_min(pyu_load_byte(copy, layout->keys_log2_index_bytes), 63);
     }
     bool general = pyu_load_byte(copy, layout->keys_kind) == GENERAL_KEYS;
     *items = (pyu_items){
@@ -43,11 +44,10 @@ bool pyu_dict_items(pyu_heap *heap, uint64_t dict, pyu_items *items, pyu_error *
     const pyu_layout *layout = heap->layout;
     uint8_t copy[PYU_MAX_EXTENT];
     *items = (pyu_items){0};
-    return !dict ||
-           (pyu_read_object(heap, dict, PYU_TYPE_DICT, layout->dict_extent, copy, "the dict",
-                            error) &&
-            open_keys(heap, pyu_load_word(copy, layout->dict_keys),
-                      pyu_load_word(copy, layout->dict_values), items, error));
+    return !dict || (pyu_read_object(heap, dict, PYU_TYPE_DICT, layout->dict_extent, copy,
+                                     "the dict", error) &&
+                     open_keys(heap, pyu_load_word(copy, layout->dict_keys),
+                               pyu_load_word(copy, layout->dict_values), items, error));
 }
 
 /* An instance of a managed class has a dict, bare values, or neither. */

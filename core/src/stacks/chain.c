@@ -13,7 +13,7 @@ typedef struct chain {
     bool adjacent;      /* and exactly there, because it made an inlined call */
     bool linked_inline; /* the last frame was shown, and links to its caller without C between */
     bool at_entry;      /* the last frame marks an entry from C */
-    int64_t depth; /* Python frames so far, hidden ones too */
+    int64_t depth;      /* Python frames so far, hidden ones too */
     size_t steps;
 } chain;
 
@@ -66,7 +66,8 @@ static bool read_frame(chain *walk, uint64_t address, pyu_raw_frame *frame, pyu_
     if (address < walk->chunk.first || address % 8 ||
         address + (uint64_t)walk->layout->frame_extent > walk->ceiling)
         return pyu_fail_corrupt(error, FRAME, address, "is cut off by the end of its chunk");
-    *frame = pyu_parse_frame(walk->layout, address, walk->chunk.copy + (address - walk->chunk.address));
+    *frame =
+        pyu_parse_frame(walk->layout, address, walk->chunk.copy + (address - walk->chunk.address));
     return frame->owner == PYU_OWNER_THREAD ||
            pyu_fail_corrupt(error, FRAME, address, "has the wrong owner");
 }

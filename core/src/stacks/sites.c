@@ -7,7 +7,8 @@
 #define MAX_HELD_BYTES ((size_t)2 << 30)
 
 static size_t bytes_held_by(const pyu_code *code) {
-    return code->lines.capacity * sizeof *code->lines.items + (code->opcode_kinds ? code->units : 0);
+    return code->lines.capacity * sizeof *code->lines.items +
+           (code->opcode_kinds ? code->units : 0);
 }
 
 static void unload(pyu_sites *sites, pyu_code_slot *slot) {
@@ -101,7 +102,8 @@ static bool current_slot(pyu_sites *sites, uint64_t address, uint32_t *index, py
     pyu_code_slot *slot = &sites->slots.items[*index];
     if (slot->load && slot->used_read == sites->read)
         return true;
-    if ((slot->load && slot->checked_epoch != sites->epoch && !check_slots(sites, index, 1, error)) ||
+    if ((slot->load && slot->checked_epoch != sites->epoch &&
+         !check_slots(sites, index, 1, error)) ||
         (!slot->load && !load_slot(sites, slot, error)))
         return false;
     slot->used_read = sites->read;
@@ -144,8 +146,8 @@ static bool describe(pyu_sites *sites, uint32_t slot_index, int64_t unit, pyu_si
         .opcode_kind = PYU_OPCODE_UNKNOWN,
         .started = !hides_frames || unit >= code->first_traceable,
         .at_start = unit == code->first_traceable,
-        .is_shim = code->first_line == 0 && code->function == code->file &&
-                   unit < code->first_traceable,
+        .is_shim =
+            code->first_line == 0 && code->function == code->file && unit < code->first_traceable,
     };
     if (code->opcode_kinds && unit >= 0)
         site->opcode_kind = code->opcode_kinds[unit];

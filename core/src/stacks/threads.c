@@ -167,7 +167,8 @@ static bool list_all(lister *walk, pyu_error *error) {
     uint64_t main = 0;
     if (!pyu_read_field(heap, walk->runtime, layout->runtime_interpreters, &list->first_interpreter,
                         what, error) ||
-        !pyu_read_field(heap, walk->runtime, layout->runtime_main_interpreter, &main, what, error) ||
+        !pyu_read_field(heap, walk->runtime, layout->runtime_main_interpreter, &main, what,
+                        error) ||
         !pyu_read_field(heap, walk->runtime, layout->runtime_main_thread, &list->main_pthread, what,
                         error))
         return note_problem(list, error);

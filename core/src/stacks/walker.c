@@ -42,7 +42,8 @@ bool pyu_fetch_frame(pyu_walker *walker, uint64_t address, pyu_raw_frame *frame,
     const pyu_layout *layout = walker->sites->heap->layout;
     if (!pyu_is_pointer(address))
         return pyu_fail_corrupt(error, "the frame", address, "is at an impossible address");
-    const uint8_t *copy = pyu_fetch(walker, address, (size_t)layout->frame_extent, "the frame", error);
+    const uint8_t *copy =
+        pyu_fetch(walker, address, (size_t)layout->frame_extent, "the frame", error);
     if (copy)
         *frame = pyu_parse_frame(layout, address, copy);
     return copy != NULL;
