@@ -237,6 +237,7 @@ typedef struct pyu_profile_thread {
     int64_t interpreter;
     uint32_t name; /* a string, or PYU_NONE */
     uint32_t is_main;
+    uint64_t pthread;
 } pyu_profile_thread;
 
 typedef struct pyu_count {

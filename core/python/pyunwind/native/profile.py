@@ -21,6 +21,7 @@ class ProfileThread(NamedTuple):
     interpreter: int
     name: str | None
     is_main: bool
+    pthread: int = 0
 
 
 class Profile(NamedTuple):
@@ -43,9 +44,9 @@ class Profile(NamedTuple):
             list(records(structs.NODE_FORMAT, view.nodes, view.node_count)),
             [
                 ProfileThread(
-                    tid, interp, None if name == structs.NONE else strings[name], main > 0
+                    tid, interp, None if name == structs.NONE else strings[name], main > 0, pthread
                 )
-                for tid, interp, name, main in threads
+                for tid, interp, name, main, pthread in threads
             ],
             list(records(structs.COUNT_FORMAT, view.counts, view.count_count)),
         )

@@ -124,5 +124,5 @@ class ProfileView(Structure):
 # Records that come in arrays are copied in bulk, and unpacked with these struct formats.
 LOCATION_FORMAT = "IIiI"
 NODE_FORMAT = "II"
-PROFILE_THREAD_FORMAT = "QqII"
+PROFILE_THREAD_FORMAT = "QqIIQ"
 COUNT_FORMAT = "IIQ"

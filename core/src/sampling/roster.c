@@ -1,0 +1,189 @@
+#include "sampling/roster.h"
+
+#include "stacks/names.h"
+
+/* A list that changes under the reader looks broken, and is whole a moment later. */
+enum { LISTING_TRIES = 3 };
+
+static bool flush_run(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+    bool ok = !thread->run.samples || pyu_profile_count(roster->profile, thread->run, error);
+    thread->run.samples = 0;
+    return ok;
+}
+
+static void destroy_thread(pyu_tracked *thread) {
+    pyu_capture_free(&thread->capture);
+    free(thread->stack.frames.items);
+    free(thread->path.items);
+    free(thread);
+}
+
+/* Keeps the followed threads that are listed, and leaves their positions in `known`. */
+static bool drop_unlisted(pyu_roster *roster, pyu_map *known, pyu_error *error) {
+    pyu_map listed = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < roster->list.threads.count; i++) {
+        const pyu_thread_state *state = &roster->list.threads.items[i].state;
+        ok = pyu_map_put(&listed, state->address, state->serial, i) || PYU_FAIL_MEMORY(error);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        const pyu_thread_state *state = &thread->state;
+        if (ok && pyu_map_get(&listed, state->address, state->serial) != PYU_NONE) {
+            ok = pyu_map_put(known, state->address, state->serial, kept) || PYU_FAIL_MEMORY(error);
+            roster->threads.items[kept++] = thread;
+        } else {
+            ok = ok && flush_run(roster, thread, error);
+            destroy_thread(thread);
+        }
+    }
+    roster->threads.count = kept;
+    pyu_map_clear(&listed);
+    return ok;
+}
+
+static bool follow(pyu_roster *roster, const pyu_listed_thread *listed, const pyu_map *known,
+                   pyu_error *error) {
+    uint32_t index = pyu_map_get(known, listed->state.address, listed->state.serial);
+    pyu_tracked *thread =
+        index == PYU_NONE ? calloc(1, sizeof *thread) : roster->threads.items[index];
+    if (index == PYU_NONE) {
+        if (!thread || !PYU_PUSH(roster->threads, thread)) {
+            free(thread);
+            return PYU_FAIL_MEMORY(error);
+        }
+        thread->run.thread = PYU_NONE;
+    }
+    thread->state = listed->state;
+    thread->interpreter = listed->interpreter;
+    thread->is_settled = false;
+    thread->is_done &= !thread->is_gone;
+    thread->is_gone = false;
+    return true;
+}
+
+bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error) {
+    pyu_thread_list *list = &roster->list;
+    int tries = 0;
+    do {
+        if (!pyu_thread_list_read(roster->heap, roster->runtime, list, error))
+            return false;
+    } while (list->problem.status != PYU_OK && ++tries < LISTING_TRIES);
+    pyu_map known = {0};
+    bool ok = drop_unlisted(roster, &known, error);
+    for (size_t i = 0; ok && i < list->threads.count; i++)
+        ok = follow(roster, &list->threads.items[i], &known, error);
+    pyu_map_clear(&known);
+    return ok;
+}
+
+/* A C thread gets a new thread state for each call into Python, and is one thread all the same. */
+static bool enter_in_profile(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+    const pyu_thread_state *state = &thread->state;
+    pyu_profile *profile = roster->profile;
+    pyu_profile_thread entry = {
+        .tid = state->tid,
+        .pthread = state->pthread,
+        .interpreter = roster->list.interpreters.items[thread->interpreter].id,
+        .name = PYU_NONE,
+        .is_main = state->pthread == roster->list.main_pthread,
+    };
+    uint64_t identity =
+        (state->tid ? state->tid : state->serial) << 24 ^ (uint64_t)entry.interpreter;
+    thread->run.thread = pyu_map_get(&roster->profile_threads, state->pthread, identity);
+    thread->age = 0;
+    if (thread->run.thread != PYU_NONE) {
+        thread->is_named = true; /* it has had its tries */
+        return true;
+    }
+    thread->run.thread = (uint32_t)profile->threads.count;
+    return (PYU_PUSH(profile->threads, entry) &&
+            pyu_map_put(&roster->profile_threads, state->pthread, identity, thread->run.thread)) ||
+           PYU_FAIL_MEMORY(error);
+}
+
+static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, pyu_error *error) {
+    size_t depth = thread->stack.frames.count;
+    const pyu_frame *frames = thread->stack.frames.items;
+    if (!PYU_RESERVE(thread->path, depth))
+        return PYU_FAIL_MEMORY(error);
+    pyu_step *path = thread->path.items;
+    size_t same = 0;
+    while (same < pyu_min(depth, thread->path.count) &&
+           path[same].location == frames[same].location)
+        same++;
+    *node = same ? path[same - 1].node : PYU_NONE;
+    for (thread->path.count = same; same < depth; thread->path.count = ++same) {
+        if (!pyu_profile_node(roster->profile, *node, frames[same].location, node, error))
+            return false;
+        path[same] = (pyu_step){*node, frames[same].location};
+    }
+    return true;
+}
+
+bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+    if (!thread->is_recorded) {
+        uint32_t node = 0;
+        if ((thread->run.thread == PYU_NONE && !enter_in_profile(roster, thread, error)) ||
+            !find_node(roster, thread, &node, error) ||
+            (node != thread->run.node && !flush_run(roster, thread, error)))
+            return false;
+        thread->run.node = node;
+        thread->is_recorded = true;
+    }
+    thread->run.samples++;
+    return true;
+}
+
+/* A thread gets its name a little after it starts, or never, so the tries grow ever rarer. */
+static bool is_due_a_try(pyu_tracked *thread) {
+    if (thread->is_named)
+        return false;
+    thread->age++;
+    return (thread->age & (thread->age - 1)) == 0;
+}
+
+bool pyu_roster_name(pyu_roster *roster, bool all, pyu_error *error) {
+    pyu_reader *reader = &roster->heap->reader;
+    bool was_caching = reader->caching;
+    bool has_objects = false;
+    bool ok = true;
+    pyu_thread_objects objects = {0};
+    for (size_t i = 0; ok && i < roster->threads.count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        if (thread->run.thread == PYU_NONE || !(all || is_due_a_try(thread)))
+            continue;
+        if (!has_objects) {
+            pyu_reader_restart(reader, true);
+            ok = pyu_thread_objects_read(roster->heap, &roster->list, &objects, error);
+            has_objects = true;
+        }
+        pyu_profile_thread *entry = &roster->profile->threads.items[thread->run.thread];
+        ok =
+            ok && pyu_thread_identify(roster->heap, &objects, entry->pthread,
+                                      &roster->profile->interner, &entry->name, &entry->tid, error);
+        thread->is_named = entry->name != PYU_NONE;
+    }
+    if (has_objects) {
+        pyu_thread_objects_free(&objects);
+        pyu_reader_restart(reader, was_caching);
+    }
+    return ok;
+}
+
+bool pyu_roster_flush(pyu_roster *roster, pyu_error *error) {
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        if (!flush_run(roster, roster->threads.items[i], error))
+            return false;
+    }
+    return true;
+}
+
+void pyu_roster_free(pyu_roster *roster) {
+    for (size_t i = 0; i < roster->threads.count; i++)
+        destroy_thread(roster->threads.items[i]);
+    free((void *)roster->threads.items);
+    pyu_thread_list_free(&roster->list);
+    pyu_map_clear(&roster->profile_threads);
+}

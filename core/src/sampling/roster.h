@@ -1,0 +1,50 @@
+/* The threads that a sampler follows from tick to tick, and their part of the profile. */
+#ifndef PYU_SAMPLING_ROSTER_H
+#define PYU_SAMPLING_ROSTER_H
+
+#include "sampling/profile.h"
+#include "stacks/walker.h"
+
+typedef struct pyu_step {
+    uint32_t node, location;
+} pyu_step;
+
+typedef struct pyu_tracked {
+    pyu_thread_state state;
+    size_t interpreter; /* an index into the roster's list */
+    pyu_capture capture;
+
+    pyu_stack stack; /* the last read; with a fault, it is no sample */
+    size_t agreed;   /* this many of its frames... */
+    uint32_t streak; /* ...were the same in this many reads before it */
+    bool is_done;    /* it has been read in this tick */
+    bool is_settled; /* `stack` holds for as long as the GIL stays where it is */
+    bool is_gone;
+    bool is_recorded; /* `run` is of this very stack */
+
+    pyu_count run;            /* samples of one stack that the profile does not have yet */
+    PYU_ARRAY(pyu_step) path; /* the last recorded stack */
+    uint64_t age;             /* in ticks */
+    bool is_named;
+} pyu_tracked;
+
+/* Set the first three members and zero the rest. */
+typedef struct pyu_roster {
+    pyu_heap *heap;
+    pyu_profile *profile;
+    uint64_t runtime;
+    pyu_thread_list list;
+    PYU_ARRAY(pyu_tracked *) threads;
+    pyu_map profile_threads;
+} pyu_roster;
+
+/* Reads the runtime's lists again. Threads that are still there keep all that is known of them. */
+bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error);
+/* Adds one sample of the thread's stack. */
+bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error);
+/* Asks `threading` for the names of all threads, or of those that have none and are due a try. */
+bool pyu_roster_name(pyu_roster *roster, bool all, pyu_error *error);
+bool pyu_roster_flush(pyu_roster *roster, pyu_error *error);
+void pyu_roster_free(pyu_roster *roster);
+
+#endif

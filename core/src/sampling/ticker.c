@@ -1,0 +1,279 @@
+#include "sampling/ticker.h"
+
+#include "discovery/runtime.h"
+#include "sampling/roster.h"
+#include "sampling/watch.h"
+#include "stacks/greenlet.h"
+#include "stacks/running.h"
+
+/* Frames that never ran together pass one more read with odds of about 1 in 7 at best. */
+enum { CONFIRMATIONS = 8, MAX_PASSES = 3, GREENLET_LOOK_TICKS = 1024 };
+
+struct pyu_ticker {
+    pyu_heap heap;
+    pyu_sites sites;
+    pyu_walker walker;
+    pyu_deriver deriver;
+    pyu_roster roster;
+    pyu_watch watch;
+    PYU_ARRAY(pyu_capture *) due;
+    pyu_ranges ranges;
+    pyu_stack fresh, again;
+
+    bool stopped, lists_changed, gil_moved;
+    bool has_greenlets;
+    uint64_t ticks, next_greenlet_look;
+};
+
+bool pyu_ticker_create(const pyu_runtime *runtime, pyu_ticker **ticker, pyu_error *error) {
+    pyu_ticker *self = calloc(1, sizeof *self);
+    pyu_profile *profile = calloc(1, sizeof *profile);
+    *ticker = NULL;
+    if (!self || !profile) {
+        free(self);
+        free(profile);
+        return PYU_FAIL_MEMORY(error);
+    }
+    self->heap = pyu_heap_open(&runtime->target, &runtime->layout);
+    self->sites = (pyu_sites){.heap = &self->heap,
+                              .interner = &profile->interner,
+                              .with_opcodes = runtime->layout.opcode_kinds != NULL};
+    self->walker.sites = &self->sites;
+    self->deriver.walker = &self->walker;
+    self->roster =
+        (pyu_roster){.heap = &self->heap, .profile = profile, .runtime = runtime->info.address};
+    self->lists_changed = true;
+    *ticker = self;
+    return true;
+}
+
+void pyu_ticker_destroy(pyu_ticker *ticker) {
+    if (!ticker)
+        return;
+    pyu_profile_destroy(ticker->roster.profile);
+    pyu_roster_free(&ticker->roster);
+    pyu_capture_free(&ticker->watch.capture);
+    pyu_deriver_free(&ticker->deriver);
+    pyu_walker_free(&ticker->walker);
+    pyu_sites_free(&ticker->sites);
+    pyu_heap_free(&ticker->heap);
+    free((void *)ticker->due.items);
+    free(ticker->ranges.items);
+    free(ticker->fresh.frames.items);
+    free(ticker->again.frames.items);
+    free(ticker);
+}
+
+/* One vectored read of the due captures and then the watch, which so vouches for all before it. */
+static bool copy_due(pyu_ticker *ticker, pyu_error *error) {
+    pyu_roster *roster = &ticker->roster;
+    pyu_news news;
+    if (!PYU_PUSH(ticker->due, &ticker->watch.capture))
+        return PYU_FAIL_MEMORY(error);
+    if (!pyu_captures_refresh(&ticker->heap.reader, ticker->due.items, ticker->due.count,
+                              &ticker->ranges, error) ||
+        !pyu_watch_check(&ticker->watch, &ticker->heap, roster->runtime, &roster->list, &news,
+                         error))
+        return false;
+    ticker->due.count = 0;
+    ticker->lists_changed |= news.lists_changed;
+    ticker->gil_moved |= news.gil_moved;
+    return pyu_sites_new_read(&ticker->sites, news.code_may_be_freed, news.tlbc_generation, error);
+}
+
+/* False if the thread has gone, or the error is fatal. */
+static bool read_state(pyu_ticker *ticker, pyu_tracked *thread, pyu_error *error) {
+    const pyu_layout *layout = ticker->heap.layout;
+    pyu_thread_state *known = &thread->state;
+    size_t size = (size_t)layout->thread_extent;
+    pyu_region span = {.start = known->address, .end = known->address + size};
+    const uint8_t *copy = pyu_capture_get(&thread->capture, &ticker->heap.reader, known->address,
+                                          size, span, &size, "the thread state", error);
+    if (!copy)
+        return false;
+    pyu_thread_state state = pyu_parse_thread_state(layout, known->address, copy);
+    if (state.serial != known->serial || state.interpreter != known->interpreter)
+        return pyu_fail_corrupt(error, "the thread state", known->address, "was freed");
+    ticker->lists_changed |= state.next != known->next;
+    *known = state;
+    return true;
+}
+
+static bool accept_own_end(pyu_ticker *ticker, const pyu_tracked *thread, pyu_stack *stack,
+                           pyu_error *error) {
+    if (!ticker->has_greenlets && ticker->ticks >= ticker->next_greenlet_look) {
+        ticker->next_greenlet_look = ticker->ticks + pyu_min(ticker->ticks, GREENLET_LOOK_TICKS);
+        if (!pyu_has_greenlets(&ticker->heap, thread->state.interpreter, &ticker->has_greenlets,
+                               error))
+            return false;
+    }
+    stack->fault = ticker->has_greenlets ? PYU_FAULT_NONE : PYU_FAULT_NO_BASE_FRAME;
+    return true;
+}
+
+/* Leaves the verdict in the stack's fault. Only a fatal error fails. */
+static bool walk(pyu_ticker *ticker, pyu_tracked *thread, pyu_stack *stack, pyu_doubts *doubts,
+                 pyu_error *error) {
+    *doubts = (pyu_doubts){0};
+    if (!read_state(ticker, thread, error)) {
+        stack->fault = PYU_FAULT_UNREADABLE;
+        thread->is_gone = ticker->lists_changed = true;
+        return !pyu_error_is_fatal(error);
+    }
+    ticker->walker.capture = &thread->capture;
+    bool whole = ticker->stopped
+                     ? pyu_walk_chain(&ticker->walker, &thread->state, stack, error)
+                     : pyu_walk_running(&ticker->deriver, &thread->state, stack, doubts, error);
+    if (!whole && pyu_error_is_fatal(error))
+        return false;
+    bool is_sound = whole || stack->fault == PYU_FAULT_NO_BASE_FRAME;
+    return !(is_sound && stack->has_own_end) || accept_own_end(ticker, thread, stack, error);
+}
+
+/* Later reads are only evidence. Taking one as the sample would favour what is easy to read. */
+static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint32_t reads,
+                    pyu_error *error) {
+    for (; reads > 0 && thread->stack.fault == PYU_FAULT_NONE; reads--) {
+        pyu_doubts doubts;
+        if (!PYU_PUSH(ticker->due, &thread->capture))
+            return PYU_FAIL_MEMORY(error);
+        if (!copy_due(ticker, error) || !walk(ticker, thread, &ticker->again, &doubts, error))
+            return false;
+        if (ticker->again.fault == PYU_FAULT_NONE &&
+            pyu_stacks_agree(&thread->stack, &ticker->again, frames))
+            thread->streak++;
+        else
+            thread->stack.fault = PYU_FAULT_UNCONFIRMED;
+    }
+    return true;
+}
+
+static bool read_thread(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, pyu_error *error) {
+    pyu_doubts doubts;
+    ticker->sites.replaced = false;
+    if (!walk(ticker, thread, &ticker->fresh, &doubts, error))
+        return false;
+    pyu_stack last = thread->stack;
+    thread->stack = ticker->fresh;
+    ticker->fresh = last;
+    thread->is_done = true;
+    thread->is_recorded = false;
+    bool continues = last.fault == PYU_FAULT_NONE && doubts.assembled <= thread->agreed &&
+                     pyu_stacks_agree(&last, &thread->stack, doubts.assembled);
+    thread->streak = continues ? (uint32_t)pyu_min(thread->streak + 1, CONFIRMATIONS) : 0;
+    thread->agreed = doubts.assembled;
+
+    /* The code at a reused address may be newer than the copy of the frame that names it. */
+    size_t suspect = ticker->sites.replaced ? thread->stack.frames.count : doubts.unproven;
+    uint32_t reads = doubts.assembled ? CONFIRMATIONS - thread->streak : 0;
+    bool is_exact = ticker->stopped || (is_quiet && !thread->capture.missed);
+    if (!is_exact && !confirm(ticker, thread, pyu_max(doubts.assembled, suspect),
+                              (uint32_t)pyu_max(reads, suspect > 0), error))
+        return false;
+    thread->is_settled = is_quiet && thread->stack.fault == PYU_FAULT_NONE;
+    return true;
+}
+
+static bool is_due(const pyu_tracked *thread) {
+    return !thread->is_done && !thread->is_settled;
+}
+
+/* Only the holder of the GIL can change a stack, so while that stays put the others need no read.
+ */
+static bool read_due_threads(pyu_ticker *ticker, bool *more, pyu_error *error) {
+    pyu_roster *roster = &ticker->roster;
+    size_t count = roster->threads.count;
+    if (!PYU_RESERVE(ticker->due, count))
+        return PYU_FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++) {
+        if (is_due(roster->threads.items[i]))
+            ticker->due.items[ticker->due.count++] = &roster->threads.items[i]->capture;
+    }
+    if (!copy_due(ticker, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        if (!is_due(thread))
+            continue;
+        const pyu_gil_state *gil = &roster->list.interpreters.items[thread->interpreter].gil;
+        bool is_holder = gil->last_holder == thread->state.address;
+        if (!read_thread(ticker, thread, !ticker->gil_moved && !is_holder, error))
+            return false;
+        /* The holder unlinks itself as it exits, which changes no word that is watched. */
+        ticker->lists_changed |= is_holder && thread->stack.frames.count == 0;
+    }
+    *more = ticker->lists_changed;
+    for (size_t i = 0; ticker->gil_moved && i < count; i++) {
+        roster->threads.items[i]->is_settled = false;
+        *more |= !roster->threads.items[i]->is_done;
+    }
+    ticker->gil_moved = false;
+    return true;
+}
+
+static void enter_mode(pyu_ticker *ticker, bool stopped) {
+    ticker->stopped = ticker->heap.reader.may_cancel = stopped;
+    pyu_reader_restart(&ticker->heap.reader, stopped);
+}
+
+static bool has_result(const pyu_tracked *thread) {
+    return (thread->is_done || thread->is_settled) && !thread->is_gone;
+}
+
+bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error *error) {
+    pyu_roster *roster = &ticker->roster;
+    enter_mode(ticker, stopped);
+    ticker->ticks++;
+    for (size_t i = 0; i < roster->threads.count; i++)
+        roster->threads.items[i]->is_done = false;
+    ticker->lists_changed |= roster->list.problem.status != PYU_OK;
+    bool more = true;
+    for (int pass = 0; more && pass < MAX_PASSES; pass++) {
+        if (ticker->lists_changed && !pyu_roster_refresh(roster, error))
+            return false;
+        ticker->lists_changed = false;
+        if (!read_due_threads(ticker, &more, error))
+            return false;
+    }
+    *tick = (pyu_tick){.interpreter_gone = roster->list.interpreters.count == 0};
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        const pyu_tracked *thread = roster->threads.items[i];
+        if (thread->is_gone)
+            continue;
+        if (!has_result(thread))
+            tick->rejected[PYU_FAULT_UNCONFIRMED]++;
+        else if (thread->stack.fault != PYU_FAULT_NONE)
+            tick->rejected[thread->stack.fault]++;
+        else if (thread->stack.frames.count == 0)
+            tick->empty++;
+        else
+            tick->accepted++;
+    }
+    return true;
+}
+
+bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *error) {
+    (void)nanoseconds;
+    pyu_roster *roster = &ticker->roster;
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        if (has_result(thread) && thread->stack.fault == PYU_FAULT_NONE &&
+            thread->stack.frames.count > 0 && !pyu_roster_record(roster, thread, error))
+            return false;
+    }
+    return pyu_roster_name(roster, false, error);
+}
+
+bool pyu_ticker_finish(pyu_ticker *ticker, bool stopped, pyu_profile **profile, pyu_error *error) {
+    pyu_roster *roster = &ticker->roster;
+    *profile = NULL;
+    enter_mode(ticker, true);
+    ticker->heap.reader.may_cancel = false; /* Ctrl-C ends the run, and must not lose it */
+    if (!pyu_roster_flush(roster, error) ||
+        (stopped && !(pyu_roster_refresh(roster, error) && pyu_roster_name(roster, true, error))))
+        return false;
+    pyu_profile_seal(roster->profile);
+    *profile = roster->profile;
+    roster->profile = NULL;
+    return true;
+}

@@ -1,0 +1,152 @@
+/* Which frames in the copies of a running thread's chunks are alive.
+ *
+ * From 3.14 a dead frame has no code. Before, it keeps everything, but two things still tell: only
+ * a live frame is marked as executing, and a live frame that is parked on a call has its callee
+ * right above it. */
+#include "stacks/running.h"
+
+enum { MAX_CHUNKS = 1 << 13 };
+
+typedef struct climb {
+    pyu_deriver *deriver;
+    const pyu_layout *layout;
+    bool dead_look_alive;
+    size_t certain; /* this many frames are known to be alive */
+} climb;
+
+static bool can_call(const pyu_site *site) {
+    return site->is_shim || site->opcode_kind == PYU_OPCODE_CALL ||
+           site->opcode_kind == PYU_OPCODE_UNKNOWN;
+}
+
+static bool is_inlined(const pyu_raw_frame *frame, const pyu_chunk_frame *caller) {
+    return caller && frame->previous == caller->raw.address && !frame->is_entry;
+}
+
+/* The tests that need no code object: that of a dead frame may be gone, and is slow to miss. */
+static bool could_follow(const pyu_layout *layout, const pyu_raw_frame *frame,
+                         const pyu_chunk_frame *caller, const pyu_chunk *chunk) {
+    if (frame->owner != PYU_OWNER_THREAD || !pyu_is_pointer(frame->code))
+        return false;
+    if (caller && !caller->site.started && !caller->site.is_shim)
+        return false;
+    if (is_inlined(frame, caller))
+        return !caller->raw.executing && can_call(&caller->site);
+    if (!layout->has_entry_frames && frame->previous == (caller ? caller->raw.address : 0))
+        return frame->is_entry;
+    return pyu_is_pointer(frame->previous) && frame->previous - chunk->address >= chunk->size;
+}
+
+static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_error *error) {
+    pyu_deriver *deriver = walk->deriver;
+    const pyu_layout *layout = walk->layout;
+    uint64_t end = newest ? chunk->address + chunk->size : chunk->top;
+    for (uint64_t address = chunk->first; address + (uint64_t)layout->frame_extent <= end;) {
+        size_t offset = address - chunk->address;
+        size_t count = deriver->frames.count;
+        if (offset + (size_t)layout->frame_extent > chunk->copied)
+            return pyu_fail_corrupt(error, "the stack chunk", chunk->address, "outgrew its copy");
+        if (!PYU_RESERVE(deriver->frames, count + 1))
+            return PYU_FAIL_MEMORY(error);
+        pyu_chunk_frame *frame = &deriver->frames.items[count];
+        const pyu_chunk_frame *caller = count ? frame - 1 : NULL;
+        frame->raw = pyu_parse_frame(layout, address, chunk->copy + offset);
+        if (!could_follow(layout, &frame->raw, caller, chunk))
+            return newest || pyu_fail_corrupt(error, "the frame", address, "has no caller");
+        const pyu_site *site = pyu_site_of(deriver->walker, &frame->raw, error);
+        if (!site) /* under a caller that is parked, this is a torn frame and no dead one */
+            return newest && !pyu_error_is_fatal(error) && !frame->raw.executing &&
+                   !(walk->dead_look_alive && is_inlined(&frame->raw, caller));
+        if (site->frame_size > end - address)
+            return pyu_fail_corrupt(error, "the frame", address,
+                                    "is cut off by the end of its chunk");
+        frame->site = *site;
+        frame->copy = chunk->copy + offset;
+        frame->copied = chunk->copied - offset;
+        frame->opens_chunk = address == chunk->first;
+        deriver->frames.count++;
+        if (!newest || !walk->dead_look_alive || frame->raw.executing ||
+            (walk->certain == count &&
+             (caller ? is_inlined(&frame->raw, caller) : chunk->top > address)))
+            walk->certain = count + 1;
+        if (site->opcode_kind == PYU_OPCODE_RETURN && newest)
+            break;
+        address += site->frame_size;
+    }
+    return true;
+}
+
+/* Whether the interpreter would already, or still, name the caller as the current frame. */
+static bool is_unlinked(const climb *walk, const pyu_chunk_frame *frame) {
+    if (!frame->site.started)
+        return true;
+    return frame->site.opcode_kind == PYU_OPCODE_RETURN && !frame->raw.executing &&
+           !walk->layout->dying_frame_is_current;
+}
+
+static void settle_top(climb *walk, const pyu_chunk *newest) {
+    pyu_deriver *deriver = walk->deriver;
+    deriver->first_unproven = SIZE_MAX;
+    if (walk->certain < deriver->frames.count) {
+        /* Called from C, and not executing: parked on a call, or ended there by an exception. */
+        const pyu_chunk_frame *frame = &deriver->frames.items[walk->certain];
+        bool parked = can_call(&frame->site) || frame->site.opcode_kind == PYU_OPCODE_RESUME;
+        if (parked && newest->top > frame->raw.address)
+            deriver->first_unproven = walk->certain;
+        else
+            deriver->frames.count = walk->certain;
+    }
+    while (deriver->frames.count &&
+           is_unlinked(walk, &deriver->frames.items[deriver->frames.count - 1]))
+        deriver->frames.count--;
+}
+
+/* A finalizer can run above a frame that is being torn down, where the climb does not reach. */
+static bool runs_above_gap(const climb *walk, const pyu_chunk *chunk, uint64_t current) {
+    const pyu_deriver *deriver = walk->deriver;
+    const pyu_chunk_frame *top =
+        deriver->frames.count ? &deriver->frames.items[deriver->frames.count - 1] : NULL;
+    uint64_t next = top && top->raw.address - chunk->address < chunk->size
+                        ? top->raw.address + top->site.frame_size
+                        : chunk->first;
+    if (current <= next ||
+        current - chunk->address > chunk->copied - (size_t)walk->layout->frame_extent)
+        return false;
+    pyu_raw_frame frame =
+        pyu_parse_frame(walk->layout, current, chunk->copy + (current - chunk->address));
+    if (frame.owner != PYU_OWNER_THREAD || !pyu_is_pointer(frame.code) ||
+        (walk->dead_look_alive && !frame.executing))
+        return false;
+    pyu_error ignored;
+    const pyu_site *site = pyu_site_of(deriver->walker, &frame, &ignored);
+    return site && site->started && site->opcode_kind != PYU_OPCODE_RETURN;
+}
+
+bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, uint64_t current,
+                          pyu_error *error) {
+    const pyu_layout *layout = deriver->walker->sites->heap->layout;
+    deriver->chunks.count = deriver->frames.count = 0;
+    pyu_chunk chunk;
+    if (!pyu_fetch_newest_chunk(deriver->walker, thread, &chunk, error))
+        return false;
+    for (;;) {
+        if (!PYU_PUSH(deriver->chunks, chunk))
+            return PYU_FAIL_MEMORY(error);
+        if (!chunk.previous)
+            break;
+        if (deriver->chunks.count >= MAX_CHUNKS)
+            return PYU_FAIL(error, PYU_LIMIT, chunk.address, "the stack has too many chunks");
+        if (!pyu_fetch_older_chunk(deriver->walker, &chunk, error))
+            return false;
+    }
+    climb walk = {deriver, layout, .dead_look_alive = pyu_has(layout->frame_stack_depth)};
+    for (size_t i = deriver->chunks.count; i-- > 0;) {
+        if (!climb_chunk(&walk, &deriver->chunks.items[i], i == 0, error))
+            return false;
+    }
+    const pyu_chunk *newest = &deriver->chunks.items[0];
+    settle_top(&walk, newest);
+    return newest->copied < (size_t)layout->frame_extent ||
+           !runs_above_gap(&walk, newest, current) ||
+           pyu_fail_corrupt(error, "the frame", current, "does not adjoin its caller");
+}

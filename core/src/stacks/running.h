@@ -1,0 +1,46 @@
+/* Reading the stack of a thread that runs on meanwhile.
+ *
+ * A thread state and a chunk are copied hundreds of nanoseconds apart, which is several calls. So
+ * the innermost frame is derived from the chunk's copy alone, from its first frame upward. Frames
+ * that lie in other copies may belong to other moments, and are reported as doubts. */
+#ifndef PYU_STACKS_RUNNING_H
+#define PYU_STACKS_RUNNING_H
+
+#include "stacks/walker.h"
+
+/* How many of a stack's outermost frames later reads must show again. */
+typedef struct pyu_doubts {
+    size_t assembled; /* up to the last frame whose caller lies in another copy */
+    size_t unproven;  /* up to the last frame that looks alive, and may be dead */
+} pyu_doubts;
+
+typedef struct pyu_chunk_frame {
+    pyu_raw_frame raw;
+    pyu_site site;
+    const uint8_t *copy; /* of the frame, up to the end of the chunk's copy */
+    size_t copied;
+    bool opens_chunk;
+} pyu_chunk_frame;
+
+/* Set `walker`, which needs a capture and opcodes, and zero the rest. */
+typedef struct pyu_deriver {
+    pyu_walker *walker;
+    PYU_ARRAY(pyu_chunk) chunks;
+    PYU_ARRAY(pyu_chunk_frame) frames; /* the live ones, outermost first */
+    size_t first_unproven;
+    pyu_map entries;    /* calls through C whose entry frame was seen to lead straight back */
+    pyu_map generators; /* locations that were seen with a generator running above them */
+} pyu_deriver;
+
+/* Fills `deriver->frames`. `current` is what the thread state said, a moment earlier. */
+bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, uint64_t current,
+                          pyu_error *error);
+
+/* Like pyu_walk_chain. */
+bool pyu_walk_running(pyu_deriver *deriver, const pyu_thread_state *thread, pyu_stack *stack,
+                      pyu_doubts *doubts, pyu_error *error);
+/* Whether the outermost `count` frames are the same. The last of them may have moved on. */
+bool pyu_stacks_agree(const pyu_stack *a, const pyu_stack *b, size_t count);
+void pyu_deriver_free(pyu_deriver *deriver);
+
+#endif
