@@ -28,7 +28,7 @@ def opcodes() -> tuple[str, str]:
         if number < 256:
             base = internals["deoptmap"].get(name, name).replace("INSTRUMENTED_", "")
             kinds[number] = kind_of.get(base, ".")
-            caches[number] = str(cache_sizes.get(base, 0))
+            caches[number] = chr(ord("0") + cache_sizes.get(base, 0))
     return "".join(kinds), "".join(caches)
 
 

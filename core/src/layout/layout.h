@@ -45,7 +45,7 @@ typedef struct pyu_layout {
     bool published;            /* the version has _Py_DebugOffsets */
     const char *marker_symbol; /* the first version to export it; only where not published */
     const char *opcode_kinds;  /* 256 of pyu_opcode_kind */
-    const char *opcode_caches; /* 256 digits */
+    const char *opcode_caches; /* 256 counts, each added to '0' */
     /* An extent is how many bytes hold all the members that are listed here. */
 #define PYU_STRUCT(name, ...) int32_t name##_size, name##_extent;
 #define PYU_OFFSET(name, ...) int32_t name;
