@@ -37,15 +37,17 @@ static bool decode_ranges(const uint8_t *table, size_t size, int64_t line, pyu_l
     return true;
 }
 
-/* Six bits a byte, low bits first; the lowest bit of all is the sign. */
-static int64_t signed_varint(const uint8_t *at, const uint8_t *end) {
+/* Six bits a byte, low bits first; the lowest bit of all is the sign. False if it has no end. */
+static bool add_signed_varint(const uint8_t *at, const uint8_t *end, int64_t *sum) {
     uint64_t value = 0;
     for (unsigned shift = 0; at < end && shift < 36; shift += 6) {
         value |= (uint64_t)(*at & (VARINT_MORE - 1)) << shift;
-        if (!(*at++ & VARINT_MORE))
-            break;
+        if (!(*at++ & VARINT_MORE)) {
+            *sum += value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
+            return true;
+        }
     }
-    return value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
+    return false;
 }
 
 static bool decode_locations(const uint8_t *table, size_t size, int64_t line, pyu_lines *lines) {
@@ -54,9 +56,10 @@ static bool decode_locations(const uint8_t *table, size_t size, int64_t line, py
         if (at > 0 && !(table[at] & ENTRY_START))
             continue;
         int form = table[at] >> 3 & 15;
-        if (form == NO_COLUMNS_FORM || form == LONG_FORM)
-            line += signed_varint(table + at + 1, table + size);
-        else if (form >= ONE_LINE_FORM && form < NO_COLUMNS_FORM)
+        if ((form == NO_COLUMNS_FORM || form == LONG_FORM) &&
+            !add_signed_varint(table + at + 1, table + size, &line))
+            break;
+        if (form >= ONE_LINE_FORM && form < NO_COLUMNS_FORM)
             line += form - ONE_LINE_FORM;
         unit += (table[at] & 7U) + 1;
         if (!add_run(lines, unit, form == NO_LOCATION_FORM ? -1 : line))
