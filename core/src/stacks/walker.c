@@ -126,9 +126,13 @@ bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *erro
     size_t used = CHUNK_HEADER + 8 * slots;
     chunk->size = pyu_load_word(chunk->copy, CHUNK_SIZE);
     chunk->top = chunk->address + used;
-    return check_bounds(chunk, error) &&
-           (used <= chunk->copied || copy_chunk(walker, chunk, used, used, error)) &&
-           finish_chunk(chunk, error);
+    if (!check_bounds(chunk, error) ||
+        (used > chunk->copied && !copy_chunk(walker, chunk, used, used, error)))
+        return false;
+    /* An oversized chunk takes two copies, and another may have taken its place in between. */
+    if (pyu_load_word(chunk->copy, CHUNK_TOP) != slots)
+        return pyu_fail_corrupt(error, CHUNK, chunk->address, "changed while it was read");
+    return finish_chunk(chunk, error);
 }
 
 void pyu_reverse_frames(pyu_stack *stack, size_t from) {
