@@ -18,3 +18,7 @@ add_library(pyunwind SHARED)
 target_link_libraries(pyunwind PRIVATE pyunwind_objects)
 set_target_properties(pyunwind PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+if(PYUNWIND_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+add_library(fake_target STATIC fake_memory.c fake_python.c harness.c)
+# The archive takes in the objects, so each test links only the parts that it uses.
+target_link_libraries(fake_target PUBLIC pyunwind_objects "${CMOCKA_LIBRARY}")
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE fake_target)
+  string(REPLACE test_ core- label ${name})
+  add_test(NAME ${label} COMMAND ${name})
+  set_tests_properties(${label} PROPERTIES TIMEOUT 120)
+endforeach()
