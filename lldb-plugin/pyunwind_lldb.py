@@ -26,6 +26,12 @@ def _os_thread(thread: lldb.SBThread) -> OsThread:
     return OsThread(thread.GetIndexID(), thread.GetThreadID())
 
 
+def _is_big_endian(target: lldb.SBTarget) -> bool:
+    # For a big-endian AArch64 core, GetByteOrder() can give the architecture's usual order.
+    machine = (target.GetTriple() or "").split("-")[0]
+    return target.GetByteOrder() == lldb.eByteOrderBig or machine.endswith(("_be", "eb"))
+
+
 class LldbTarget:
     def __init__(self, context: lldb.SBExecutionContext) -> None:
         self._context = context
@@ -37,7 +43,7 @@ class LldbTarget:
             is_remote=self._target.GetPlatform().GetName() != "host",
             pid=self._process.GetProcessID(),
             pointer_size=self._target.GetAddressByteSize(),
-            big_endian=self._target.GetByteOrder() == lldb.eByteOrderBig,
+            big_endian=_is_big_endian(self._target),
         )
 
     def read(self, address: int, size: int) -> bytes | None:

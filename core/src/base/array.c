@@ -6,9 +6,9 @@ bool pyu_array_grow(void *items, size_t *capacity, size_t wanted, size_t item_si
     size_t grown = pyu_max(pyu_max(wanted, 8), *capacity + *capacity / 2);
     if (grown > SIZE_MAX / 2 / item_size)
         return false;
-    void *block = NULL;
-    memcpy((void *)&block, items, sizeof block);
-    block = realloc(block, grown * item_size);
+    void *old = NULL;
+    memcpy((void *)&old, items, sizeof old);
+    void *block = realloc(old, grown * item_size);
     if (!block)
         return false;
     memcpy(items, (const void *)&block, sizeof block);

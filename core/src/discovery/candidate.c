@@ -79,6 +79,11 @@ static bool judge_by_symbols(pyu_reader *reader, pyu_candidate *candidate, pyu_e
     uint64_t place = pyu_find_symbol(target, "Py_Version");
     if (place && !pyu_read_word(reader, place, &version, "the version", error))
         version = 0;
+    if (version >> 24 == 3 && !pyu_layout_for_version((uint32_t)version, false, &candidate->layout,
+                                                      &candidate->refusal)) {
+        candidate->standing = PYU_CANDIDATE_REFUSED;
+        return true;
+    }
     for (size_t i = pyu_layout_count(); i-- > 0;) {
         candidate->layout = pyu_layout_table(i);
         if (candidate->layout.published ||

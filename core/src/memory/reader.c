@@ -22,11 +22,6 @@ bool pyu_fail_unreadable(pyu_error *error, const char *what, uint64_t address) {
     return PYU_FAIL(error, PYU_UNREADABLE, address, "cannot read %s at 0x%" PRIx64, what, address);
 }
 
-bool pyu_fail_corrupt(pyu_error *error, const char *what, uint64_t address, const char *complaint) {
-    return PYU_FAIL(error, PYU_CORRUPT, address, "%s at 0x%" PRIx64 " %s", what, address,
-                    complaint);
-}
-
 void pyu_reader_restart(pyu_reader *reader, bool caching) {
     reader->caching = caching;
     if (caching && ++reader->epoch == 0) {

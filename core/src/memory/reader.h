@@ -2,7 +2,9 @@
 #ifndef PYU_MEMORY_READER_H
 #define PYU_MEMORY_READER_H
 
-#include "pyunwind.h"
+#include "base/error.h"
+
+#include <inttypes.h>
 
 typedef struct pyu_block_cache pyu_block_cache;
 
@@ -39,6 +41,10 @@ size_t pyu_read_ranges(pyu_reader *reader, const pyu_range *ranges, size_t count
 
 bool pyu_fail_unreadable(pyu_error *error, const char *what, uint64_t address);
 /* "the frame at 0x10 " and then the complaint. */
-bool pyu_fail_corrupt(pyu_error *error, const char *what, uint64_t address, const char *complaint);
+static inline bool pyu_fail_corrupt(pyu_error *error, const char *what, uint64_t address,
+                                    const char *complaint) {
+    return PYU_FAIL(error, PYU_CORRUPT, address, "%s at 0x%" PRIx64 " %s", what, address,
+                    complaint);
+}
 
 #endif

@@ -45,7 +45,7 @@ bool pyu_read_str(pyu_heap *heap, const pyu_str *str, uint64_t count, pyu_bytes 
         if (!pyu_read(&heap->reader, str->data + done * str->width, batch, part * str->width, what,
                       error))
             return false;
-        if (!PYU_RESERVE(*utf8, utf8->count + part * MAX_UTF8_BYTES))
+        if (!PYU_RESERVE(*utf8, utf8->count + part * MAX_UTF8_BYTES) || !utf8->items)
             return PYU_FAIL_MEMORY(error);
         for (size_t i = 0; i < part; i++) {
             uint32_t point = 0;

@@ -111,3 +111,14 @@ class Binding(unittest.TestCase):
             results = [callbacks.struct.memory.read(None, 8, None, 8) for _ in range(2)]
             results.append(callbacks.struct.cancelled(None))
         self.assertEqual((results, target.read.call_count), ([False, False, True], 1))
+
+    def test_what_a_callback_raises_crosses_the_real_library(self):
+        for error, message in (
+            (KeyboardInterrupt, "^Interrupted.$"),
+            (ZeroDivisionError, "Internal error .*ZeroDivisionError"),
+            (lambda _name: [], "^No CPython"),
+        ):
+            target = FakeTarget(is_core=True)
+            target.lookup = mock.Mock(side_effect=error)
+            with self.subTest(message), self.assertRaisesRegex(CommandError, message):
+                run("py-stack", FakeDebugger(target))

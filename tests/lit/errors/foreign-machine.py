@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.session import Session
 
 ET_CORE, PT_LOAD, PT_NOTE, NT_PRSTATUS = 4, 1, 4, 1
-EM_386, EM_S390 = 3, 22
+EM_386, EM_S390, EM_AARCH64 = 3, 22, 183
 
 
 def make_core(machine, bits, order, status_size):
@@ -34,6 +34,7 @@ def make_core(machine, bits, order, status_size):
 for cause, core in (
     ("32-bit", make_core(EM_386, 32, "<", 144)),
     ("big-endian", make_core(EM_S390, 64, ">", 336)),
+    ("big-endian", make_core(EM_AARCH64, 64, ">", 392)),
 ):
     Path("foreign.core").write_bytes(core)
     with Session() as session:

@@ -10,7 +10,7 @@ claimed = int(ARGUMENTS[0], 16)
 constant = ctypes.c_ulong.in_dll(ctypes.pythonapi, "Py_Version")
 page = ctypes.c_void_p(ctypes.addressof(constant) & -mmap.PAGESIZE)
 ctypes.CDLL(None).mprotect(page, mmap.PAGESIZE, mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
-constant.value = claimed
+constant.value = sys.hexversion = claimed
 if sys.version_info >= (3, 13):
     # _Py_DebugOffsets opens the runtime: a cookie, then the version.
     (ctypes.c_uint64 * 2).in_dll(ctypes.pythonapi, "_PyRuntime")[1] = claimed
