@@ -30,13 +30,14 @@ function(add_test_if_present name)
 endfunction()
 
 set(unittest -m unittest discover -s core/tests/python)
-find_pythons(oldest oldest)
+find_pythons(supported supported)
+list(GET supported 0 oldest)
 add_test_if_present(shared-python COMMAND "${PYUNWIND_PYTHON}" ${unittest})
 add_test_if_present(shared-python-oldest NEEDS ${oldest} COMMAND ${oldest} ${unittest})
 
-find_pythons(supported supported)
-add_test_if_present(layout-tables NEEDS ${supported}
-                    COMMAND tools/generate-layouts --check ${supported})
+find_pythons(releases "supported|first")
+add_test_if_present(layout-tables NEEDS ${releases}
+                    COMMAND tools/generate-layouts --check ${releases})
 
 add_test_if_present(lit COMMAND
   "${PYUNWIND_PYTHON}" "${PYUNWIND_LLVM}/build/utils/lit/lit.py" tests/lit

@@ -7,7 +7,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[3]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 ENVIRONMENTS = CACHE / "pyunwind/envs"
-SYSTEM_PYTHONS = {"system": "/usr/bin/python3"}
+SYSTEM_PYTHONS = {"system": "/usr/bin/python3", "debug": "/usr/bin/python3-dbg"}
 
 
 def _read_groups():
@@ -20,6 +20,7 @@ def _read_groups():
 
 
 GROUPS = _read_groups()
+GROUPS["oldest"] = GROUPS["supported"][:1]
 GROUPS["newest"] = GROUPS["supported"][-1:]
 
 

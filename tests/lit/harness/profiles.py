@@ -28,7 +28,7 @@ def assert_busy_profile(summary, path):
     for thread, frames, _ in rows:
         functions = [frame.split(" (")[0] for frame in frames]
         if thread == "idler":
-            assert functions[-2:] == ["Thread.run", "park"], frames
+            assert functions[-2:] in (["Thread.run", "park"], ["run", "park"]), frames
         else:
             assert (thread, functions[:2]) == ("MainThread", ["<module>", "main"]), frames
             assert "hot" not in functions or functions[2:] == ["work", "hot"], frames
