@@ -89,6 +89,8 @@ class GdbControl:
             registry.connect(handler)
             cleanup.callback(registry.disconnect, handler)
         cleanup.callback(lambda: _select(self._home))
+        # Stops land in the main thread, and GDB announces one in any thread but the selected one.
+        _select(next((each for each in inferior.threads() if each.ptid[1] == inferior.pid), None))
 
     def _on_event(self, event: Any) -> None:
         if getattr(event, "inferior", self._inferior) == self._inferior:

@@ -27,7 +27,13 @@ def _os_thread(thread: lldb.SBThread) -> OsThread:
 
 
 def _is_big_endian(target: lldb.SBTarget) -> bool:
-    # For a big-endian AArch64 core, GetByteOrder() can give the architecture's usual order.
+    # LLDB takes a big-endian AArch64 core for little-endian, in the triple too, so ask the file.
+    process = target.GetProcess()
+    core = process.GetCoreFile().fullpath if hasattr(process, "GetCoreFile") else None
+    if core and os.path.isfile(core):
+        with contextlib.suppress(OSError), open(core, "rb") as file:
+            if file.read(6) == b"\x7fELF\x02\x02":
+                return True
     machine = (target.GetTriple() or "").split("-")[0]
     return target.GetByteOrder() == lldb.eByteOrderBig or machine.endswith(("_be", "eb"))
 

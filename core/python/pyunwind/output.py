@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import signal
 import stat
 from typing import Iterable, Iterator
 
@@ -30,7 +31,7 @@ class OutputFile:
             self._stream = None
 
     def write(self, chunks: Iterable[bytes]) -> None:
-        with self._explaining():
+        with self._explaining(), _without_write_signals():
             if self._stream is not None:
                 with open(self._stream, "wb", closefd=False) as stream:
                     stream.writelines(chunks)
@@ -81,6 +82,19 @@ class OutputFile:
                 f"Cannot write {self.name!r}: {cause[:1].lower()}{cause[1:]}.\n"
                 "Give -o a file in a folder that you can write to, and that has room."
             ) from None
+
+
+@contextlib.contextmanager
+def _without_write_signals() -> Iterator[None]:
+    """A closed pipe or `ulimit -f` must fail the write, and not kill the debugger."""
+    fatal = {signal.SIGPIPE, signal.SIGXFSZ}
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, fatal)
+    try:
+        yield
+    finally:
+        for number in fatal.difference(previous) & signal.sigpending():
+            signal.sigwait({number})
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
 
 
 def _open_if_stream(path: str) -> int | None:

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 enum { MAX_UNITS = 1 << 27, MAX_LINE_TABLE = 1 << 28, MAX_FRAME_SLOTS = 1 << 26 };
+enum { INIT_SHIM_UNITS = 3, INIT_SHIM_SLOTS = 2 };
 static const char WHAT[] = "the code object";
 
 static size_t header_size(const pyu_layout *layout) {
@@ -149,6 +150,20 @@ bool pyu_code_load(pyu_heap *heap, pyu_interner *interner, uint64_t address, pyu
         return true;
     pyu_code_free(code);
     return false;
+}
+
+bool pyu_code_assume_init_shim(const pyu_layout *layout, pyu_interner *interner, uint64_t address,
+                               pyu_code *code, pyu_error *error) {
+    static const uint8_t name[] = "__init__";
+    *code = (pyu_code){
+        .address = address,
+        .units = INIT_SHIM_UNITS,
+        .first_traceable = INIT_SHIM_UNITS,
+        .frame_size = (uint32_t)layout->frame_locals + 8 * INIT_SHIM_SLOTS,
+    };
+    bool ok = pyu_intern_string(interner, name, sizeof name - 1, &code->function, error);
+    code->file = code->function;
+    return ok;
 }
 
 /* Where the instruction pointer lags, it rests on an instruction's last cache unit during a call,

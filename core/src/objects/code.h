@@ -28,6 +28,10 @@ typedef struct pyu_code {
 /* On failure nothing is left to free. */
 bool pyu_code_load(pyu_heap *heap, pyu_interner *interner, uint64_t address, pyu_code *code,
                    pyu_error *error);
+/* Stands in for _Py_InitCleanup, the constant code of the hidden frame under an inlined __init__.
+ * It has no proofs, so it serves for one read of a stopped target. */
+bool pyu_code_assume_init_shim(const pyu_layout *layout, pyu_interner *interner, uint64_t address,
+                               pyu_code *code, pyu_error *error);
 bool pyu_code_load_opcodes(pyu_heap *heap, pyu_code *code, pyu_error *error);
 void pyu_code_free(pyu_code *code);
 

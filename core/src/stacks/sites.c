@@ -1,5 +1,7 @@
 #include "stacks/sites.h"
 
+#include "discovery/runtime.h"
+
 #include <inttypes.h>
 
 /* Past the first, a sampler starts the cache afresh. The second bounds a single read. */
@@ -66,12 +68,26 @@ bool pyu_sites_new_read(pyu_sites *sites, bool code_may_be_freed, uint32_t tlbc_
     return !code_may_be_freed || used == 0 || check_slots(sites, sites->used.items, used, error);
 }
 
+static bool load_code(pyu_sites *sites, pyu_code *code, pyu_error *error) {
+    uint64_t address = code->address;
+    if (pyu_code_load(sites->heap, sites->interner, address, code, error))
+        return true;
+    /* LLDB's cores of modified memory leave out constants that the loader has relocated. */
+    if (!sites->may_look_up || error->status != PYU_UNREADABLE || error->address != address)
+        return false;
+    if (!sites->init_shim)
+        sites->init_shim = pyu_find_symbol(sites->heap->reader.target, "_Py_InitCleanup");
+    sites->may_look_up = sites->init_shim != 0; /* a miss is slow */
+    return address == sites->init_shim &&
+           pyu_code_assume_init_shim(sites->heap->layout, sites->interner, address, code, error);
+}
+
 static bool load_slot(pyu_sites *sites, pyu_code_slot *slot, pyu_error *error) {
     pyu_code *code = &slot->code;
     if (sites->held_bytes > MAX_HELD_BYTES)
         return PYU_FAIL(error, PYU_LIMIT, code->address,
                         "the line tables are past the limit of 2 GiB in all");
-    if (!pyu_code_load(sites->heap, sites->interner, code->address, code, error))
+    if (!load_code(sites, code, error))
         return false;
     pyu_location start = {code->function, code->file, code->first_line, PYU_FRAME_PYTHON};
     if ((sites->with_opcodes && !pyu_code_load_opcodes(sites->heap, code, error)) ||

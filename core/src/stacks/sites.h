@@ -29,11 +29,13 @@ typedef struct pyu_code_slot {
     uint64_t used_read;
 } pyu_code_slot;
 
-/* Set the first three members and zero the rest. */
+/* Set the first four members and zero the rest. */
 typedef struct pyu_sites {
     pyu_heap *heap;
     pyu_interner *interner;
     bool with_opcodes;
+    bool may_look_up;   /* whether the debugger can be asked for symbols */
+    uint64_t init_shim; /* the address of _Py_InitCleanup, once it was needed */
 
     uint64_t epoch, read;
     uint32_t loads, tlbc_generation;

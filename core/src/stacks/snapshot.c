@@ -102,7 +102,7 @@ bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *o
     reading read = {
         .snapshot = *snapshot,
         .heap = pyu_heap_open(&runtime->target, &runtime->layout),
-        .sites = {.heap = &read.heap, .interner = &(*snapshot)->interner},
+        .sites = {.heap = &read.heap, .interner = &(*snapshot)->interner, .may_look_up = true},
         .walker = {.sites = &read.sites},
     };
     bool ok = read_all(&read, runtime->info.address, error);
