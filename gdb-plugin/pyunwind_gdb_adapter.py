@@ -34,6 +34,11 @@ def _evaluate(expression: str) -> int | None:
     return int(match[1], 16) if match else None
 
 
+def _core_path() -> str | None:
+    match = re.search(r"core dump file:\s+`(.*)',\s+file type", _ask("info files"))
+    return match[1] if match else None
+
+
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:
     pid, lwp, other_id = thread.ptid
     return OsThread(thread.num, lwp or other_id or pid)
@@ -49,6 +54,7 @@ class GdbTarget:
             pid=inferior.pid,
             pointer_size=inferior.architecture().integer_type(8).pointer().sizeof,
             big_endian="big endian" in _ask("show endian"),
+            core_path=_core_path() if connection == "core" else None,
         )
 
     def read(self, address: int, size: int) -> bytes | None:

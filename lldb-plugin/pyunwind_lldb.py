@@ -26,10 +26,13 @@ def _os_thread(thread: lldb.SBThread) -> OsThread:
     return OsThread(thread.GetIndexID(), thread.GetThreadID())
 
 
+def _core_path(process: lldb.SBProcess) -> str | None:
+    return process.GetCoreFile().fullpath if hasattr(process, "GetCoreFile") else None
+
+
 def _is_big_endian(target: lldb.SBTarget) -> bool:
     # LLDB takes a big-endian AArch64 core for little-endian, in the triple too, so ask the file.
-    process = target.GetProcess()
-    core = process.GetCoreFile().fullpath if hasattr(process, "GetCoreFile") else None
+    core = _core_path(target.GetProcess())
     if core and os.path.isfile(core):
         with contextlib.suppress(OSError), open(core, "rb") as file:
             if file.read(6) == b"\x7fELF\x02\x02":
@@ -50,6 +53,7 @@ class LldbTarget:
             pid=self._process.GetProcessID(),
             pointer_size=self._target.GetAddressByteSize(),
             big_endian=_is_big_endian(self._target),
+            core_path=_core_path(self._process),
         )
 
     def read(self, address: int, size: int) -> bytes | None:

@@ -39,6 +39,14 @@ find_pythons(releases "supported|first")
 add_test_if_present(layout-tables NEEDS ${releases}
                     COMMAND tools/generate-layouts --check ${releases})
 
+# A second build, as on a system without the direct reader. tests/lit/places/portable.py loads it.
+include(ExternalProject)
+ExternalProject_Add(portable
+  SOURCE_DIR "${PROJECT_SOURCE_DIR}" BINARY_DIR "${PROJECT_BINARY_DIR}/portable"
+  CMAKE_ARGS -DPYUNWIND_DIRECT_READER=OFF "-DPYUNWIND_WERROR=${PYUNWIND_WERROR}"
+             "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}"
+  BUILD_ALWAYS ON INSTALL_COMMAND "")
+
 add_test_if_present(lit COMMAND
   "${PYUNWIND_PYTHON}" "${PYUNWIND_LLVM}/build/utils/lit/lit.py" tests/lit
   --verbose --show-unsupported --param "build=${PROJECT_BINARY_DIR}"

@@ -1,6 +1,8 @@
 # ruff: noqa: F821 (lit defines config and lit_config)
 import os
 import resource
+import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -37,3 +39,7 @@ pattern = Path("/proc/sys/kernel/core_pattern")
 is_local = pattern.exists() and not set(pattern.read_text()) & set("|@/")
 if is_local and resource.getrlimit(resource.RLIMIT_CORE)[1] != 0:
     config.available_features.add("kernel-cores")
+
+unshare = ["unshare", "--user", "--map-root-user", "--pid", "--mount-proc", "--fork", "true"]
+if shutil.which("unshare") and subprocess.run(unshare, capture_output=True).returncode == 0:
+    config.available_features.add("namespaces")

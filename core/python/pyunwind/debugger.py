@@ -15,6 +15,7 @@ class TargetKind(NamedTuple):
     pid: int
     pointer_size: int
     big_endian: bool
+    core_path: str | None = None
 
 
 class Region(NamedTuple):
@@ -53,7 +54,7 @@ class RunControl(Protocol):
         """Returns at the next stop."""
 
     def request_stop(self) -> None:
-        """The debugger's own interrupt. Any thread may call it."""
+        """The debugger's own interrupt. Any thread may call it. `resume` leaves none behind."""
 
     def aside(self, tid: int) -> ContextManager[None]:
         """Within this, `resume` runs one thread only. The stop before it is then put back."""

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import bisect
-from typing import Sequence
+from typing import Protocol, Sequence
 
 from pyunwind.debugger import OsThread, Target
-from pyunwind.model import ThreadState
 
 # The TLS register holds the pthread_t on x86-64, and points just past that struct on aarch64.
 # Threads lie at least a stack apart, so one rule serves both.
 _MAX_PTHREAD_SIZE = 4096
 
 
+class StoredIds(Protocol):
+    """What the target remembers of a thread."""
+
+    @property
+    def tid(self) -> int: ...
+    @property
+    def pthread(self) -> int: ...
+    @property
+    def is_main(self) -> bool: ...
+
+
 def pair_threads(
-    states: Sequence[ThreadState], threads: Sequence[OsThread], target: Target
+    states: Sequence[StoredIds], threads: Sequence[OsThread], target: Target
 ) -> list[OsThread | None]:
     """For each state, oldest first, its thread; None where that cannot be told.
 
@@ -40,7 +50,7 @@ def pair_threads(
 
 
 def _pair_by_pointer(
-    states: Sequence[ThreadState], threads: Sequence[OsThread], target: Target
+    states: Sequence[StoredIds], threads: Sequence[OsThread], target: Target
 ) -> list[OsThread | None]:
     by_pointer = {target.thread_pointer(thread): thread for thread in threads}
     pointers = sorted(pointer for pointer in by_pointer if pointer)

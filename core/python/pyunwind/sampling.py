@@ -12,6 +12,7 @@ from pyunwind.debugger import Console, RunControl, Stop, Target
 from pyunwind.native.profile import Profile
 from pyunwind.native.runtime import Runtime
 from pyunwind.native.sampler import Ending, Options, Sampler
+from pyunwind.profile_ids import ProfileIds
 from pyunwind.progress import ProgressLine
 
 # One left-over request can wait in the debugger, and another in the kernel.
@@ -46,7 +47,10 @@ def _send_stop(pid: int) -> None:
 
 
 class _Run:
-    def __init__(self, sampler: Sampler, control: RunControl, signalled_pid: int) -> None:
+    def __init__(
+        self, sampler: Sampler, control: RunControl, target: Target, signalled_pid: int
+    ) -> None:
+        self._target = target
         self._sampler = sampler
         self._control = control
         self._signalled_pid = signalled_pid
@@ -68,13 +72,36 @@ class _Run:
         tid = self._sampler.unanswered()
         if tid is None or self._stop.reason == "exit" or not (tid or self._signalled_pid):
             return
-        with self._control.aside(tid or self._signalled_pid):
+        if not tid:
+            self._drain_every_thread()
+            return
+        with self._control.aside(tid):
             for _ in range(_DRAIN_ATTEMPTS):
                 stop, _ending = self._resume()
                 if stop.reason and not self._stop.reason:
                     self._stop = stop
                 if stop.reason in ("exit", "error") or self._sampler.unanswered() is None:
                     break
+
+    def _drain_every_thread(self) -> None:
+        """Any thread may have taken a signal to the process, and the debugger may be holding it.
+
+        A new signal keeps each thread from running. If the first round yields an old one instead,
+        the second round's merges with the one that is still pending. So two rounds leave none.
+        """
+        for thread in self._target.threads():
+            with self._control.aside(thread.tid):
+                answers = 0
+                for _ in range(_DRAIN_ATTEMPTS):
+                    _send_stop(self._signalled_pid)
+                    stop = self._control.resume()
+                    if stop.reason and not self._stop.reason:
+                        self._stop = stop
+                    if stop.reason in ("exit", "error"):
+                        return
+                    answers += stop.requested
+                    if answers == 2:
+                        break
 
     def _ending(self) -> tuple[str, str | None]:
         if self._stop.reason:
@@ -84,12 +111,13 @@ class _Run:
             return "signal", "SIGSTOP"
         return ending.name.lower(), self._sampler.failure()
 
-    def outcome(self) -> Outcome:
+    def outcome(self, ids: ProfileIds) -> Outcome:
         summary = self._sampler.summary()
         ended_by, detail = self._ending()
         same_program = ended_by not in ("exit", "exec", "error")
+        profile = self._sampler.take_profile(same_program=same_program)
         return Outcome(
-            profile=self._sampler.take_profile(same_program=same_program),
+            profile=ids.translate(profile, same_program),
             ticks=summary.ticks,
             samples=summary.samples,
             empty=summary.empty,
@@ -115,13 +143,15 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         cleanup.callback(sampler.close)
         progress = ProgressLine(console.terminal_width(), plan.ticks, plan.seconds)
         cleanup.callback(progress.erase)
+        ids = ProfileIds(target, control.is_local)
 
         def watch(must_end: bool) -> None:
+            ids.look()
             if must_end:
                 sampler.interrupt()
             if progress.is_due():
                 progress.show(*sampler.progress())
 
-        run = _Run(sampler, control, pid)
+        run = _Run(sampler, control, target, pid)
         control.supervise(run.work, watch)
-        return run.outcome()
+        return run.outcome(ids)

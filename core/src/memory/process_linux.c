@@ -114,7 +114,7 @@ const pyu_memory *pyu_process_memory(const pyu_process *process) {
 }
 
 const char *pyu_process_read_path(const pyu_process *process) {
-    return process->file < 0 ? "process_vm_readv" : "/proc/PID/mem";
+    return process->file < 0 ? "process_vm_readv" : "/proc/PID/mem, as process_vm_readv is refused";
 }
 
 uint64_t pyu_process_id(const pyu_process *process) {

@@ -2,6 +2,7 @@
 #include "discovery/runtime.h"
 #include "stacks/greenlet.h"
 #include "stacks/names.h"
+#include "stacks/salvage.h"
 #include "stacks/walker.h"
 
 struct pyu_snapshot {
@@ -48,6 +49,8 @@ static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread 
         if (is_greenlet) {
             thread->checked_by = PYU_CHECK_GREENLET;
         } else {
+            if (!pyu_salvage_frames(&read->walker, state, &read->stack, &problem, error))
+                return false;
             thread->fault = read->stack.fault;
             thread->problem = strdup(problem.message);
             if (!thread->problem)

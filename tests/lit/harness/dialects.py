@@ -1,6 +1,8 @@
 """How each debugger spells the things that tests do. Every method returns a list of commands."""
 
 import shlex
+import shutil
+from pathlib import Path
 
 from harness import matrix
 
@@ -23,6 +25,20 @@ class Gdb:
 
     def attach(self, pid):
         return ["file", f"attach {pid}"]
+
+    def server(self, debugger, pid):
+        """The command line of a server on a free loopback port, and how it names that port."""
+        program = shutil.which("gdbserver", path=Path(debugger).parent) or "gdbserver"
+        return [program, "--once", "--attach", "127.0.0.1:0", pid], rb"Listening on port (\d+)\n"
+
+    def connect(self, port):
+        return ["set sysroot /", f"target remote 127.0.0.1:{port}"]
+
+    def add_target(self):
+        return ["add-inferior -no-connection", "inferior 2"]
+
+    def select_target(self, index):
+        return [f"inferior {index + 1}"]
 
     def prepare(self, argv, environment, log):
         return [
@@ -71,6 +87,19 @@ class Lldb:
 
     def attach(self, pid):
         return [f"process attach --pid {pid}"]
+
+    def server(self, debugger, pid):
+        program = Path(debugger).resolve().with_name("lldb-server")
+        return [program, "gdbserver", "--pipe", 1, "--attach", pid, "127.0.0.1:0"], rb"(\d+)\0"
+
+    def connect(self, port):
+        return [f"gdb-remote 127.0.0.1:{port}"]
+
+    def add_target(self):
+        return [f'target create "{matrix.find_python(matrix.this_python())}"']
+
+    def select_target(self, index):
+        return [f"target select {index}"]
 
     def prepare(self, argv, environment, log):
         variables = shlex.join(f"{name}={value}" for name, value in environment.items())

@@ -58,6 +58,16 @@ class Controls:
     def attach(self, target):
         return self._run_all(self.dialect.attach(target.pid))
 
+    def connect(self, port):
+        return self._run_all(self.dialect.connect(port))
+
+    def add_target(self):
+        """Makes room for a second process or core, and selects it."""
+        return self._run_all(self.dialect.add_target())
+
+    def select_target(self, index):
+        return self._run_all(self.dialect.select_target(index))
+
     def launch(self, target, until):
         """Runs a target that has not been started, up to a breakpoint on a C function."""
         self._run_all(self.dialect.prepare(target.argv, target.environment, target.folder / "log"))
@@ -98,12 +108,12 @@ class Controls:
 class Session(Controls):
     """A debugger in batch mode, with the plugin loaded. It logs a transcript to stdout."""
 
-    def __init__(self, load=True, dwarf=False, environment=None):
+    def __init__(self, load=True, dwarf=False, environment=None, wrapper=()):
         super().__init__(dwarf)
         fifo = Path(tempfile.mkdtemp(prefix="debugger-", dir=".")).resolve() / "commands"
         self._commands = open_fifo(fifo)
         self.process = spawn(
-            self.argv + self.dialect.serve(Path(__file__).with_name("agent.py")),
+            [*wrapper, *self.argv, *self.dialect.serve(Path(__file__).with_name("agent.py"))],
             environment={"PYUNWIND_TEST_COMMANDS": str(fifo), **(environment or {})},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -7,6 +7,7 @@ import ctypes
 import sys
 from typing import Any, Callable, Iterator
 
+from pyunwind.corefile import CoreGaps
 from pyunwind.debugger import Console, Target
 from pyunwind.native import structs
 
@@ -20,6 +21,7 @@ class Callbacks:
 
     def __init__(self, target: Target, console: Console) -> None:
         self._target = target
+        self.gaps = CoreGaps(target.kind.core_path)
         self._failure: BaseException | None = None
         self.struct = structs.Target(
             struct_size=ctypes.sizeof(structs.Target),
@@ -58,6 +60,8 @@ class Callbacks:
         return guarded
 
     def _read(self, address: int, buffer: int, size: int) -> bool:
+        if self.gaps.overlap(address, size):
+            return False
         data = self._target.read(address, size) if size else b""
         if data is None or len(data) != size:
             return False

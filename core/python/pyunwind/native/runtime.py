@@ -66,6 +66,7 @@ class Runtime:
         cleanup.callback(_destroy, self.handle)
         self.call(_open, byref(self._callbacks.struct), byref(self.handle))
         info = _describe(self.handle).contents
+        warnings = (self._callbacks.gaps.warning, optional_phrase(info.warning))
         self.info = RuntimeInfo(
             address=info.address,
             version=version_text(info.version),
@@ -75,7 +76,7 @@ class Runtime:
             layout_source=phrase(info.layout_source or b""),
             checks=phrase(info.checks or b""),
             features=phrase(info.features or b""),
-            warning=optional_phrase(info.warning),
+            warning="; ".join(filter(None, warnings)) or None,
         )
 
     @property
@@ -89,8 +90,15 @@ class Runtime:
         error = structs.Error()
         with self._callbacks.reraising():
             succeeded = function(*arguments, byref(error))
-        if not succeeded:
-            raise command_error(error)
+        if succeeded:
+            return
+        cut = self._callbacks.gaps.warning
+        if cut and error.status not in (Status.CANCELLED, Status.NO_MEMORY):
+            raise CommandError(
+                f"{cut.capitalize()}, and {phrase(error.message)}.\n"
+                "Get a whole core: check `ulimit -c` and the free disk space."
+            )
+        raise command_error(error)
 
     def _use_direct_reader(self, kind: TargetKind, cleanup: contextlib.ExitStack) -> str | None:
         """Returns why it cannot be used, if so."""

@@ -1,0 +1,62 @@
+"""What the tests of unusual places share."""
+
+import contextlib
+import json
+import re
+import signal
+import subprocess
+from pathlib import Path
+
+from harness.process import Reader, spawn
+from harness.profiles import assert_busy_profile, find_summary
+
+
+@contextlib.contextmanager
+def served(session, target):
+    """Connects to the target through the debugger's own server."""
+    argv, announcement = session.dialect.server(session.argv[0], target.pid)
+    server = spawn(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    try:
+        _, (port,) = Reader(server.stdout.fileno(), server, "The server").until(announcement)
+        session.connect(int(port))
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+def sample_busy(session, ticks, options=""):
+    """Runs both commands on targets/busy.py, and returns the summary."""
+    summary = find_summary(session.run(f"py-sample {ticks} {options} --json -o busy.folded"))
+    assert (summary["ticks"], summary["ended_by"]) == (ticks, "count"), summary
+    assert_busy_profile(summary, "busy.folded")
+    threads = session.json("py-stack all --json")["threads"]
+    assert [thread["name"] for thread in threads] == ["MainThread", "idler"], threads
+    assert threads[1]["frames"][0]["function"] == "park", threads
+    return summary
+
+
+def assert_races_leave_nothing(session, target, runs):
+    """Ends many runs on targets/restless.py at a breakpoint, while a stop request is on its way."""
+    session.break_at("getppid")
+    target.send("start")
+    for _ in range(runs):
+        summary = find_summary(session.run("py-sample 100000 --blocking --rate 20000 --json"))
+        assert summary["ended_by"] == "breakpoint", summary
+        assert "getppid" in session.run("frame" if session.kind == "gdb" else "frame info")
+        for status in Path(f"/proc/{target.pid}/task").glob("*/status"):
+            for mask in re.findall(r"(?:Sig|Shd)Pnd:\s*(\w+)", status.read_text()):
+                assert not int(mask, 16) >> (signal.SIGINT - 1) & 1, status.read_text()
+                if status.parent.name == str(target.pid):  # a debugger's own may wait elsewhere
+                    assert not int(mask, 16) >> (signal.SIGSTOP - 1) & 1, status.read_text()
+    session.delete_breakpoints()
+
+
+def true_stacks(target):
+    """From a target that has called `freeze`: each thread's frames, by its id."""
+    oracle = json.loads((target.folder / "oracle.json").read_text())
+    return {thread["tid"]: thread["frames"] for thread in oracle["threads"]}
+
+
+def frames_of(thread):
+    return [[frame["function"], frame["file"], frame["line"]] for frame in thread["frames"]]
