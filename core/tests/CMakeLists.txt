@@ -13,3 +13,11 @@ foreach(source IN LISTS tests)
   add_test(NAME ${label} COMMAND ${name})
   set_tests_properties(${label} PROPERTIES TIMEOUT 120)
 endforeach()
+
+# Programs that lit tests run on real interpreters, where a debugger would be too slow.
+if(PYUNWIND_DIRECT_READER)
+  foreach(program step)
+    add_executable(${program} programs/${program}.c programs/tracee.c)
+    target_link_libraries(${program} PRIVATE pyunwind_objects)
+  endforeach()
+endif()

@@ -84,8 +84,12 @@ bool pyu_read_once(pyu_reader *reader, uint64_t address, void *buffer, size_t si
 bool pyu_read(pyu_reader *reader, uint64_t address, void *buffer, size_t size, const char *what,
               pyu_error *error) {
     if (reader->caching && size <= BLOCK_SIZE) {
-        if (!reader->cache && !(reader->cache = calloc(1, sizeof *reader->cache)))
-            return PYU_FAIL_MEMORY(error);
+        if (!reader->cache) {
+            reader->cache = malloc(sizeof *reader->cache);
+            if (!reader->cache)
+                return PYU_FAIL_MEMORY(error);
+            memset(reader->cache->tags, 0, sizeof reader->cache->tags);
+        }
         if (read_cached(reader, address, buffer, size))
             return pyu_reader_step(reader, error);
     }

@@ -1,0 +1,20 @@
+"""At each instruction of a whole round, the stack is a possible one, or is marked incomplete."""
+
+# PYTHONS: supported
+# DEBUGGERS: gdb
+from harness.target import Target
+from harness.tour import Tour, run_program
+
+tour = Tour()
+with Target("tour.py") as target:
+    stacks = run_program("step", target.pid)
+incomplete = 0
+for (verdict, frames), count in stacks.items():
+    if verdict == "complete":
+        tour.check(frames)
+    else:
+        print(count, verdict, frames[-2:])
+        incomplete += count
+assert tour.seen == tour.paths, f"The steps missed {tour.paths - tour.seen}"
+steps = sum(stacks.values())
+assert steps > 5000 and incomplete < steps * 0.03, f"{incomplete} of {steps} steps were incomplete"
