@@ -99,6 +99,8 @@ OFFSETS = {
     "thread_calls_left": Offset(4, {12: "py_recursion_remaining"}),
     "thread_calls_limit": Offset(4, {12: "py_recursion_limit"}),
     "thread_wants_gil": Offset(4, {15: "gil_requested"}, {15: "thread_state.gil_requested"}),
+    "thread_in_tracer": Offset(4, {8: "tracing", 11: None}),
+    "thread_tracer": Offset(8, {8: "c_tracefunc", 11: None}),
     "cframe_frame": Offset(8, {11: "current_frame", 13: None}),
     "cframe_previous": Offset(8, {10: "previous", 13: None}),
     "frame_previous": Offset(8, {8: "f_back", 11: "previous"}, {13: "interpreter_frame.previous"}),
@@ -112,6 +114,7 @@ OFFSETS = {
     "frame_owner": Offset(1, {11: "owner"}, {13: "interpreter_frame.owner"}),
     "frame_is_entry": Offset(1, {11: "is_entry", 12: None}),
     "frame_state": Offset(1, {8: "f_executing", 10: "f_state", 11: None}),
+    "frame_generator": Offset(8, {8: "f_gen", 11: None}),
     "frame_stack_depth": Offset(4, {11: "stacktop", 14: None}),
     "frame_tlbc_index": Offset(4, {14: "tlbc_index"}, {14: "interpreter_frame.tlbc_index"}, NO_GIL),
     "frame_locals": Offset(
@@ -164,6 +167,7 @@ NUMBERS: dict[str, Spec] = {
     "line_format": {8: "0", 10: "1", 11: "2"},  # a pyu_line_format
     "lasti_scale": {8: "1", 10: "2", 11: None},
     "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},
+    "frame_unwinding_state": {8: "1", 10: "FRAME_UNWINDING", 11: None},
     "generator_running_state": {11: "FRAME_EXECUTING"},
     "has_entry_frames": {8: "0", 12: "1"},
     # The instruction pointer names the last unit that was consumed, not the current instruction.

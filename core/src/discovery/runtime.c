@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_NAMED_CANDIDATES = 32 };
+enum { MAX_NAMED_CANDIDATES = 32, MAX_PTHREAD_SIZE = 4096 };
 
 static const struct {
     const char *name, *phrase;
@@ -76,6 +76,24 @@ static bool find(pyu_runtime *runtime, pyu_error *error) {
     return true;
 }
 
+/* Before 3.11 a thread state has no OS id. glibc tells debuggers where it keeps that. */
+static bool find_thread_ids(pyu_runtime *runtime, pyu_error *error) {
+    if (pyu_has(runtime->layout.thread_tid))
+        return true;
+    pyu_reader reader = {.target = &runtime->target};
+    struct {
+        uint32_t bits, count, offset;
+    } field;
+    uint64_t address = pyu_find_symbol(&runtime->target, "_thread_db_pthread_tid");
+    if (!address)
+        return true;
+    if (!pyu_read(&reader, address, &field, sizeof field, "libc's thread layout", error))
+        return !pyu_error_is_fatal(error);
+    if (field.bits == 32 && field.count == 1 && field.offset < MAX_PTHREAD_SIZE)
+        runtime->layout.pthread_tid = field.offset;
+    return true;
+}
+
 static bool read_phase(pyu_runtime *runtime, pyu_error *error) {
     const pyu_layout *layout = &runtime->layout;
     uint64_t address = runtime->info.address;
@@ -115,6 +133,9 @@ static void describe_layout(pyu_runtime *runtime) {
     list_if(!has_base && has_chunks, runtime->checks, "reaches the start of the root chunk");
     list_if(!has_base && pyu_has(layout->thread_calls_left), runtime->checks,
             "depth equals the recursion counter");
+    list_if(!has_chunks, runtime->checks, "callers are running, ends at no suspended generator");
+    list_if(!has_chunks && pyu_has(layout->cframe_previous), runtime->checks,
+            "as deep as the C stack's evaluations");
     list_if(true, runtime->checks, "each instruction lies in its code");
 
     list_if(has_chunks, runtime->features, "qualified names");
@@ -150,7 +171,7 @@ bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error
         return PYU_FAIL_MEMORY(error);
     pyu_copy_sized(&opened->target, sizeof opened->target, target);
     if (!check_target(&opened->target, error) || !find(opened, error) ||
-        !read_phase(opened, error)) {
+        !find_thread_ids(opened, error) || !read_phase(opened, error)) {
         free(opened);
         return false;
     }

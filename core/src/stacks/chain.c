@@ -1,4 +1,5 @@
 /* The walk along a thread's frame links, and the checks that call it complete. */
+#include "stacks/heap_frames.h"
 #include "stacks/walker.h"
 
 #include <inttypes.h>
@@ -121,7 +122,8 @@ static bool take_frame(chain *walk, const pyu_raw_frame *frame, pyu_error *error
     walk->at_entry = frame->is_entry;
     walk->adjacent = inlined && frame->owner == PYU_OWNER_THREAD;
     walk->linked_inline = inlined && shown;
-    return true;
+    return pyu_has(walk->layout->thread_chunk) ||
+           pyu_check_heap_frame(walk->thread, frame, walk->depth > 1, stack, error);
 }
 
 /* Frames that the chain did not reach would lie below the last one that it did. */
@@ -134,7 +136,7 @@ static bool check_end(chain *walk, uint64_t last, pyu_error *error) {
     const pyu_layout *layout = walk->layout;
     const pyu_fault fault = PYU_FAULT_NO_BASE_FRAME;
     if (!pyu_has(layout->thread_chunk))
-        return true;
+        return pyu_check_evaluations(walk->walker, walk->thread, walk->depth, walk->stack, error);
     if (last && !walk->at_entry)
         return fail(walk, fault, FRAME, last, "has no caller, and C did not call it", error);
     if (!has_reached_root(walk))

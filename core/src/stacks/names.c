@@ -44,8 +44,22 @@ bool pyu_thread_objects_read(pyu_heap *heap, const pyu_thread_list *list,
     return true;
 }
 
+/* This serves threads that `threading` never saw, and is right after a fork too. */
+static bool ask_libc(pyu_heap *heap, uint64_t pthread, uint64_t *tid, pyu_error *error) {
+    int32_t stored = 0;
+    if (*tid || !heap->layout->pthread_tid || !pyu_is_pointer(pthread))
+        return true;
+    if (!pyu_read(&heap->reader, pthread + heap->layout->pthread_tid, &stored, sizeof stored,
+                  "the thread's id", error))
+        return !pyu_error_is_fatal(error);
+    *tid = stored > 0 ? (uint64_t)stored : 0;
+    return true;
+}
+
 bool pyu_thread_identify(pyu_heap *heap, const pyu_thread_objects *objects, uint64_t pthread,
                          pyu_interner *interner, uint32_t *name, uint64_t *tid, pyu_error *error) {
+    if (!ask_libc(heap, pthread, tid, error))
+        return false;
     uint32_t index = pyu_map_get(&objects->index, pthread, 0);
     if (index == PYU_NONE)
         return true;

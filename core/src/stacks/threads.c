@@ -29,6 +29,8 @@ pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t addre
         .chunk_limit = pyu_load_word(copy, layout->thread_chunk_limit),
         .depth = (int64_t)pyu_load_int(copy, layout->thread_calls_limit) -
                  pyu_load_int(copy, layout->thread_calls_left),
+        .in_tracer = pyu_load_int(copy, layout->thread_in_tracer) != 0,
+        .has_tracer = pyu_load_word(copy, layout->thread_tracer) != 0,
         .wants_gil = pyu_load_int(copy, layout->thread_wants_gil) != 0,
     };
 }

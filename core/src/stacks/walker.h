@@ -46,6 +46,7 @@ typedef struct pyu_raw_frame {
     uint8_t owner;
     bool is_entry;  /* 3.11: C called it */
     bool executing; /* to 3.13, as far as the frame tells; not while its inlined callee runs */
+    bool has_generator; /* to 3.10, where frames have no owner */
 } pyu_raw_frame;
 
 static inline pyu_raw_frame pyu_parse_frame(const pyu_layout *layout, uint64_t address,
@@ -62,7 +63,10 @@ static inline pyu_raw_frame pyu_parse_frame(const pyu_layout *layout, uint64_t a
     };
     if (pyu_has(layout->frame_lasti)) {
         frame.instruction = (uint32_t)pyu_load_int(copy, layout->frame_lasti);
-        frame.executing = pyu_load_byte(copy, layout->frame_state) == layout->frame_running_state;
+        int32_t state = pyu_load_byte(copy, layout->frame_state);
+        frame.executing =
+            state == layout->frame_running_state || state == layout->frame_unwinding_state;
+        frame.has_generator = pyu_load_word(copy, layout->frame_generator) != 0;
     }
     return frame;
 }
