@@ -197,7 +197,9 @@ uint64_t fake_add_thread(fake_python *py, uint64_t interpreter) {
     FAKE_SET(py, thread, thread_serial, ++py->serial);
     FAKE_SET(py, thread, thread_pthread, thread);
     FAKE_SET(py, thread, thread_tid, py->serial);
-    FAKE_SET(py, thread, thread_cframe, fake_allocate(py, ROOM));
+    int32_t root = py->layout.thread_root_cframe;
+    FAKE_SET(py, thread, thread_cframe,
+             pyu_has(root) ? thread + (uint64_t)root : fake_allocate(py, ROOM));
     FAKE_SET_SIZED(py, thread, thread_calls_left, RECURSION_LIMIT, 4);
     FAKE_SET_SIZED(py, thread, thread_calls_limit, RECURSION_LIMIT, 4);
     if (pyu_has(py->layout.thread_base_frame))

@@ -101,6 +101,7 @@ OFFSETS = {
     "thread_wants_gil": Offset(4, {15: "gil_requested"}, {15: "thread_state.gil_requested"}),
     "thread_in_tracer": Offset(4, {8: "tracing", 11: None}),
     "thread_tracer": Offset(8, {8: "c_tracefunc", 11: None}),
+    "thread_root_cframe": Offset(0, {10: "root_cframe", 11: None}),
     "cframe_frame": Offset(8, {11: "current_frame", 13: None}),
     "cframe_previous": Offset(8, {10: "previous", 13: None}),
     "frame_previous": Offset(8, {8: "f_back", 11: "previous"}, {13: "interpreter_frame.previous"}),

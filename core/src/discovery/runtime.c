@@ -134,7 +134,7 @@ static void describe_layout(pyu_runtime *runtime) {
     list_if(!has_base && pyu_has(layout->thread_calls_left), runtime->checks,
             "depth equals the recursion counter");
     list_if(!has_chunks, runtime->checks, "callers are running, ends at no suspended generator");
-    list_if(!has_chunks && pyu_has(layout->cframe_previous), runtime->checks,
+    list_if(pyu_has(layout->thread_root_cframe), runtime->checks,
             "as deep as the C stack's evaluations");
     list_if(true, runtime->checks, "each instruction lies in its code");
 

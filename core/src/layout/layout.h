@@ -46,7 +46,7 @@ typedef struct pyu_layout {
     const char *marker_symbol; /* the first version to export it; only where not published */
     const char *opcode_kinds;  /* 256 of pyu_opcode_kind */
     const char *opcode_caches; /* 256 counts, each added to '0' */
-    uint32_t pthread_tid;      /* where libc keeps a thread's id, from its pthread_t; 0 if unknown */
+    uint32_t pthread_tid; /* where libc keeps a thread's id, from its pthread_t; 0 if unknown */
     /* An extent is how many bytes hold all the members that are listed here. */
 #define PYU_STRUCT(name, ...) int32_t name##_size, name##_extent;
 #define PYU_OFFSET(name, ...) int32_t name;

@@ -169,6 +169,7 @@ PYU_OFFSET(thread_wants_gil, thread, 4,                  -1,     -1,     -1,    
 PYU_PUBLISHED(thread_wants_gil,                          -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,    280)
 PYU_OFFSET(thread_in_tracer, thread, 4,                  44,     44,     44,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(thread_tracer, thread, 8,                     64,     64,     64,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
+PYU_OFFSET(thread_root_cframe, thread, 0,                -1,     -1,    264,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(cframe_frame, cframe, 8,                      -1,     -1,     -1,      8,      0,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(cframe_previous, cframe, 8,                   -1,     -1,      8,     16,      8,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(frame_previous, frame, 8,                     24,     24,     24,     48,      8,      8,      8,      8,      8,      8)

@@ -22,18 +22,19 @@ bool pyu_check_evaluations(pyu_walker *walker, const pyu_thread_state *thread, i
                            pyu_stack *stack, pyu_error *error) {
     const pyu_layout *layout = walker->sites->heap->layout;
     /* A sampler would have to copy the whole C stack on each tick. */
-    if (!pyu_has(layout->cframe_previous) || walker->capture)
+    if (!pyu_has(layout->thread_root_cframe) || walker->capture)
         return true;
     /* Each evaluation adds a C frame to the one that the thread state holds. */
+    uint64_t root = thread->address + (uint64_t)layout->thread_root_cframe;
     uint64_t cframe = thread->cframe;
-    for (int64_t passed = 0; cframe && passed <= depth; passed++) {
+    for (int64_t passed = 0; cframe != root && passed < depth; passed++) {
         const uint8_t *copy =
             pyu_fetch(walker, cframe, (size_t)layout->cframe_extent, "the C frame", error);
         if (!copy) /* a core may lack the C stack, which says nothing against the chain */
             return !pyu_error_is_fatal(error);
         cframe = pyu_load_word(copy, layout->cframe_previous);
     }
-    if (!cframe)
+    if (cframe == root)
         return true;
     stack->has_own_end = depth > 0;
     stack->fault = PYU_FAULT_NO_BASE_FRAME;

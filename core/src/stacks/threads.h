@@ -23,7 +23,7 @@ typedef struct pyu_thread_state {
     uint64_t pthread, tid;
     uint64_t frame, cframe, base_frame;
     uint64_t chunk, chunk_top, chunk_limit;
-    int64_t depth; /* by the recursion counter */
+    int64_t depth;              /* by the recursion counter */
     bool in_tracer, has_tracer; /* to 3.10 */
     bool wants_gil;
 } pyu_thread_state;

@@ -44,8 +44,8 @@ typedef struct pyu_raw_frame {
     uint64_t address, previous, code, instruction;
     int32_t tlbc_index;
     uint8_t owner;
-    bool is_entry;  /* 3.11: C called it */
-    bool executing; /* to 3.13, as far as the frame tells; not while its inlined callee runs */
+    bool is_entry;      /* 3.11: C called it */
+    bool executing;     /* to 3.13, as far as the frame tells; not while its inlined callee runs */
     bool has_generator; /* to 3.10, where frames have no owner */
 } pyu_raw_frame;
 

@@ -1,12 +1,10 @@
 # libpython.a in a stripped program that exports nothing, position-independent or not.
 # PYTHONS: system
-import sysconfig
-from pathlib import Path
-
-from harness.builds import assert_readable, shipped
+from harness.builds import assert_readable, installed, shipped
 from harness.target import compile_c
 
-archive = Path(sysconfig.get_config_var("LIBPL"), sysconfig.get_config_var("LIBRARY"))
+name = installed().name
+[archive] = installed().parents[1].glob(f"lib/{name}/config-*/lib{name}.a")
 for mode, ending in (("-no-pie", ""), ("-pie", "-pic")):
     library = archive.with_name(f"{archive.stem}{ending}.a")
     flags = ["-DLINKED", "-s", "-fno-lto", mode, library, "-lm", "-lz", "-lexpat"]

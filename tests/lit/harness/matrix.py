@@ -7,7 +7,12 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[3]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 ENVIRONMENTS = CACHE / "pyunwind/envs"
-SYSTEM_PYTHONS = {"system": "/usr/bin/python3", "debug": "/usr/bin/python3-dbg"}
+ARM64_ROOT = CACHE / "pyunwind/arm64"
+SYSTEM_PYTHONS = {
+    "system": "/usr/bin/python3",
+    "debug": "/usr/bin/python3-dbg",
+    "arm64": str(ARM64_ROOT / "usr/bin/python3"),
+}
 
 
 def _read_groups():
