@@ -20,6 +20,7 @@ _SETTINGS = {
     "scheduler-locking": "off",
     "follow-fork-mode": "parent",
 }
+_LATE_INTERRUPT_ATTEMPTS = 4
 
 
 def _execute(command: str) -> str:
@@ -56,6 +57,24 @@ def _catch(cleanup: contextlib.ExitStack, signals: str) -> None:
 def _select(thread: gdb.InferiorThread | None) -> None:
     if thread is not None and thread.is_valid():
         thread.switch()
+
+
+def _pin(cleanup: contextlib.ExitStack) -> int:
+    """Returns the selected thread's address. A `jump` there now stops at once, and unseen."""
+    for point in gdb.breakpoints():
+        if point.enabled and point.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT):
+            point.enabled = False
+            cleanup.callback(setattr, point, "enabled", True)
+    pc = int(gdb.newest_frame().pc())
+    pin = gdb.Breakpoint(f"*{pc:#x}", internal=True)
+    cleanup.callback(pin.delete)
+    pin.silent = True
+    # On x86-64, a jump makes the kernel forget to restart an interrupted system call.
+    with contextlib.suppress(ValueError):
+        call, thread = int(gdb.newest_frame().read_register("orig_rax")), gdb.selected_thread()
+        cleanup.callback(_execute, f"with language c -- set $orig_rax = {call}")
+        cleanup.callback(_select, thread)
+    return pc
 
 
 def _take_interrupt() -> bool:
@@ -133,13 +152,32 @@ class GdbControl:
         finally:
             self._running = False
         stop = self._explain(self._event)
-        self._asked = False
+        asked, self._asked = self._asked, False
         if stop.requested:
             _execute("queue-signal 0")  # or a detach passes it on
         elif stop.reason != "interrupt":
             self._home = gdb.selected_thread()
             self._signal = stop.detail if stop.reason == "signal" else None
+            if asked and stop.reason != "exit":
+                self._take_late_interrupt()
         return stop._replace(reason="exec") if self._replaced and not stop.reason else stop
+
+    def _take_late_interrupt(self) -> None:
+        """gdbserver sends its SIGINT even to a target that has just stopped for another cause."""
+        home = gdb.selected_thread()
+        with contextlib.ExitStack() as cleanup:
+            cleanup.enter_context(contextlib.suppress(gdb.error))
+            cleanup.enter_context(self.aside(home.ptid[1]))
+            cleanup.callback(_select, home)
+            pc = _pin(cleanup)
+            for _ in range(_LATE_INTERRUPT_ATTEMPTS):
+                _select(home)
+                self._event = None
+                gdb.execute(f"jump *{pc:#x}")
+                if getattr(self._event, "stop_signal", None) == "SIGINT":
+                    _execute("queue-signal 0")
+                    break
+                _change(cleanup, "scheduler-locking", "off")  # another thread has taken it
 
     def _explain(self, event: Any) -> Stop:
         if isinstance(event, gdb.ExitedEvent):

@@ -70,10 +70,12 @@ class _Run:
     def _drain(self) -> None:
         """Takes up a stop request that lost a race with another cause."""
         tid = self._sampler.unanswered()
-        if tid is None or self._stop.reason == "exit" or not (tid or self._signalled_pid):
+        if self._stop.reason == "exit":
             return
-        if not tid:
+        # With two causes at once, the signal by which the debugger stops a thread can be left too.
+        if self._signalled_pid and (tid is not None or (self._stop.reason and self._stop.requested)):
             self._drain_every_thread()
+        if not tid:
             return
         with self._control.aside(tid):
             for _ in range(_DRAIN_ATTEMPTS):

@@ -1,0 +1,68 @@
+# In its own PID and mount namespaces, or as a forked child, a target's threads get the debugger's
+# ids in both commands.
+# PYTHONS: 3.8.20 3.11.0 newest
+# REQUIRES: namespaces
+import contextlib
+import os
+import re
+import signal
+from pathlib import Path
+from types import SimpleNamespace
+
+from harness.profiles import find_summary, read_folded
+from harness.session import Session
+from harness.target import Target
+
+UNSHARE = ["unshare", "--user", "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
+
+
+def outer_ids(pid):
+    rows = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
+    ids = [re.search("NSpid:(.*)", row)[1].split() for row in rows]
+    return {int(each[-1]): int(each[0]) for each in ids}
+
+
+def only_child(pid):
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{pid}\n" in status.read_text():
+                return int(status.parent.name)
+    raise AssertionError(f"{pid} has no child")
+
+
+def check(session, target, pid):
+    outer = outer_ids(pid)
+    expected = {function: outer[tid] for function, tid in target.facts.items()}
+    session.attach(SimpleNamespace(pid=pid))
+    threads = session.json("py-stack all --json")["threads"]
+    assert len(threads) == 2, threads
+    for thread in threads:
+        [function] = {frame["function"] for frame in thread["frames"]} & set(expected)
+        assert thread["tid"] == expected[function], (thread, expected)
+        session.select_thread(thread["thread"])
+        assert session.json("py-stack --json")["threads"] == [thread]
+
+    session.break_at("getppid")
+    target.send("go")
+    summary = find_summary(session.run("py-sample 100000 --json -o ids.folded"))
+    assert summary["ended_by"] == "breakpoint", summary
+    labels = {}
+    for label, frames, _ in read_folded("ids.folded"):
+        function = frames[0].split()[0].replace("<module>", "main")
+        labels.setdefault(function, set()).add(label)
+    [passing] = labels.pop("passing")
+    assert labels == {function: {f"tid:{tid}"} for function, tid in expected.items()}, labels
+    assert int(passing[4:]) > max(target.facts.values()) + 1 or pid in outer, passing
+    session.delete_breakpoints()
+    session.detach()
+
+
+with Session() as session:
+    for arguments, wrapper in (([], UNSHARE), (["fork"], [])):
+        with Target("nested.py", *arguments, wrapper=wrapper) as target:
+            child = only_child(target.pid)
+            try:
+                check(session, target, child)
+            except BaseException:
+                os.kill(child, signal.SIGKILL)
+                raise
