@@ -1,16 +1,13 @@
+/* Telling a running greenlet, whose chain has its own end. Only a fatal error fails. */
 #ifndef PYU_STACKS_GREENLET_H
 #define PYU_STACKS_GREENLET_H
 
-#include "objects/dict.h"
+#include "stacks/walker.h"
 
-/* A chain with an end of its own is damage, unless this module can account for it. Only a fatal
- * error fails. */
-static inline bool pyu_has_greenlets(pyu_heap *heap, uint64_t interpreter, bool *loaded,
-                                     pyu_error *error) {
-    uint64_t module = 0;
-    bool ok = pyu_module_get(heap, interpreter, "greenlet._greenlet", &module, error);
-    *loaded = ok && module;
-    return ok || !pyu_error_is_fatal(error);
-}
+/* A chain with an end of its own is damage, unless this module can account for it. */
+bool pyu_has_greenlets(pyu_heap *heap, uint64_t interpreter, bool *loaded, pyu_error *error);
+/* For the stack of a stopped thread. Before 3.10 nothing tells, and the answer is no. */
+bool pyu_is_in_greenlet(pyu_heap *heap, const pyu_thread_state *thread, const pyu_stack *stack,
+                        bool *found, pyu_error *error);
 
 #endif

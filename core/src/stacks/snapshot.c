@@ -37,25 +37,23 @@ static bool keep_frames(const pyu_stack *stack, pyu_thread *thread, pyu_error *e
 static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread *thread,
                        pyu_error *error) {
     pyu_error problem;
-    if (!pyu_walk_chain(&read->walker, state, &read->stack, &problem)) {
-        if (pyu_error_is_fatal(&problem)) {
-            *error = problem;
+    bool is_complete = pyu_walk_chain(&read->walker, state, &read->stack, &problem);
+    if (!is_complete && pyu_error_is_fatal(&problem)) {
+        *error = problem;
+        return false;
+    }
+    bool is_greenlet = false;
+    if (!pyu_is_in_greenlet(&read->heap, state, &read->stack, &is_greenlet, error))
+        return false;
+    if (is_greenlet) {
+        thread->checked_by = PYU_CHECK_GREENLET;
+    } else if (!is_complete) {
+        if (!pyu_salvage_frames(&read->walker, state, &read->stack, &problem, error))
             return false;
-        }
-        bool is_greenlet = false;
-        if (read->stack.has_own_end &&
-            !pyu_has_greenlets(&read->heap, state->interpreter, &is_greenlet, error))
-            return false;
-        if (is_greenlet) {
-            thread->checked_by = PYU_CHECK_GREENLET;
-        } else {
-            if (!pyu_salvage_frames(&read->walker, state, &read->stack, &problem, error))
-                return false;
-            thread->fault = read->stack.fault;
-            thread->problem = strdup(problem.message);
-            if (!thread->problem)
-                return PYU_FAIL_MEMORY(error);
-        }
+        thread->fault = read->stack.fault;
+        thread->problem = strdup(problem.message);
+        if (!thread->problem)
+            return PYU_FAIL_MEMORY(error);
     }
     return keep_frames(&read->stack, thread, error);
 }

@@ -1,0 +1,39 @@
+#include "stacks/greenlet.h"
+
+#include "objects/dict.h"
+
+bool pyu_has_greenlets(pyu_heap *heap, uint64_t interpreter, bool *loaded, pyu_error *error) {
+    uint64_t module = 0;
+    bool ok = pyu_module_get(heap, interpreter, "greenlet._greenlet", &module, error);
+    *loaded = ok && module;
+    return ok || !pyu_error_is_fatal(error);
+}
+
+/* In 3.10 and 3.11 a greenlet's chain looks like any other, but it starts from a C frame of its
+ * own, which no call of the interpreter accounts for. */
+static bool has_spare_cframe(pyu_heap *heap, const pyu_thread_state *thread, size_t frame_count,
+                             bool *found, pyu_error *error) {
+    const pyu_layout *layout = heap->layout;
+    const char *what = "the C frame";
+    uint64_t cframe = thread->cframe;
+    *found = false;
+    for (size_t passed = 0; cframe && !*found && passed <= frame_count; passed++) {
+        uint64_t frame = 0;
+        if (!pyu_read_field(heap, cframe, layout->cframe_frame, &frame, what, error) ||
+            !pyu_read_field(heap, cframe, layout->cframe_previous, &cframe, what, error))
+            return !pyu_error_is_fatal(error);
+        /* In 3.10 each frame has one. In 3.11 each names a frame, once it is filled in. */
+        bool is_spare = pyu_has(layout->cframe_frame) ? !frame : passed == frame_count;
+        *found = passed > 0 && is_spare && cframe; /* the root has no previous one */
+    }
+    return true;
+}
+
+bool pyu_is_in_greenlet(pyu_heap *heap, const pyu_thread_state *thread, const pyu_stack *stack,
+                        bool *found, pyu_error *error) {
+    *found = stack->has_own_end;
+    if (stack->fault == PYU_FAULT_NONE && !heap->layout->has_entry_frames &&
+        !has_spare_cframe(heap, thread, stack->frames.count, found, error))
+        return false;
+    return !*found || pyu_has_greenlets(heap, thread->interpreter, found, error);
+}
