@@ -16,10 +16,10 @@ from harness.session import Session  # noqa: E402
 from harness.target import Target  # noqa: E402
 
 
-def parse_options(description):
+def parse_options(description, python=None):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--prefix", type=Path, default=CHECKOUT / "build")
-    parser.add_argument("--python", default=matrix.default_python())
+    parser.add_argument("--python", default=python or matrix.default_python())
     parser.add_argument("--debuggers", nargs="+", default=["gdb", "lldb-19"])
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
@@ -34,15 +34,20 @@ def parse_options(description):
 
 
 @contextlib.contextmanager
-def attached(debugger, program, *arguments):
-    """A session and its target, in a scratch folder and without the harness's transcript."""
-    os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
+def started(program, *arguments):
+    """A target, in a scratch folder and without the harness's transcript."""
     with contextlib.ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory())
         cleanup.callback(os.chdir, Path.cwd())
         os.chdir(folder)
         cleanup.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        target = cleanup.enter_context(Target(program, *arguments))
-        session = cleanup.enter_context(Session())
+        yield cleanup.enter_context(Target(program, *arguments))
+
+
+@contextlib.contextmanager
+def attached(debugger, program, *arguments):
+    """A session and its target."""
+    os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
+    with started(program, *arguments) as target, Session() as session:
         session.attach(target)
         yield session, target

@@ -79,8 +79,8 @@ bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error) {
 }
 
 /* A C thread gets a new thread state for each call into Python, and is one thread all the same. */
-static bool enter_in_profile(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
-    const pyu_thread_state *state = &thread->state;
+static bool enter_in_profile(pyu_roster *roster, pyu_tracked *thread, const pyu_thread_state *state,
+                             pyu_error *error) {
     pyu_profile *profile = roster->profile;
     pyu_profile_thread entry = {
         .tid = state->tid,
@@ -122,11 +122,27 @@ static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, p
     return true;
 }
 
+/* Enters the thread that runs this state, at first and whenever another takes it over. */
+static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+    const pyu_thread_state *guest = &thread->state;
+    const pyu_thread_state *host = guest;
+    if (thread->interpreter && pyu_is_on_c_stack(guest, guest->cframe)) {
+        for (size_t i = 0; i < roster->threads.count; i++) {
+            if (!roster->threads.items[i]->interpreter)
+                host = pyu_nearer_host(guest, host, &roster->threads.items[i]->state);
+        }
+    }
+    if (thread->run.thread != PYU_NONE &&
+        roster->profile->threads.items[thread->run.thread].pthread == host->pthread)
+        return true;
+    thread->is_named = false;
+    return flush_run(roster, thread, error) && enter_in_profile(roster, thread, host, error);
+}
+
 bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
     if (!thread->is_recorded) {
         uint32_t node = 0;
-        if ((thread->run.thread == PYU_NONE && !enter_in_profile(roster, thread, error)) ||
-            !find_node(roster, thread, &node, error) ||
+        if (!follow_host(roster, thread, error) || !find_node(roster, thread, &node, error) ||
             (node != thread->run.node && !flush_run(roster, thread, error)))
             return false;
         thread->run.node = node;

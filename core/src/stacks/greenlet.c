@@ -17,14 +17,15 @@ static bool has_spare_cframe(pyu_heap *heap, const pyu_thread_state *thread, siz
     const char *what = "the C frame";
     uint64_t cframe = thread->cframe;
     *found = false;
-    for (size_t passed = 0; cframe && !*found && passed <= frame_count; passed++) {
+    for (size_t passed = 0; pyu_is_on_c_stack(thread, cframe) && !*found && passed <= frame_count;
+         passed++) {
         uint64_t frame = 0;
         if (!pyu_read_field(heap, cframe, layout->cframe_frame, &frame, what, error) ||
             !pyu_read_field(heap, cframe, layout->cframe_previous, &cframe, what, error))
             return !pyu_error_is_fatal(error);
         /* In 3.10 each frame has one. In 3.11 each names a frame, once it is filled in. */
         bool is_spare = pyu_has(layout->cframe_frame) ? !frame : passed == frame_count;
-        *found = passed > 0 && is_spare && cframe; /* the root has no previous one */
+        *found = passed > 0 && is_spare;
     }
     return true;
 }

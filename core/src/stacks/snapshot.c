@@ -58,21 +58,33 @@ static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread 
     return keep_frames(&read->stack, thread, error);
 }
 
+static const pyu_thread_state *find_host(const pyu_thread_list *list,
+                                         const pyu_listed_thread *listed) {
+    const pyu_thread_state *guest = &listed->state;
+    const pyu_thread_state *host = guest;
+    if (!listed->interpreter || !pyu_is_on_c_stack(guest, guest->cframe))
+        return host;
+    for (size_t i = 0; i < list->threads.count && !list->threads.items[i].interpreter; i++)
+        host = pyu_nearer_host(guest, host, &list->threads.items[i].state);
+    return host;
+}
+
 static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thread *thread,
                         pyu_error *error) {
     const pyu_thread_state *state = &listed->state;
     const pyu_interpreter *interpreter = &read->list.interpreters.items[listed->interpreter];
+    const pyu_thread_state *host = find_host(&read->list, listed);
     bool has_base = pyu_has(read->heap.layout->thread_base_frame);
     *thread = (pyu_thread){
-        .tid = state->tid,
-        .pthread = state->pthread,
+        .tid = host->tid,
+        .pthread = host->pthread,
         .interpreter = interpreter->id,
         .name = PYU_NONE,
-        .is_main = state->pthread == read->list.main_pthread,
+        .is_main = host->pthread == read->list.main_pthread,
         .gil = interpreter->gil_address ? pyu_gil_of(&interpreter->gil, state) : PYU_GIL_UNKNOWN,
         .checked_by = has_base ? PYU_CHECK_BASE_FRAME : PYU_CHECK_CHAIN_END,
     };
-    return pyu_thread_identify(&read->heap, &read->objects, state->pthread,
+    return pyu_thread_identify(&read->heap, &read->objects, host->pthread,
                                &read->snapshot->interner, &thread->name, &thread->tid, error) &&
            read_stack(read, state, thread, error);
 }

@@ -35,6 +35,19 @@ pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t addre
     };
 }
 
+static uint64_t host_distance(const pyu_thread_state *guest, const pyu_thread_state *host) {
+    /* A pthread_t points to the top of its stack, except the main thread's. */
+    uint64_t distance = host->pthread > guest->cframe ? host->pthread - guest->cframe : UINT64_MAX;
+    if (host->cframe > guest->cframe && pyu_is_on_c_stack(host, host->cframe))
+        distance = pyu_min(distance, host->cframe - guest->cframe);
+    return distance;
+}
+
+const pyu_thread_state *pyu_nearer_host(const pyu_thread_state *guest, const pyu_thread_state *host,
+                                        const pyu_thread_state *other) {
+    return host_distance(guest, other) < host_distance(guest, host) ? other : host;
+}
+
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy) {
     return (pyu_gil_state){
         .enabled = !layout->free_threaded || pyu_load_int(copy, layout->gil_enabled) != 0,

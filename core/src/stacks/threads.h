@@ -48,6 +48,17 @@ void pyu_thread_list_free(pyu_thread_list *list);
 
 pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t address,
                                         const uint8_t *copy);
+/* The root C frame lies in the thread state, and in 3.10 its link is never set. */
+static inline bool pyu_is_on_c_stack(const pyu_thread_state *thread, uint64_t cframe) {
+    return cframe && cframe - thread->address >= PYU_MAX_EXTENT;
+}
+
+/* To 3.12, any thread may run a subinterpreter on a state that still names its creator. The C stack
+ * tells which: of two states, this picks the one whose thread shows nearer above `guest`'s C frame.
+ * Start from the guest itself, and try each state of the main interpreter. */
+const pyu_thread_state *pyu_nearer_host(const pyu_thread_state *guest, const pyu_thread_state *host,
+                                        const pyu_thread_state *other);
+
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy);
 pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread);
 

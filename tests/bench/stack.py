@@ -1,0 +1,80 @@
+#!/usr/bin/env python3
+"""Times the first `py-stack all --json` after attaching, and its peers. Fails if a goal is missed."""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from common import attached, matrix, parse_options, started
+
+PEERS = {"austin": ["--where"], "py-spy": ["dump", "--pid"], "pystack": ["remote"]}
+COMPARED, TENFOLD, DEEP, WIDE = (100, 200), (100, 2000), (1, 100_000), (2000, 10)
+
+
+def peak_megabytes(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def time_command(debugger, threads, depth):
+    """Seconds until the last byte has left the debugger, and how far its peak memory rose."""
+    with attached(debugger, "sizes.py", "threads", threads, depth) as (session, _):
+        pid = session.process.pid
+        Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
+        before, start = peak_megabytes(pid), time.perf_counter()
+        output = session.run("py-stack all --json")
+        seconds, megabytes = time.perf_counter() - start, peak_megabytes(pid) - before
+    shown = json.loads(output)["threads"][1:]
+    assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
+    return seconds, megabytes
+
+
+def time_peer(name, pid):
+    command = [matrix.ENVIRONMENTS / "peers/bin" / name, *PEERS[name], str(pid)]
+    start = time.perf_counter()
+    result = subprocess.run(command, capture_output=True, timeout=60, check=False)
+    seconds = time.perf_counter() - start
+    frames = (result.stdout + result.stderr).count(b"descend")
+    assert frames >= COMPARED[0] * (COMPARED[1] - 4), f"{name} showed {frames}: {result.stderr}"
+    return seconds
+
+
+def report(name, shape, runs, more=""):
+    median = statistics.median(runs)
+    spread = f"({min(runs):.3f} to {max(runs):.3f})"
+    print(f"{name:8} {shape[0]:4} x {shape[1]:<6} {median:6.3f} s {spread} {more}", flush=True)
+    return median
+
+
+def measure(debugger, shape, runs):
+    times, memory = zip(*(time_command(debugger, *shape) for _ in range(runs)))
+    return report(debugger, shape, times, f"+{max(memory):.0f} MB"), max(memory)
+
+
+def main():
+    options = parse_options(__doc__, python="3.13.16")  # the newest that all the peers read
+    if not matrix.find_python("peers"):
+        sys.exit("The peers are missing. docs/performance.md says how to install them.")
+    with started("sizes.py", "threads", *COMPARED) as target:
+        times = {n: [time_peer(n, target.pid) for _ in range(options.runs)] for n in PEERS}
+    peers = {name: report(name, COMPARED, runs) for name, runs in times.items()}
+    missed = []
+    for debugger in options.debuggers:
+        compared, _ = measure(debugger, COMPARED, options.runs)
+        tenfold, _ = measure(debugger, TENFOLD, min(options.runs, 3))
+        deep, deep_megabytes = measure(debugger, DEEP, min(options.runs, 3))
+        measure(debugger, WIDE, 1)
+        goals = {
+            "no slower than Austin": compared <= peers["austin"],
+            "ten times the frames in ten times the time": tenfold <= 10 * compared,
+            "100,000 frames in 1 s and 100 MB": deep < 1 and deep_megabytes < 100,
+        }
+        missed += [f"{debugger} missed: {goal}" for goal, met in goals.items() if not met]
+    return "\n".join(missed) or 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
