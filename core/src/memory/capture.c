@@ -3,7 +3,19 @@
 #include "base/error.h"
 
 /* A piece outlives its last use for a while, since a program returns to what it just did. */
-enum { MAX_IDLE_READS = 16, MAX_PIECES = 1 << 14 };
+enum { MAX_IDLE_READS = 16, MAX_PIECES = 1 << 18 };
+/* Past this many pieces a search would make a deep walk quadratic, so they are indexed. */
+enum { MAX_SEARCHED = 64 };
+
+static bool update_index(pyu_capture *capture) {
+    size_t count = capture->pieces.count;
+    for (; count > MAX_SEARCHED && capture->indexed < count; capture->indexed++) {
+        uint64_t address = capture->pieces.items[capture->indexed].address;
+        if (!pyu_map_put(&capture->index, address, 0, capture->indexed))
+            return false;
+    }
+    return true;
+}
 
 static bool plan(pyu_capture *capture, pyu_ranges *ranges) {
     size_t kept = 0;
@@ -23,9 +35,13 @@ static bool plan(pyu_capture *capture, pyu_ranges *ranges) {
         capture->pieces.items[kept++] = piece;
         ranges->items[ranges->count++] = (pyu_range){piece.address, piece.size, piece.bytes};
     }
+    if (kept < capture->pieces.count) {
+        pyu_map_clear(&capture->index);
+        capture->indexed = 0;
+    }
     capture->pieces.count = kept;
     capture->missed = false;
-    return ok;
+    return ok && update_index(capture);
 }
 
 static void mark_failed(pyu_capture *const *captures, size_t index) {
@@ -49,12 +65,21 @@ bool pyu_captures_refresh(pyu_reader *reader, pyu_capture *const *captures, size
     return true;
 }
 
-static pyu_piece *find_piece(pyu_capture *capture, uint64_t address, size_t size) {
+static bool holds(const pyu_piece *piece, uint64_t address, size_t size) {
+    return size <= piece->size && address - piece->address <= piece->size - size;
+}
+
+static pyu_piece *find_piece(pyu_capture *capture, uint64_t address, size_t size, pyu_region span) {
     size_t count = capture->pieces.count;
+    if (count > MAX_SEARCHED) {
+        uint32_t index = pyu_map_get(&capture->index, span.start, 0);
+        pyu_piece *piece = index == PYU_NONE ? NULL : &capture->pieces.items[index];
+        return piece && holds(piece, address, size) ? piece : NULL;
+    }
     for (size_t tried = 0, i = capture->last_hit; tried < count; tried++, i++) {
         i = i < count ? i : 0;
         pyu_piece *piece = &capture->pieces.items[i];
-        if (size <= piece->size && address - piece->address <= piece->size - size) {
+        if (holds(piece, address, size)) {
             capture->last_hit = i;
             return piece;
         }
@@ -79,7 +104,9 @@ static pyu_piece *add_piece(pyu_capture *capture, pyu_reader *reader, pyu_region
     capture->missed = true;
     pyu_piece *added = &capture->pieces.items[capture->pieces.count - 1];
     added->failed = !pyu_read_once(reader, piece.address, piece.bytes, piece.size, what, error);
-    return added->failed && pyu_error_is_fatal(error) ? NULL : added;
+    if (added->failed && pyu_error_is_fatal(error))
+        return NULL;
+    return update_index(capture) || PYU_FAIL_MEMORY(error) ? added : NULL;
 }
 
 const uint8_t *pyu_capture_get(pyu_capture *capture, pyu_reader *reader, uint64_t address,
@@ -88,7 +115,7 @@ const uint8_t *pyu_capture_get(pyu_capture *capture, pyu_reader *reader, uint64_
     pyu_piece *piece = NULL;
     if (pyu_min(address, span.start) != 0 && span.start <= address && address < span.end &&
         size <= span.end - address) {
-        piece = find_piece(capture, address, size);
+        piece = find_piece(capture, address, size, span);
         if (!piece && !(piece = add_piece(capture, reader, span, what, error)))
             return NULL;
     }
@@ -107,5 +134,6 @@ void pyu_capture_free(pyu_capture *capture) {
     for (size_t i = 0; i < capture->pieces.count; i++)
         free(capture->pieces.items[i].bytes);
     free(capture->pieces.items);
+    pyu_map_clear(&capture->index);
     *capture = (pyu_capture){0};
 }

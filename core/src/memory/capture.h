@@ -6,6 +6,7 @@
 #define PYU_MEMORY_CAPTURE_H
 
 #include "base/array.h"
+#include "base/map.h"
 #include "memory/reader.h"
 
 typedef struct pyu_piece {
@@ -18,7 +19,8 @@ typedef struct pyu_piece {
 
 typedef struct pyu_capture {
     PYU_ARRAY(pyu_piece) pieces;
-    size_t last_hit;
+    pyu_map index; /* by address, of the first `indexed` pieces */
+    size_t indexed, last_hit;
     bool missed; /* since the last refresh, something had to be read on its own */
 } pyu_capture;
 

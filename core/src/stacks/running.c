@@ -164,7 +164,9 @@ static bool derive(assembly *build, pyu_error *error) {
         return false;
     if (deriver->frames.count == 0 && current == build->thread->base_frame)
         return true;
-    return push_chunk_frames(build, error) && push_running_generators(build, current, error);
+    return push_chunk_frames(build, error) && push_running_generators(build, current, error) &&
+           (build->stack->frames.count <= PYU_MAX_FRAMES ||
+            PYU_FAIL(error, PYU_LIMIT, current, "the stack has too many frames"));
 }
 
 /* For what derivation cannot explain, and for versions without chunks: any frame may then belong

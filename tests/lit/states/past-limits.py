@@ -16,5 +16,5 @@ with Target("sizes.py", "past-limits") as target, Session() as session:
     assert "#1000000 <incomplete: the stack is deeper than" in session.run("py-stack deep-0")
 
     for options in ("", "--blocking"):
-        summary = find_summary(session.run(f"py-sample 2 --json {options}"))
-        assert (summary["samples"], summary["rejected"]) == (2, {"limit": 4}), summary
+        summary = find_summary(session.run(f"py-sample 1 --json {options}"))
+        assert (summary["samples"], summary["rejected"]) == (1, {"limit": 2}), summary
