@@ -10,7 +10,7 @@ from typing import Any, Callable, Iterator
 
 import gdb
 
-from pyunwind.debugger import WATCH_SECONDS, Stop
+from pyunwind.debugger import QEMU_CANNOT_STOP, QEMU_PACKET, QEMU_REPLY, WATCH_SECONDS, Stop
 from pyunwind.errors import CommandError
 
 _SETTINGS = {
@@ -232,8 +232,17 @@ class GdbControl:
             _execute(f"queue-signal {name}")
 
 
+def _is_qemu() -> bool:
+    try:
+        return QEMU_REPLY in _execute(f"maint packet {QEMU_PACKET}")
+    except gdb.error:
+        return False
+
+
 @contextlib.contextmanager
 def run_control(inferior: gdb.Inferior, is_local: bool) -> Iterator[GdbControl]:
+    if not is_local and _is_qemu():
+        raise CommandError(QEMU_CANNOT_STOP)
     if gdb.parameter("non-stop"):
         raise CommandError(
             "Sampling needs GDB's all-stop mode.\nUse `set non-stop off` before you run or attach."

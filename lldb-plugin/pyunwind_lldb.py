@@ -110,7 +110,7 @@ class LldbTarget:
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         frame = self._process.GetThreadByIndexID(thread.number).GetFrameAtIndex(0)
-        for name in ("fs_base", "tpidr"):
+        for name in ("fs_base", "tpidr", "TPIDR_EL0"):
             value: int = frame.FindRegister(name).GetValueAsUnsigned(0)
             if value:
                 return value

@@ -12,7 +12,8 @@ from typing import Callable, Iterator
 
 import lldb
 
-from pyunwind.debugger import WATCH_SECONDS, Stop
+from pyunwind.debugger import QEMU_CANNOT_STOP, QEMU_PACKET, QEMU_REPLY, WATCH_SECONDS, Stop
+from pyunwind.errors import CommandError
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
 _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
@@ -155,7 +156,17 @@ class LldbControl:
                 self._process.Continue()
 
 
+def _is_qemu(process: lldb.SBProcess) -> bool:
+    result = lldb.SBCommandReturnObject()
+    interpreter = process.GetTarget().GetDebugger().GetCommandInterpreter()
+    command = f"process plugin packet send {QEMU_PACKET}"
+    interpreter.HandleCommand(command, lldb.SBExecutionContext(process), result, False)
+    return QEMU_REPLY in (result.GetOutput() or "")
+
+
 @contextlib.contextmanager
 def run_control(process: lldb.SBProcess) -> Iterator[LldbControl]:
+    if _is_qemu(process):
+        raise CommandError(QEMU_CANNOT_STOP)
     with contextlib.ExitStack() as cleanup:
         yield LldbControl(process, cleanup)

@@ -6,6 +6,12 @@ from typing import Callable, ContextManager, NamedTuple, Protocol
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
+# Only QEMU's stub answers this packet. Under qemu-user it ignores requests to stop.
+QEMU_PACKET, QEMU_REPLY = "qqemu.sstepbits", "ENABLE="
+QEMU_CANNOT_STOP = (
+    "QEMU cannot stop a running program on request, so it cannot be sampled.\n"
+    "Use `py-stack` at a breakpoint, or sample on real hardware."
+)
 WATCH_SECONDS = 0.02  # between the calls that `RunControl.supervise` makes
 
 
