@@ -1,5 +1,5 @@
 # A shared libpython in a C program of another name.
-# PYTHONS: oldest newest
+# PYTHONS: oldest 3.14.8
 from harness.builds import assert_readable, copy_as, libpython, shipped
 from harness.target import compile_c
 
