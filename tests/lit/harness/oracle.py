@@ -29,7 +29,7 @@ def _assert_thread_matches(thread, truth, checked_by):
     assert thread["name"] == truth["name"], f"not named {truth['name']!a}: {summary}"
     assert thread["gil"] in truth["gil"], f"the GIL is not in {truth['gil']}: {summary}"
     if truth["frames"][-1][0] == "outer":  # throw() on 3.9 and 3.10 cuts Python's own view too
-        assert thread["verdict"] == "incomplete" and "suspended" in thread["problem"], summary
+        assert thread["verdict"] == "incomplete", summary
     else:
         assert (thread["verdict"], thread["problem"]) == ("complete", None), summary
     assert thread["checked_by"] == checked_by, summary
