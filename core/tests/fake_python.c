@@ -183,6 +183,7 @@ static uint64_t link_frame(fake_python *py, uint64_t thread, uint64_t frame, pyu
 }
 
 uint64_t fake_add_thread(fake_python *py, uint64_t interpreter) {
+    uint64_t c_stack = fake_allocate(py, ROOM); /* just below the pthread_t, as a real one is */
     uint64_t thread = fake_allocate(py, ROOM);
     uint64_t older = FAKE_GET(py, interpreter, interp_threads);
     if (older)
@@ -198,8 +199,7 @@ uint64_t fake_add_thread(fake_python *py, uint64_t interpreter) {
     FAKE_SET(py, thread, thread_pthread, thread);
     FAKE_SET(py, thread, thread_tid, py->serial);
     int32_t root = py->layout.thread_root_cframe;
-    FAKE_SET(py, thread, thread_cframe,
-             pyu_has(root) ? thread + (uint64_t)root : fake_allocate(py, ROOM));
+    FAKE_SET(py, thread, thread_cframe, pyu_has(root) ? thread + (uint64_t)root : c_stack);
     FAKE_SET_SIZED(py, thread, thread_calls_left, RECURSION_LIMIT, 4);
     FAKE_SET_SIZED(py, thread, thread_calls_limit, RECURSION_LIMIT, 4);
     if (pyu_has(py->layout.thread_base_frame))
