@@ -9,6 +9,7 @@ from typing import Any, ContextManager, Iterator
 
 import gdb
 from pyunwind_gdb_control import run_control
+from pyunwind_gdb_query import ask
 
 from pyunwind.commands import COMMANDS
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
@@ -19,23 +20,15 @@ _MAPPING = re.compile(rf"^ *{_HEX} +{_HEX} +0x\w+ +0x\w+ *([-r][-w][-x][ps])? *(
 _CORE_SEGMENT = re.compile(rf"{_HEX}->{_HEX} at \w+: load\w* (.*HAS_CONTENTS.*)")
 
 
-def _ask(command: str) -> str:
-    """What a command prints, or nothing if this target cannot answer it."""
-    try:
-        return str(gdb.execute(command, to_string=True))
-    except (gdb.error, UnicodeError):
-        return ""
-
-
 def _evaluate(expression: str) -> int | None:
     """The value of a C expression, whatever the selected frame's language."""
-    text = _ask(f"with language c -- output/x (unsigned long long) ({expression})")
+    text = ask(f"with language c -- output/x (unsigned long long) ({expression})")
     match = re.search(_HEX, text)
     return int(match[1], 16) if match else None
 
 
 def _core_path() -> str | None:
-    match = re.search(r"core dump file:\s+`(.*)',\s+file type", _ask("info files"))
+    match = re.search(r"core dump file:\s+`(.*)',\s+file type", ask("info files"))
     return match[1] if match else None
 
 
@@ -53,7 +46,7 @@ class GdbTarget:
             is_remote=connection not in ("core", "native"),
             pid=inferior.pid,
             pointer_size=inferior.architecture().integer_type(8).pointer().sizeof,
-            big_endian="big endian" in _ask("show endian"),
+            big_endian="big endian" in ask("show endian"),
             core_path=_core_path() if connection == "core" else None,
         )
 
@@ -65,20 +58,20 @@ class GdbTarget:
 
     def lookup(self, name: str) -> list[int]:
         if name.startswith("."):
-            rows = re.findall(rf"{_HEX} - \w+ is {re.escape(name)}(?: in |\n)", _ask("info files"))
+            rows = re.findall(rf"{_HEX} - \w+ is {re.escape(name)}(?: in |\n)", ask("info files"))
             return list(dict.fromkeys(int(start, 16) for start in rows))
         address = _evaluate(f"&{name}")
         return [address] if address else []
 
     def regions(self) -> list[Region]:
         found = {}
-        for start, end, access, path in _MAPPING.findall(_ask("info proc mappings")):
+        for start, end, access, path in _MAPPING.findall(ask("info proc mappings")):
             if not access.startswith("-"):
                 writable = not access or "w" in access
                 region = Region(int(start, 16), int(end, 16), writable, path.startswith("/"))
                 found[region.start] = region
         if self.kind.is_core:  # its list of mappings has only those of files
-            for start, end, flags in _CORE_SEGMENT.findall(_ask("maint info sections")):
+            for start, end, flags in _CORE_SEGMENT.findall(ask("maint info sections")):
                 mapped = found.get(int(start, 16))
                 last = max(int(end, 16), mapped.end if mapped else 0)
                 region = Region(int(start, 16), last, "READONLY" not in flags, mapped is not None)
@@ -94,11 +87,10 @@ class GdbTarget:
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         for register in ("fs_base", "tpidr", "TPIDR_EL0"):
-            text = _ask(
-                f"thread apply {self._inferior.num}.{thread.number} -q output/x ${register}"
-            )
-            if re.fullmatch(_HEX, text.strip()):
-                return int(text, 16)
+            text = ask(f"thread apply {self._inferior.num}.{thread.number} -q output/x ${register}")
+            # A warning about a core's register notes may come first.
+            if match := re.search(rf"^{_HEX}\s*\Z", text, re.MULTILINE):
+                return int(match[1], 16)
         return None
 
     def run_control(self) -> ContextManager[RunControl]:

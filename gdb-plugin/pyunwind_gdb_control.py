@@ -9,6 +9,7 @@ import threading
 from typing import Any, Callable, Iterator
 
 import gdb
+from pyunwind_gdb_remote import check_interruptible
 
 from pyunwind.debugger import QEMU_CANNOT_STOP, QEMU_PACKET, QEMU_REPLY, WATCH_SECONDS, Stop
 from pyunwind.errors import CommandError
@@ -18,6 +19,7 @@ _SETTINGS = {
     "print thread-events": "off",
     "print inferior-events": "off",
     "scheduler-locking": "off",
+    "schedule-multiple": "off",
     "follow-fork-mode": "parent",
 }
 _LATE_INTERRUPT_ATTEMPTS = 4
@@ -97,6 +99,10 @@ class GdbControl:
         self._event: Any = None
         self._running = False
         self._asked = False
+        # GDB 13 crashes if it exits before it has run a posted event, as it may in batch mode.
+        self._posting = threading.Lock()
+        self._is_posted = False
+        self._has_ended = False
         self._replaced = False  # by exec, which GDB follows without stopping
         self._home = gdb.selected_thread()  # the thread to leave selected
         self._signal: str | None = None  # which that thread stopped for
@@ -153,16 +159,18 @@ class GdbControl:
             self._running = False
         stop = self._explain(self._event)
         asked, self._asked = self._asked, False
+        with self._posting:
+            self._has_ended = not stop.requested
         if stop.requested:
             _execute("queue-signal 0")  # or a detach passes it on
         elif stop.reason != "interrupt":
             self._home = gdb.selected_thread()
             self._signal = stop.detail if stop.reason == "signal" else None
-            if asked and stop.reason != "exit":
-                self._take_late_interrupt()
+            if (asked or self._is_posted) and stop.reason != "exit":
+                self._take_late_interrupt(asked)
         return stop._replace(reason="exec") if self._replaced and not stop.reason else stop
 
-    def _take_late_interrupt(self) -> None:
+    def _take_late_interrupt(self, was_sent: bool) -> None:
         """gdbserver sends its SIGINT even to a target that has just stopped for another cause."""
         home = gdb.selected_thread()
         with contextlib.ExitStack() as cleanup:
@@ -176,8 +184,11 @@ class GdbControl:
                 gdb.execute(f"jump *{pc:#x}")
                 if getattr(self._event, "stop_signal", None) == "SIGINT":
                     _execute("queue-signal 0")
+                    was_sent = False
+                if was_sent:  # another thread has taken it
+                    _change(cleanup, "scheduler-locking", "off")
+                elif not self._is_posted:
                     break
-                _change(cleanup, "scheduler-locking", "off")  # another thread has taken it
 
     def _explain(self, event: Any) -> Stop:
         if isinstance(event, gdb.ExitedEvent):
@@ -201,9 +212,13 @@ class GdbControl:
         return Stop(requested=True) if self._asked else Stop(reason="breakpoint")
 
     def request_stop(self) -> None:
-        gdb.post_event(self._interrupt)
+        with self._posting:
+            if not self._has_ended and not self._is_posted:
+                self._is_posted = True
+                gdb.post_event(self._interrupt)
 
     def _interrupt(self) -> None:
+        self._is_posted = False
         if self._running and not self._asked:
             self._asked = True
             with contextlib.suppress(gdb.error):
@@ -247,6 +262,8 @@ def run_control(inferior: gdb.Inferior, is_local: bool) -> Iterator[GdbControl]:
         raise CommandError(
             "Sampling needs GDB's all-stop mode.\nUse `set non-stop off` before you run or attach."
         )
+    if not is_local:
+        check_interruptible(inferior)
     with contextlib.ExitStack() as cleanup:
         for setting, value in _SETTINGS.items():
             _change(cleanup, setting, value)

@@ -6,21 +6,15 @@ import re
 import signal
 
 import gdb
+from pyunwind_gdb_query import ask
 
 from pyunwind.errors import CommandError
 
 _NEXT_STEP = "Run GDB on the target's own host and attach there, or use lldb-server."
 
 
-def _ask(command: str) -> str:
-    try:
-        return str(gdb.execute(command, to_string=True))
-    except (gdb.error, UnicodeError):  # another kind of server
-        return ""
-
-
 def _blocks_sigint(thread: gdb.InferiorThread) -> bool:
-    status = _ask(f"info proc status {thread.ptid[1]}")
+    status = ask(f"info proc status {thread.ptid[1]}")
     mask = re.search(r"^SigBlk:\s*([0-9a-f]+)", status, re.MULTILINE)
     return mask is not None and bool(int(mask[1], 16) >> (signal.SIGINT - 1) & 1)
 
@@ -31,7 +25,7 @@ def check_interruptible(inferior: gdb.Inferior) -> None:
             f"The target blocks SIGINT, so gdbserver could not stop it again.\n{_NEXT_STEP}"
         )
     row = rf"^{inferior.pid} .*? (\d+) "  # the group, its leader's name, a member
-    members = set(re.findall(row, _ask("info os procgroups"), re.MULTILINE))
+    members = set(re.findall(row, ask("info os procgroups"), re.MULTILINE))
     if len(members) > 1:
         raise CommandError(
             "To stop the target, gdbserver would send SIGINT to the other processes of its group."

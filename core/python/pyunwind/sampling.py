@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import os
-import signal
 from dataclasses import dataclass
 
 from pyunwind.debugger import Console, RunControl, Stop, Target
@@ -14,6 +11,7 @@ from pyunwind.native.runtime import Runtime
 from pyunwind.native.sampler import Ending, Options, Sampler
 from pyunwind.profile_ids import ProfileIds
 from pyunwind.progress import ProgressLine
+from pyunwind.signaller import Signaller, send_stop
 
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
@@ -41,19 +39,14 @@ class Outcome:
     detail: str | None  # such as "breakpoint 1 in main", "SIGSEGV" or "status 3"
 
 
-def _send_stop(pid: int) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGSTOP)
-
-
 class _Run:
     def __init__(
-        self, sampler: Sampler, control: RunControl, target: Target, signalled_pid: int
+        self, sampler: Sampler, control: RunControl, target: Target, signaller: Signaller | None
     ) -> None:
         self._target = target
         self._sampler = sampler
         self._control = control
-        self._signalled_pid = signalled_pid
+        self._signaller = signaller
         self._stop = Stop()
 
     def work(self) -> None:
@@ -63,8 +56,9 @@ class _Run:
         self._drain()
 
     def _resume(self) -> tuple[Stop, Ending]:
-        self._sampler.resuming()
-        stop = self._control.resume()
+        with self._signaller.resumed() if self._signaller else contextlib.nullcontext():
+            self._sampler.resuming()
+            stop = self._control.resume()
         return stop, self._sampler.stopped(requested=stop.requested, other=bool(stop.reason))
 
     def _drain(self) -> None:
@@ -72,8 +66,8 @@ class _Run:
         tid = self._sampler.unanswered()
         if self._stop.reason == "exit":
             return
-        # With two causes at once, the signal by which the debugger stops a thread can be left too.
-        if self._signalled_pid and (tid is not None or (self._stop.reason and self._stop.requested)):
+        # The signal by which the debugger itself stops a thread can be left over too.
+        if self._signaller and (tid is not None or self._stop.reason in ("breakpoint", "signal")):
             self._drain_every_thread()
         if not tid:
             return
@@ -95,7 +89,7 @@ class _Run:
             with self._control.aside(thread.tid):
                 answers = 0
                 for _ in range(_DRAIN_ATTEMPTS):
-                    _send_stop(self._signalled_pid)
+                    send_stop(self._target.kind.pid)
                     stop = self._control.resume()
                     if stop.reason and not self._stop.reason:
                         self._stop = stop
@@ -139,8 +133,9 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
     with contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
         # A debugger's own interrupt is slow, or is a SIGINT that the target may block.
-        pid = target.kind.pid if control.is_local and runtime.process is None else 0
-        request_stop = functools.partial(_send_stop, pid) if pid else control.request_stop
+        is_signalled = control.is_local and runtime.process is None
+        signaller = Signaller(target.kind.pid, plan.rate) if is_signalled else None
+        request_stop = (signaller or control).request_stop
         sampler = Sampler(runtime, options, request_stop)
         cleanup.callback(sampler.close)
         progress = ProgressLine(console.terminal_width(), plan.ticks, plan.seconds)
@@ -154,6 +149,6 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
             if progress.is_due():
                 progress.show(*sampler.progress())
 
-        run = _Run(sampler, control, target, pid)
+        run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
         return run.outcome(ids)

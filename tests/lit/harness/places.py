@@ -48,7 +48,9 @@ def assert_races_leave_nothing(session, target, runs):
             for mask in re.findall(r"(?:Sig|Shd)Pnd:\s*(\w+)", status.read_text()):
                 assert not int(mask, 16) >> (signal.SIGINT - 1) & 1, f"SIGINT waits in {status}"
                 if status.parent.name == str(target.pid):  # a debugger's own may wait elsewhere
-                    assert not int(mask, 16) >> (signal.SIGSTOP - 1) & 1, f"SIGSTOP waits in {status}"
+                    assert not int(mask, 16) >> (signal.SIGSTOP - 1) & 1, (
+                        f"SIGSTOP waits in {status}"
+                    )
     session.delete_breakpoints()
 
 

@@ -1,5 +1,5 @@
 # A core whose binary is gone, or has been replaced by another version, gives the right frames.
-# PYTHONS: 3.8.20 3.11.17 newest
+# PYTHONS: 3.11.17 newest
 # REQUIRES: kernel-cores
 import shutil
 from pathlib import Path

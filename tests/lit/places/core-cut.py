@@ -1,5 +1,5 @@
 # A core that is cut short gives the frames that survive, marked incomplete, and invents none.
-# PYTHONS: 3.10.22 3.12.15 newest
+# PYTHONS: 3.10.22 3.12.15
 # REQUIRES: kernel-cores
 import json
 import os

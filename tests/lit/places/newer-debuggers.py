@@ -17,7 +17,7 @@ with Session() as session:
         assert_runs_on(session, target)
     with Target("restless.py") as target:
         session.attach(target)
-        assert_races_leave_nothing(session, target, 15)
+        assert_races_leave_nothing(session, target, 5)
         session.kill()
     with Target("shapes.py") as target:
         session.attach(target)

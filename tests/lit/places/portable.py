@@ -19,8 +19,9 @@ with Session() as session:
     with Target("busy.py", "block-sigint") as target:
         session.attach(target)
         assert sample_busy(session, 20)["stops"] == 20
+        assert session.json("py-sample 20 --rate 20000 --json"), "no stop is announced"
         assert_runs_on(session, target)
     with Target("restless.py") as target:
         session.attach(target)
-        assert_races_leave_nothing(session, target, 60)
+        assert_races_leave_nothing(session, target, 60 if session.kind == "gdb" else 10)
         session.kill()

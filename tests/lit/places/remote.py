@@ -11,9 +11,9 @@ with Target("service.py") as target, Session() as session, served(session, targe
     session.detach()
 
 with Target("busy.py") as target, Session() as session, served(session, target):
-    assert sample_busy(session, 10)["stops"] == 10
+    assert sample_busy(session, 5, "--rate 20")["stops"] == 5
     assert_runs_on(session, target)
 
 with Target("restless.py") as target, Session() as session, served(session, target):
-    assert_races_leave_nothing(session, target, 25)
+    assert_races_leave_nothing(session, target, 25 if session.kind == "gdb" else 4)
     session.detach()

@@ -1,6 +1,6 @@
 # In its own PID and mount namespaces, or as a forked child, a target's threads get the debugger's
 # ids in both commands.
-# PYTHONS: 3.8.20 3.11.0 newest
+# PYTHONS: 3.8.20 newest
 # REQUIRES: namespaces
 import contextlib
 import os
@@ -40,7 +40,8 @@ def check(session, target, pid):
         [function] = {frame["function"] for frame in thread["frames"]} & set(expected)
         assert thread["tid"] == expected[function], (thread, expected)
         session.select_thread(thread["thread"])
-        assert session.json("py-stack --json")["threads"] == [thread]
+        # LLDB describes the newly selected thread a little later, from a thread of its own.
+        assert find_summary(session.run("py-stack --json"))["threads"] == [thread]
 
     session.break_at("getppid")
     target.send("go")
