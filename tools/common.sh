@@ -77,13 +77,13 @@ choose_llvm() {
 # History gets its first package only once micromamba has linked them all.
 environment_is_whole() { grep -qs '^+' "$cache/envs/$1/conda-meta/history"; }
 
-# Makes the missing environments of environments.txt: `--only GROUP` or `--except GROUP`.
+# Makes the missing environments of environments.txt: `--only GROUP` or `--except 'GROUP|...'`.
 # Fails if one is still missing afterwards.
 make_environments() {
     local name group specs packages missing=()
     while read -r name group specs; do
         [[ -n $name && $name != \#* ]] || continue
-        [[ $1 == --only && $group == "$2" || $1 == --except && $group != "$2" ]] || continue
+        [[ $1 == --only && $group == "$2" || $1 == --except && ! $group =~ ^($2)$ ]] || continue
         environment_is_whole "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"

@@ -9,8 +9,8 @@ bool pyu_has_greenlets(pyu_heap *heap, uint64_t interpreter, bool *loaded, pyu_e
     return ok || !pyu_error_is_fatal(error);
 }
 
-/* In 3.10 and 3.11 a greenlet's chain looks like any other, but it starts from a C frame of its
- * own, which no call of the interpreter accounts for. */
+/* In 3.11 a greenlet's chain looks like any other, but it starts from a C frame of its own, which
+ * names no frame. */
 static bool has_spare_cframe(pyu_heap *heap, const pyu_thread_state *thread, size_t frame_count,
                              bool *found, pyu_error *error) {
     const pyu_layout *layout = heap->layout;
@@ -23,9 +23,7 @@ static bool has_spare_cframe(pyu_heap *heap, const pyu_thread_state *thread, siz
         if (!pyu_read_field(heap, cframe, layout->cframe_frame, &frame, what, error) ||
             !pyu_read_field(heap, cframe, layout->cframe_previous, &cframe, what, error))
             return !pyu_error_is_fatal(error);
-        /* In 3.10 each frame has one. In 3.11 each names a frame, once it is filled in. */
-        bool is_spare = pyu_has(layout->cframe_frame) ? !frame : passed == frame_count;
-        *found = passed > 0 && is_spare;
+        *found = passed > 0 && !frame; /* the newest may not be filled in yet */
     }
     return true;
 }
@@ -33,7 +31,7 @@ static bool has_spare_cframe(pyu_heap *heap, const pyu_thread_state *thread, siz
 bool pyu_is_in_greenlet(pyu_heap *heap, const pyu_thread_state *thread, const pyu_stack *stack,
                         bool *found, pyu_error *error) {
     *found = stack->has_own_end;
-    if (stack->fault == PYU_FAULT_NONE && !heap->layout->has_entry_frames &&
+    if (stack->fault == PYU_FAULT_NONE && pyu_has(heap->layout->frame_is_entry) &&
         !has_spare_cframe(heap, thread, stack->frames.count, found, error))
         return false;
     return !*found || pyu_has_greenlets(heap, thread->interpreter, found, error);

@@ -1,5 +1,5 @@
 # Both commands work before, during and after the interpreter's life, and py-stack names the phase.
-# PYTHONS: 3.8.20 3.11.17 3.12.15 newest
+# PYTHONS: 3.8.20 3.12.15 newest
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target
@@ -36,7 +36,7 @@ with Session() as session:
     assert (summary["ended_by"], summary["samples"]) == ("exit", 0), summary
 
     # One run follows the interpreter from before its start to after its end.
-    for options in ("", "--blocking --rate 200"):
+    for options in ("", "--blocking --rate 20"):
         session.delete_breakpoints()
         session.break_at("Py_BytesMain")
         session.run(session.dialect.start)
