@@ -73,7 +73,10 @@ static void unreadable_caller_keeps_the_frames_above(scene *s) {
     FAKE_SET(&s->py, s->inner, frame_previous, 0x10000);
     const pyu_thread *thread = take_snapshot(s);
     assert_fault(thread, PYU_FAULT_UNREADABLE);
-    assert_string_equal(stack_text(s, thread), "inner app.py:420");
+    /* Chunks hold the callers too, and the reason says that those were not reached by links. */
+    bool salvaged = has_chunks(&s->py.layout);
+    assert_string_equal(stack_text(s, thread), salvaged ? GOOD_STACK : "inner app.py:420");
+    assert_int_equal(strstr(thread->problem, "from #1 on") != NULL, salvaged);
 }
 
 static void cycle_is_incomplete(scene *s) {
