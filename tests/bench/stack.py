@@ -27,7 +27,7 @@ def time_command(debugger, threads, depth):
         before, start = peak_megabytes(pid), time.perf_counter()
         output = session.run("py-stack all --json")
         seconds, megabytes = time.perf_counter() - start, peak_megabytes(pid) - before
-    shown = json.loads(output)["threads"][1:]
+    shown = [t for t in json.loads(output)["threads"] if t["name"] != "MainThread"]
     assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
     return seconds, megabytes
 

@@ -11,7 +11,7 @@ with Target("sizes.py", "threads", 2000, 10) as target, Session() as session:
     assert {thread["name"] for thread in threads} == NAMES
     assert len({thread["thread"] for thread in threads} - {None}) == len(NAMES)
     assert {thread["verdict"] for thread in threads} == {"complete"}
-    assert [len(thread["frames"]) for thread in threads[1:]] == [10] * 2000
+    assert [len(t["frames"]) for t in threads if t["name"] != "MainThread"] == [10] * 2000
 
     summary = find_summary(session.run("py-sample 3 --json -o p.folded"))
     assert (summary["samples"], summary["rejected"]) == (3 * len(NAMES), {}), summary

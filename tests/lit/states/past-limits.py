@@ -5,7 +5,7 @@ from harness.target import Target
 
 with Target("sizes.py", "past-limits") as target, Session() as session:
     session.attach(target)
-    main, long, deep = session.json("py-stack all --json --limit 2")["threads"]
+    main, long, deep = session.json("py-stack MainThread long deep-0 --json --limit 2")["threads"]
     assert main["verdict"] == "complete", main
     assert long["verdict"] == deep["verdict"] == "incomplete"
     assert "limit of 16777216 characters" in long["problem"], long
