@@ -16,7 +16,7 @@ endforeach()
 
 # Programs that lit tests run on real interpreters, where a debugger would be too slow.
 if(PYUNWIND_DIRECT_READER)
-  foreach(program step)
+  foreach(program step replay)
     add_executable(${program} programs/${program}.c programs/tracee.c)
     target_link_libraries(${program} PRIVATE pyunwind_objects)
   endforeach()

@@ -1,6 +1,7 @@
 #include "sampling/ticker.h"
 
 #include "discovery/runtime.h"
+#include "sampling/calls.h"
 #include "sampling/roster.h"
 #include "sampling/watch.h"
 #include "stacks/greenlet.h"
@@ -16,6 +17,7 @@ struct pyu_ticker {
     pyu_deriver deriver;
     pyu_roster roster;
     pyu_watch watch;
+    pyu_calls calls;
     PYU_ARRAY(pyu_capture *) due;
     pyu_ranges ranges;
     pyu_stack fresh, again;
@@ -53,6 +55,7 @@ void pyu_ticker_destroy(pyu_ticker *ticker) {
     pyu_profile_destroy(ticker->roster.profile);
     pyu_roster_free(&ticker->roster);
     pyu_capture_free(&ticker->watch.capture);
+    pyu_calls_free(&ticker->calls);
     pyu_deriver_free(&ticker->deriver);
     pyu_walker_free(&ticker->walker);
     pyu_sites_free(&ticker->sites);
@@ -140,12 +143,29 @@ static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint
         if (!copy_due(ticker, error) || !walk(ticker, thread, &ticker->again, &doubts, error))
             return false;
         if (ticker->again.fault == PYU_FAULT_NONE &&
-            pyu_stacks_agree(&thread->stack, &ticker->again, frames))
+            pyu_frames_in_common(&thread->stack, &ticker->again) >= frames)
             thread->streak++;
         else
             thread->stack.fault = PYU_FAULT_UNCONFIRMED;
     }
     return true;
+}
+
+/* Turns the thread's fault into PYU_FAULT_UNCONFIRMED if later reads do not settle the doubts.
+ * `same` frames were there in the read before. */
+static bool settle_doubts(pyu_ticker *ticker, pyu_tracked *thread, size_t same, pyu_doubts doubts,
+                          pyu_error *error) {
+    const pyu_stack *stack = &thread->stack;
+    if (!pyu_calls_observe(&ticker->calls, stack, same, &doubts, error))
+        return false;
+    /* The code at a reused address may be newer than the copy of the frame that names it. */
+    size_t suspect = ticker->sites.replaced ? stack->frames.count : doubts.unproven;
+    uint32_t reads = doubts.assembled ? CONFIRMATIONS - thread->streak : 0;
+    if (!confirm(ticker, thread, pyu_max(doubts.assembled, suspect),
+                 (uint32_t)pyu_max(reads, suspect > 0), error))
+        return false;
+    return stack->fault != PYU_FAULT_NONE ||
+           pyu_calls_prove(&ticker->calls, stack, pyu_min(same, suspect - 1), suspect, error);
 }
 
 static bool read_thread(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, pyu_error *error) {
@@ -158,19 +178,19 @@ static bool read_thread(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, 
     ticker->fresh = last;
     thread->is_done = true;
     thread->is_recorded = false;
-    bool continues = last.fault == PYU_FAULT_NONE && doubts.assembled <= thread->agreed &&
-                     pyu_stacks_agree(&last, &thread->stack, doubts.assembled);
+    const pyu_stack *stack = &thread->stack;
+    size_t same = last.fault == PYU_FAULT_NONE ? pyu_frames_in_common(&last, stack) : 0;
+    bool continues = doubts.assembled <= pyu_min(same, thread->agreed);
     thread->streak = continues ? (uint32_t)pyu_min(thread->streak + 1, CONFIRMATIONS) : 0;
     thread->agreed = doubts.assembled;
+    if (stack->fault != PYU_FAULT_NONE)
+        return true;
 
-    /* The code at a reused address may be newer than the copy of the frame that names it. */
-    size_t suspect = ticker->sites.replaced ? thread->stack.frames.count : doubts.unproven;
-    uint32_t reads = doubts.assembled ? CONFIRMATIONS - thread->streak : 0;
     bool is_exact = ticker->stopped || (is_quiet && !thread->capture.missed);
-    if (!is_exact && !confirm(ticker, thread, pyu_max(doubts.assembled, suspect),
-                              (uint32_t)pyu_max(reads, suspect > 0), error))
+    if (!(is_exact ? pyu_calls_prove(&ticker->calls, stack, same, stack->frames.count, error)
+                   : settle_doubts(ticker, thread, same, doubts, error)))
         return false;
-    thread->is_settled = is_quiet && thread->stack.fault == PYU_FAULT_NONE;
+    thread->is_settled = is_quiet && stack->fault == PYU_FAULT_NONE;
     return true;
 }
 

@@ -216,17 +216,17 @@ bool pyu_walk_running(pyu_deriver *deriver, const pyu_thread_state *thread, pyu_
     return ok;
 }
 
-bool pyu_stacks_agree(const pyu_stack *a, const pyu_stack *b, size_t count) {
-    if (a->frames.count < count || b->frames.count < count)
-        return false;
+size_t pyu_frames_in_common(const pyu_stack *a, const pyu_stack *b) {
+    size_t count = pyu_min(a->frames.count, b->frames.count);
     for (size_t i = 0; i < count; i++) {
         const pyu_frame *x = &a->frames.items[i];
         const pyu_frame *y = &b->frames.items[i];
-        if (x->address != y->address || x->function != y->function ||
-            (i + 1 < count && (x->location != y->location || x->digest != y->digest)))
-            return false;
+        if (x->address != y->address || x->function != y->function)
+            return i;
+        if (x->location != y->location || x->digest != y->digest)
+            return i + 1;
     }
-    return true;
+    return count;
 }
 
 void pyu_deriver_free(pyu_deriver *deriver) {

@@ -39,8 +39,8 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
 /* Like pyu_walk_chain. */
 bool pyu_walk_running(pyu_deriver *deriver, const pyu_thread_state *thread, pyu_stack *stack,
                       pyu_doubts *doubts, pyu_error *error);
-/* Whether the outermost `count` frames are the same. The last of them may have moved on. */
-bool pyu_stacks_agree(const pyu_stack *a, const pyu_stack *b, size_t count);
+/* How many of the outermost frames are the same. The last of them may have moved on. */
+size_t pyu_frames_in_common(const pyu_stack *a, const pyu_stack *b);
 void pyu_deriver_free(pyu_deriver *deriver);
 
 #endif

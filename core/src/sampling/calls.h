@@ -1,0 +1,27 @@
+/* The calls that a sampler has seen, as evidence against the rarest kind of torn read.
+ *
+ * Even one copy of a chunk is made a cache line at a time, so a few times in a million it shows a
+ * caller at one line under the callee of another. Such a pair is far rarer than the line's true
+ * callees. So a callee that is rare for its line counts only once a second read has shown it too.
+ */
+#ifndef PYU_SAMPLING_CALLS_H
+#define PYU_SAMPLING_CALLS_H
+
+#include "stacks/running.h"
+
+/* A zeroed one has seen nothing. */
+typedef struct pyu_calls {
+    pyu_map callees;               /* by the caller's location and the callee's function */
+    PYU_ARRAY(uint64_t) sightings; /* by location */
+} pyu_calls;
+
+/* Counts the calls from frame `from` on. `doubts->unproven` is dropped if that call is known, and
+ * raised to cover a rare one. */
+bool pyu_calls_observe(pyu_calls *calls, const pyu_stack *stack, size_t from, pyu_doubts *doubts,
+                       pyu_error *error);
+/* The calls between frames `from` and `to` are beyond doubt. */
+bool pyu_calls_prove(pyu_calls *calls, const pyu_stack *stack, size_t from, size_t to,
+                     pyu_error *error);
+void pyu_calls_free(pyu_calls *calls);
+
+#endif

@@ -1,0 +1,19 @@
+"""Whichever read the memory changes at, an accepted stack is one that the program can have."""
+
+# PYTHONS: supported
+# DEBUGGERS: gdb
+from harness.target import Target
+from harness.tour import Tour, run_program
+
+tour = Tour()
+with Target("tour.py") as target:
+    stacks = run_program("replay", target.pid)
+refused = stacks.pop(("refused", ()), 0)
+refused_at_rest = stacks.pop(("refused at rest", ()), 0)
+accepted = sum(int(count) for count, _ in stacks)
+print(f"{accepted} accepted, {refused} refused, and {refused_at_rest} refused at rest")
+for _, frames in stacks:
+    tour.check(frames)
+assert refused > 0, "No race was noticed"
+assert accepted > 4 * refused, "Refusing is no way out"
+assert len(tour.seen) > len(tour.paths) / 2, tour.paths - tour.seen
