@@ -140,6 +140,7 @@ PYU_API const pyu_runtime_info *pyu_runtime_describe(const pyu_runtime *runtime)
 
 typedef enum pyu_frame_kind {
     PYU_FRAME_PYTHON = 0,
+    PYU_FRAME_GC = 1, /* a garbage collection: "<GC>", with an empty file and no line */
 } pyu_frame_kind;
 
 typedef struct pyu_location {
@@ -274,19 +275,40 @@ PYU_API void pyu_profile_destroy(pyu_profile *profile);
  */
 typedef struct pyu_sampler pyu_sampler;
 
+typedef enum pyu_stopping {
+    PYU_STOPPING_AS_NEEDED = 0, /* only while too many reads of the running target are refused */
+    PYU_STOPPING_ALWAYS = 1,
+    PYU_STOPPING_NEVER = 2,
+} pyu_stopping;
+
+/* When a thread's stack counts. */
+typedef enum pyu_mode {
+    PYU_MODE_WALL = 0,      /* always */
+    PYU_MODE_CPU = 1,       /* while it runs or is ready to; needs the direct reader */
+    PYU_MODE_GIL = 2,       /* while it holds the GIL */
+    PYU_MODE_EXCEPTION = 3, /* while it raises or handles an exception */
+} pyu_mode;
+
+typedef struct pyu_thread_id {
+    uint64_t tid, pthread; /* as in pyu_thread */
+} pyu_thread_id;
+
 typedef struct pyu_sampler_options {
     size_t struct_size;
     uint64_t ticks; /* 0 for no limit */
     double seconds; /* from the first tick; 0 for no limit */
     double rate;    /* ticks in a second of the target's running; may be infinite */
-    bool blocking;  /* stop the target for each tick */
-    /* The direct reader behind the runtime's memory. With NULL, sampling is blocking, and memory is
+    pyu_stopping stopping;
+    /* The direct reader behind the runtime's memory. With NULL, every tick is a stop, and memory is
      * read only within the sampler's functions, on their caller's thread. */
     const pyu_process *process;
     /* Asks for a stop where the sampler has no thread to signal. It is called from any thread, and
      * again if no stop follows. It must not call the sampler. */
     void (*request_stop)(void *context);
     void *context;
+    pyu_mode mode;
+    const pyu_thread_id *threads; /* with a count of 0, every thread is sampled */
+    size_t thread_count;
 } pyu_sampler_options;
 
 enum {
@@ -310,6 +332,8 @@ typedef struct pyu_sampler_summary {
     uint64_t nanoseconds;        /* from the first tick to the last */
     uint64_t paused_nanoseconds; /* the part of that time which those stops took */
     pyu_ending ending;
+    uint64_t skipped;      /* stacks that the mode left out */
+    uint64_t marred_ticks; /* ticks at which some stack was rejected */
 } pyu_sampler_summary;
 
 /* The target must be stopped. The runtime and the process must outlive the sampler. */

@@ -34,14 +34,20 @@ def parse_options(description, python=None):
 
 
 @contextlib.contextmanager
-def started(program, *arguments):
-    """A target, in a scratch folder and without the harness's transcript."""
+def scratch():
+    """Works in a temporary folder, and without the harness's transcript."""
     with contextlib.ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory())
         cleanup.callback(os.chdir, Path.cwd())
         os.chdir(folder)
         cleanup.enter_context(contextlib.redirect_stdout(io.StringIO()))
-        yield cleanup.enter_context(Target(program, *arguments))
+        yield
+
+
+@contextlib.contextmanager
+def started(program, *arguments):
+    with scratch(), Target(program, *arguments) as target:
+        yield target
 
 
 @contextlib.contextmanager

@@ -31,8 +31,10 @@ NO_GIL = "defined(Py_GIL_DISABLED)"
 STRUCTS = {
     "runtime": Struct("_PyRuntimeState", {13: "runtime_state.size"}),
     "interp": Struct("PyInterpreterState", {13: "interpreter_state.size"}),
+    "gc": Struct({8: "struct _gc_runtime_state"}, {13: "gc.size"}),
     "gil": Struct("struct _gil_runtime_state"),
     "thread": Struct("PyThreadState", {13: "thread_state.size"}),
+    "handler": Struct("_PyErr_StackItem"),
     "cframe": Struct({10: "CFrame", 11: "_PyCFrame", 13: None}),
     "frame": Struct(
         {8: "PyFrameObject", 11: "_PyInterpreterFrame"}, {13: "interpreter_frame.size"}
@@ -60,6 +62,8 @@ OFFSETS = {
     "runtime_main_interpreter": Offset(8, "interpreters.main"),
     "runtime_main_thread": Offset(8, "main_thread"),
     "runtime_gil": Offset(0, {8: "ceval.gil", 12: None}),
+    "runtime_gc": Offset(0, {8: "gc", 9: None}),
+    "interp_gc": Offset(0, {9: "gc"}, {13: "interpreter_state.gc"}),
     "interp_next": Offset(8, "next", {13: "interpreter_state.next"}),
     "interp_id": Offset(8, "id", {13: "interpreter_state.id"}),
     "interp_runtime": Offset(8, {9: "runtime", 13: None}),
@@ -78,6 +82,8 @@ OFFSETS = {
     "interp_tlbc_generation": Offset(
         4, {14: "tlbc_indices.tlbc_generation"}, {14: "interpreter_state.tlbc_generation"}, NO_GIL
     ),
+    "gc_collecting": Offset(4, "collecting", {13: "gc.collecting"}),
+    "gc_frame": Offset(8, {15: "frame"}, {15: "gc.frame"}),
     "gil_enabled": Offset(4, {13: "enabled"}, only_if=NO_GIL),
     "gil_holder": Offset(8, "last_holder"),
     "gil_locked": Offset(4, "locked"),
@@ -102,6 +108,14 @@ OFFSETS = {
     "thread_in_tracer": Offset(4, {8: "tracing", 11: None}),
     "thread_tracer": Offset(8, {8: "c_tracefunc", 11: None}),
     "thread_root_cframe": Offset(0, {10: "root_cframe", 11: None}),
+    "thread_attachment": Offset(4, {13: "state"}, only_if=NO_GIL),
+    # Before 3.12 this is the class, and the value may not have been made yet.
+    "thread_raised": Offset(
+        8, {8: "curexc_type", 12: "current_exception"}, {15: "thread_state.current_exception"}
+    ),
+    "thread_handler": Offset(8, "exc_info"),
+    "handler_value": Offset(8, "exc_value", {15: "err_stackitem.exc_value"}),
+    "handler_previous": Offset(8, "previous_item"),
     "cframe_frame": Offset(8, {11: "current_frame", 13: None}),
     "cframe_previous": Offset(8, {10: "previous", 13: None}),
     "frame_previous": Offset(8, {8: "f_back", 11: "previous"}, {13: "interpreter_frame.previous"}),

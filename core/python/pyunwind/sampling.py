@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass
+from typing import Sequence
 
 from pyunwind.debugger import Console, RunControl, Stop, Target
+from pyunwind.model import ThreadState
 from pyunwind.native.profile import Profile
 from pyunwind.native.runtime import Runtime
-from pyunwind.native.sampler import Ending, Options, Sampler
+from pyunwind.native.sampler import MODES, STOPPING_POLICIES, Ending, Options, Sampler, ThreadId
 from pyunwind.profile_ids import ProfileIds
 from pyunwind.progress import ProgressLine
 from pyunwind.signaller import Signaller, send_stop
@@ -22,7 +24,9 @@ class Plan:
     ticks: int | None
     seconds: float | None
     rate: float
-    blocking: bool
+    stopping: str = "default"
+    mode: str = "wall"
+    threads: Sequence[ThreadState] = ()  # with none, all of them
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,9 @@ class Outcome:
     paused_seconds: float
     ended_by: str
     detail: str | None  # such as "breakpoint 1 in main", "SIGSEGV" or "status 3"
+    skipped: int = 0  # stacks that the mode left out
+    marred_ticks: int = 0  # ticks at which some stack was rejected
+    mode: str = "wall"
 
 
 class _Run:
@@ -107,7 +114,7 @@ class _Run:
             return "signal", "SIGSTOP"
         return ending.name.lower(), self._sampler.failure()
 
-    def outcome(self, ids: ProfileIds) -> Outcome:
+    def outcome(self, ids: ProfileIds, mode: str) -> Outcome:
         summary = self._sampler.summary()
         ended_by, detail = self._ending()
         same_program = ended_by not in ("exit", "exec", "error")
@@ -123,12 +130,22 @@ class _Run:
             paused_seconds=summary.paused_nanoseconds / 1e9,
             ended_by=ended_by,
             detail=detail,
+            skipped=summary.skipped,
+            marred_ticks=summary.marred_ticks,
+            mode=mode,
         )
 
 
 def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan) -> Outcome:
+    threads = [ThreadId(state.tid, state.pthread) for state in plan.threads]
     options = Options(
-        ticks=plan.ticks or 0, seconds=plan.seconds or 0, rate=plan.rate, blocking=plan.blocking
+        ticks=plan.ticks or 0,
+        seconds=plan.seconds or 0,
+        rate=plan.rate,
+        stopping=STOPPING_POLICIES.index(plan.stopping),
+        mode=MODES.index(plan.mode),
+        threads=(ThreadId * len(threads))(*threads),
+        thread_count=len(threads),
     )
     with contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
@@ -151,4 +168,4 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
 
         run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
-        return run.outcome(ids)
+        return run.outcome(ids, plan.mode)

@@ -7,6 +7,7 @@
 typedef struct pyu_task {
     uint64_t parent, tracer; /* process and thread ids; 0 for none */
     uint64_t process;
+    uint64_t own_id;        /* in its own PID namespace */
     bool held;              /* it is stopped, and runs only when its tracer says so */
     bool stop_pending;      /* a SIGSTOP waits for this very thread */
     bool interrupt_blocked; /* a SIGINT waits for the process, and this thread blocks it */
@@ -18,6 +19,10 @@ uint64_t pyu_process_id(const pyu_process *process);
 bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task);
 /* A live, traced thread: the main one if possible, and 0 if there is none. */
 uint64_t pyu_task_choose(uint64_t pid);
+/* Our id for the thread that calls itself `tid` in its own PID namespace; 0 if there is none. */
+uint64_t pyu_task_find(uint64_t pid, uint64_t tid);
+/* Whether the thread runs or is ready to; for a held one, whether it was outside a system call. */
+bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid);
 /* Sends SIGSTOP to one thread. */
 bool pyu_task_stop(uint64_t pid, uint64_t tid);
 

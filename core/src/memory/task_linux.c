@@ -2,6 +2,7 @@
 #include "memory/task.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -33,13 +34,15 @@ bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task) {
     if (!status)
         return false;
 
-    *task = (pyu_task){0};
+    *task = (pyu_task){.own_id = tid};
     char state = 'X';
     uint64_t pending = 0, shared = 0, blocked = 0;
     while (fgets(line, sizeof line, status) && !value_of(line, "SigIgn:")) {
         const char *letter = value_of(line, "State:\t");
         if (letter)
             state = *letter;
+        if (value_of(line, "NSpid:\t"))
+            task->own_id = strtoull(strrchr(line, '\t'), NULL, 10);
         parse_number(line, "Tgid:", 10, &task->process);
         parse_number(line, "PPid:", 10, &task->parent);
         parse_number(line, "TracerPid:", 10, &task->tracer);
@@ -54,14 +57,16 @@ bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task) {
     return state != 'X' && state != 'Z';
 }
 
-static bool is_traced(uint64_t pid, uint64_t tid) {
+/* A live, traced thread, with this id of its own unless that is 0. */
+static bool matches(uint64_t pid, uint64_t tid, uint64_t own_id) {
     pyu_task task;
-    return pyu_task_inspect(pid, tid, &task) && task.tracer != 0;
+    return pyu_task_inspect(pid, tid, &task) && task.tracer != 0 &&
+           (!own_id || task.own_id == own_id);
 }
 
-uint64_t pyu_task_choose(uint64_t pid) {
-    if (is_traced(pid, pid))
-        return pid;
+static uint64_t search(uint64_t pid, uint64_t likely, uint64_t own_id) {
+    if (matches(pid, likely, own_id))
+        return likely;
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/task", pid);
     DIR *tasks = opendir(path);
@@ -70,11 +75,31 @@ uint64_t pyu_task_choose(uint64_t pid) {
     uint64_t chosen = 0;
     for (const struct dirent *entry; !chosen && (entry = readdir(tasks));) {
         uint64_t tid = strtoull(entry->d_name, NULL, 10);
-        if (tid && is_traced(pid, tid))
+        if (tid && matches(pid, tid, own_id))
             chosen = tid;
     }
     closedir(tasks);
     return chosen;
+}
+
+uint64_t pyu_task_choose(uint64_t pid) {
+    return search(pid, pid, 0);
+}
+
+uint64_t pyu_task_find(uint64_t pid, uint64_t tid) {
+    return tid ? search(pid, tid, tid) : 0;
+}
+
+/* Unlike the thread's state, this file tells a stop in a sleep from a stop in running code. */
+bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
+    char text[64];
+    (void)snprintf(text, sizeof text, "/proc/%" PRIu64 "/task/%" PRIu64 "/syscall", pid, tid);
+    int file = open(text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t size = read(file, text, sizeof text);
+    close(file);
+    return size > 0 && (text[0] == 'r' /* "running" */ || text[0] == '-' /* no system call */);
 }
 
 bool pyu_task_stop(uint64_t pid, uint64_t tid) {

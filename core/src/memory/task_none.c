@@ -20,3 +20,13 @@ bool pyu_task_stop(uint64_t pid, uint64_t tid) {
     (void)pid, (void)tid;
     return false;
 }
+
+uint64_t pyu_task_find(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return 0;
+}
+
+bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return false;
+}

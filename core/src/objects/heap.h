@@ -17,6 +17,7 @@ typedef enum pyu_type_flag {
     PYU_TYPE_BYTES = 1 << 27,
     PYU_TYPE_STR = 1 << 28,
     PYU_TYPE_DICT = 1 << 29,
+    PYU_TYPE_EXCEPTION = 1 << 30,
 } pyu_type_flag;
 
 typedef struct pyu_type {

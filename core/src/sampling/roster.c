@@ -1,5 +1,6 @@
 #include "sampling/roster.h"
 
+#include "stacks/collection.h"
 #include "stacks/names.h"
 
 /* A list that changes under the reader looks broken, and is whole a moment later. */
@@ -103,8 +104,9 @@ static bool enter_in_profile(pyu_roster *roster, pyu_tracked *thread, const pyu_
            PYU_FAIL_MEMORY(error);
 }
 
-static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, pyu_error *error) {
-    size_t depth = thread->stack.frames.count;
+/* The node of the outermost `depth` frames. */
+static bool find_path(pyu_roster *roster, pyu_tracked *thread, size_t depth, uint32_t *node,
+                      pyu_error *error) {
     const pyu_frame *frames = thread->stack.frames.items;
     if (!PYU_RESERVE(thread->path, depth))
         return PYU_FAIL_MEMORY(error);
@@ -120,6 +122,19 @@ static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, p
         path[same] = (pyu_step){*node, frames[same].location};
     }
     return true;
+}
+
+static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, pyu_error *error) {
+    const pyu_stack *stack = &thread->stack;
+    if (!thread->gc_depth)
+        return find_path(roster, thread, stack->frames.count, node, error);
+    uint32_t marker = 0;
+    bool ok = find_path(roster, thread, thread->gc_depth, node, error) &&
+              pyu_intern_collection(&roster->profile->interner, &marker, error) &&
+              pyu_profile_node(roster->profile, *node, marker, node, error);
+    for (size_t i = thread->gc_depth; ok && i < stack->frames.count; i++)
+        ok = pyu_profile_node(roster->profile, *node, stack->frames.items[i].location, node, error);
+    return ok;
 }
 
 /* Enters the thread that runs this state, at first and whenever another takes it over. */

@@ -20,6 +20,10 @@ typedef struct pyu_tracked {
     bool is_done;    /* it has been read in this tick */
     bool is_settled; /* `stack` holds for as long as the GIL stays where it is */
     bool is_gone;
+    bool is_ignored; /* the user asked for other threads */
+    bool is_skipped; /* the mode leaves this moment out */
+    size_t gc_depth; /* frames outside a collection that it runs, or 0 */
+    uint64_t host_tid;
     bool is_recorded; /* `run` is of this very stack */
 
     pyu_count run;            /* samples of one stack that the profile does not have yet */

@@ -1,7 +1,10 @@
 /* The thread that paces ticks while the debugger lets the target run. */
 #include "base/error.h"
+#include "base/sized.h"
+#include "discovery/runtime.h"
 #include "memory/task.h"
 #include "sampling/pacer.h"
+#include "sampling/policy.h"
 #include "sampling/stopper.h"
 #include "sampling/ticker.h"
 
@@ -16,7 +19,8 @@ static const uint64_t SECOND = 1000000000;
 static const uint64_t NEVER = UINT64_MAX;
 static const uint64_t LOOK_WHILE_HELD = 100000;
 static const uint64_t LOOK_WHILE_RUNNING = 4000000;
-static const double LONGEST_SECONDS = 1e9; /* keeps sums of times far from overflow */
+static const uint64_t SHORTEST_SLEEP = 60000; /* the kernel adds about this much to any sleep */
+static const double LONGEST_SECONDS = 1e9;    /* keeps sums of times far from overflow */
 
 struct pyu_sampler {
     /* The thread holds the lock except while it waits. So that it can tick without a break, others
@@ -28,7 +32,8 @@ struct pyu_sampler {
     bool quit;
 
     uint64_t tick_limit, duration;
-    bool blocking;
+    pyu_stopping stopping;
+    pyu_policy policy;
     pyu_ticker *ticker;
     pyu_pacer pacer;
     pyu_stopper stopper;
@@ -63,12 +68,27 @@ static void end(pyu_sampler *sampler, pyu_ending ending) {
         sampler->summary.ending = ending;
 }
 
+static void end_by_failure(pyu_sampler *sampler) {
+    bool cancelled = sampler->failure.status == PYU_CANCELLED;
+    end(sampler, cancelled ? PYU_ENDING_INTERRUPT : PYU_ENDING_ERROR);
+}
+
+static bool read_stacks(pyu_sampler *sampler, bool stopped, pyu_tick *tick) {
+    if (!pyu_ticker_read(sampler->ticker, stopped, tick, &sampler->failure)) {
+        end_by_failure(sampler);
+        return false;
+    }
+    if (!stopped && sampler->stopping == PYU_STOPPING_AS_NEEDED)
+        pyu_policy_note(&sampler->policy, tick->is_marred);
+    return true;
+}
+
 static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
     pyu_tick tick;
-    if (!pyu_ticker_read(sampler->ticker, stopped, &tick, &sampler->failure) ||
-        !pyu_ticker_record(sampler->ticker, now, &sampler->failure)) {
-        bool cancelled = sampler->failure.status == PYU_CANCELLED;
-        end(sampler, cancelled ? PYU_ENDING_INTERRUPT : PYU_ENDING_ERROR);
+    if (!read_stacks(sampler, stopped, &tick))
+        return;
+    if (!pyu_ticker_record(sampler->ticker, now, &sampler->failure)) {
+        end_by_failure(sampler);
         return;
     }
     pyu_sampler_summary *summary = &sampler->summary;
@@ -78,6 +98,8 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
     }
     summary->samples += tick.accepted;
     summary->empty += tick.empty;
+    summary->skipped += tick.skipped;
+    summary->marred_ticks += tick.is_marred;
     for (size_t fault = 0; fault < PYU_FAULT_SLOTS; fault++)
         summary->rejected[fault] += tick.rejected[fault];
     summary->nanoseconds = now - sampler->first_tick;
@@ -121,11 +143,14 @@ static uint64_t step(pyu_sampler *sampler, uint64_t now) {
         return earlier(due, earlier(sampler->look_at, sampler->end_at));
 
     pyu_pacer_advance(&sampler->pacer, now);
-    if (sampler->blocking) {
+    if (sampler->stopping != PYU_STOPPING_ALWAYS && !sampler->policy.stops) {
+        take_tick(sampler, false, now);
+        return now;
+    }
+    pyu_tick trial; /* only tells the policy whether reads can be trusted again */
+    if (sampler->stopping == PYU_STOPPING_ALWAYS || read_stacks(sampler, false, &trial)) {
         sampler->awaiting_tick = sampler->held = true;
         sampler->held_since = now;
-    } else {
-        take_tick(sampler, false, now);
     }
     return now;
 }
@@ -140,7 +165,8 @@ static void *run(void *argument) {
         }
         uint64_t now = clock_now();
         uint64_t wake = step(sampler, now);
-        if (wake > now) {
+        bool spins = sampler->pacer.interval < 4 * SHORTEST_SLEEP && wake < now + SHORTEST_SLEEP;
+        if (wake > now && !spins) {
             struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
             pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
         }
@@ -181,11 +207,27 @@ static bool start_thread(pyu_sampler *sampler, pyu_error *error) {
     return PYU_FAIL(error, PYU_SYSTEM, 0, "cannot start a thread: %s", strerror(failure));
 }
 
-bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
+static pyu_stopping choose_stopping(const pyu_runtime *runtime,
+                                    const pyu_sampler_options *options) {
+    /* Before 3.11 no two frames share a copy, so a running read is hardly ever to be trusted. */
+    bool reads_well = pyu_has(runtime->layout.thread_chunk);
+    if (!options->process || (options->stopping == PYU_STOPPING_AS_NEEDED && !reads_well))
+        return PYU_STOPPING_ALWAYS;
+    return options->stopping;
+}
+
+bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *given,
                         pyu_sampler **sampler, pyu_error *error) {
     *sampler = NULL;
-    if (options->struct_size < sizeof *options || !options->request_stop || !(options->rate > 0) ||
-        !(options->seconds >= 0))
+    pyu_sampler_options copy;
+    pyu_copy_sized(&copy, sizeof copy, given);
+    const pyu_sampler_options *options = &copy;
+    if (options->stopping == PYU_STOPPING_NEVER && !options->process)
+        return PYU_FAIL(
+            error, PYU_UNSUPPORTED, 0,
+            "a running target can be read only by the direct reader, which is not in use");
+    if ((unsigned)options->stopping > PYU_STOPPING_NEVER || !options->request_stop ||
+        !(options->rate > 0) || !(options->seconds >= 0))
         return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "the sampler's options are not valid");
     pyu_sampler *created = calloc(1, sizeof *created);
     if (!created)
@@ -193,7 +235,7 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *o
     created->tick_limit = options->ticks;
     created->duration = options->seconds > 0 ? to_nanoseconds(options->seconds) : NEVER;
     created->end_at = NEVER;
-    created->blocking = options->blocking || !options->process;
+    created->stopping = choose_stopping(runtime, options);
     created->held = true;
     created->held_since = clock_now();
     created->pacer = pyu_pacer_start(to_nanoseconds(1 / options->rate), created->held_since);
@@ -203,7 +245,8 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *o
         .context = options->context,
     };
     created->interrupt_blocked = pyu_stopper_look(&created->stopper).interrupt_blocked;
-    if (!pyu_ticker_create(runtime, &created->ticker, error) || !start_thread(created, error)) {
+    if (!pyu_ticker_create(runtime, options, &created->ticker, error) ||
+        !start_thread(created, error)) {
         pyu_ticker_destroy(created->ticker);
         free(created);
         return false;

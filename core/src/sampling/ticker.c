@@ -2,8 +2,10 @@
 
 #include "discovery/runtime.h"
 #include "sampling/calls.h"
+#include "sampling/filter.h"
 #include "sampling/roster.h"
 #include "sampling/watch.h"
+#include "stacks/collection.h"
 #include "stacks/greenlet.h"
 #include "stacks/running.h"
 
@@ -18,6 +20,7 @@ struct pyu_ticker {
     pyu_roster roster;
     pyu_watch watch;
     pyu_calls calls;
+    pyu_filter filter;
     PYU_ARRAY(pyu_capture *) due;
     pyu_ranges ranges;
     pyu_stack fresh, again;
@@ -27,7 +30,8 @@ struct pyu_ticker {
     uint64_t ticks, next_greenlet_look;
 };
 
-bool pyu_ticker_create(const pyu_runtime *runtime, pyu_ticker **ticker, pyu_error *error) {
+bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
+                       pyu_ticker **ticker, pyu_error *error) {
     pyu_ticker *self = calloc(1, sizeof *self);
     pyu_profile *profile = calloc(1, sizeof *profile);
     *ticker = NULL;
@@ -45,6 +49,10 @@ bool pyu_ticker_create(const pyu_runtime *runtime, pyu_ticker **ticker, pyu_erro
     self->roster =
         (pyu_roster){.heap = &self->heap, .profile = profile, .runtime = runtime->info.address};
     self->lists_changed = true;
+    if (options && !pyu_filter_start(&self->filter, options, &self->roster, error)) {
+        pyu_ticker_destroy(self);
+        return false;
+    }
     *ticker = self;
     return true;
 }
@@ -62,6 +70,7 @@ void pyu_ticker_destroy(pyu_ticker *ticker) {
     pyu_heap_free(&ticker->heap);
     free((void *)ticker->due.items);
     free(ticker->ranges.items);
+    free(ticker->filter.threads.items);
     free(ticker->fresh.frames.items);
     free(ticker->again.frames.items);
     free(ticker);
@@ -133,6 +142,32 @@ static bool walk(pyu_ticker *ticker, pyu_tracked *thread, pyu_stack *stack, pyu_
     return !(is_sound && stack->has_own_end) || accept_own_end(ticker, thread, stack, error);
 }
 
+/* A moment that cannot be judged is rejected, like a stack that cannot be read. */
+static bool apply_mode(pyu_ticker *ticker, pyu_tracked *thread, bool *skips, pyu_error *error) {
+    bool takes = true;
+    ticker->walker.capture = &thread->capture;
+    bool ok = thread->is_gone || pyu_filter_takes_moment(&ticker->filter, &ticker->roster,
+                                                         &ticker->walker, thread, &takes, error);
+    *skips = !takes;
+    if (!ok) {
+        thread->stack.fault = pyu_fault_of(error);
+        thread->is_settled = false;
+    }
+    return ok || !pyu_error_is_fatal(error);
+}
+
+static size_t collection_depth(const pyu_ticker *ticker, const pyu_tracked *thread) {
+    const pyu_roster *roster = &ticker->roster;
+    const pyu_interpreter *interpreter = &roster->list.interpreters.items[thread->interpreter];
+    bool sole_attached = interpreter->gc.collecting && thread->state.is_attached;
+    for (size_t i = 0; sole_attached && i < roster->threads.count; i++) {
+        const pyu_tracked *other = roster->threads.items[i];
+        sole_attached = other == thread || other->is_ignored || !other->state.is_attached;
+    }
+    return pyu_collection_depth(ticker->heap.layout, interpreter, &thread->state, &thread->stack,
+                                sole_attached);
+}
+
 /* Later reads are only evidence. Taking one as the sample would favour what is easy to read. */
 static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint32_t reads,
                     pyu_error *error) {
@@ -140,9 +175,12 @@ static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint
         pyu_doubts doubts;
         if (!PYU_PUSH(ticker->due, &thread->capture))
             return PYU_FAIL_MEMORY(error);
-        if (!copy_due(ticker, error) || !walk(ticker, thread, &ticker->again, &doubts, error))
+        bool has_left = false;
+        if (!copy_due(ticker, error) || !walk(ticker, thread, &ticker->again, &doubts, error) ||
+            (ticker->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped &&
+             !apply_mode(ticker, thread, &has_left, error)))
             return false;
-        if (ticker->again.fault == PYU_FAULT_NONE &&
+        if (!has_left && ticker->again.fault == PYU_FAULT_NONE &&
             pyu_frames_in_common(&thread->stack, &ticker->again) >= frames)
             thread->streak++;
         else
@@ -161,8 +199,11 @@ static bool settle_doubts(pyu_ticker *ticker, pyu_tracked *thread, size_t same, 
     /* The code at a reused address may be newer than the copy of the frame that names it. */
     size_t suspect = ticker->sites.replaced ? stack->frames.count : doubts.unproven;
     uint32_t reads = doubts.assembled ? CONFIRMATIONS - thread->streak : 0;
+    /* The exception was seen before the stack was copied, so it must be seen after that too. */
+    bool needs_a_read =
+        suspect > 0 || (ticker->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped);
     if (!confirm(ticker, thread, pyu_max(doubts.assembled, suspect),
-                 (uint32_t)pyu_max(reads, suspect > 0), error))
+                 (uint32_t)pyu_max(reads, needs_a_read), error))
         return false;
     return stack->fault != PYU_FAULT_NONE ||
            pyu_calls_prove(&ticker->calls, stack, pyu_min(same, suspect - 1), suspect, error);
@@ -183,10 +224,12 @@ static bool read_thread(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, 
     bool continues = doubts.assembled <= pyu_min(same, thread->agreed);
     thread->streak = continues ? (uint32_t)pyu_min(thread->streak + 1, CONFIRMATIONS) : 0;
     thread->agreed = doubts.assembled;
-    if (stack->fault != PYU_FAULT_NONE)
-        return true;
-
+    thread->gc_depth = collection_depth(ticker, thread);
     bool is_exact = ticker->stopped || (is_quiet && !thread->capture.missed);
+    if (!apply_mode(ticker, thread, &thread->is_skipped, error))
+        return false;
+    if (stack->fault != PYU_FAULT_NONE || (thread->is_skipped && !is_quiet))
+        return true;
     if (!(is_exact ? pyu_calls_prove(&ticker->calls, stack, same, stack->frames.count, error)
                    : settle_doubts(ticker, thread, same, doubts, error)))
         return false;
@@ -195,7 +238,7 @@ static bool read_thread(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, 
 }
 
 static bool is_due(const pyu_tracked *thread) {
-    return !thread->is_done && !thread->is_settled;
+    return !thread->is_done && !thread->is_settled && !thread->is_ignored;
 }
 
 /* Only the holder of the GIL can change a stack, so while that stays put the others need no read.
@@ -225,7 +268,7 @@ static bool read_due_threads(pyu_ticker *ticker, bool *more, pyu_error *error) {
     *more = ticker->lists_changed;
     for (size_t i = 0; ticker->gil_moved && i < count; i++) {
         roster->threads.items[i]->is_settled = false;
-        *more |= !roster->threads.items[i]->is_done;
+        *more |= is_due(roster->threads.items[i]);
     }
     ticker->gil_moved = false;
     return true;
@@ -236,8 +279,39 @@ static void enter_mode(pyu_ticker *ticker, bool stopped) {
     pyu_reader_restart(&ticker->heap.reader, stopped);
 }
 
+static bool relist(pyu_ticker *ticker, pyu_error *error) {
+    pyu_roster *roster = &ticker->roster;
+    if (!pyu_roster_refresh(roster, error))
+        return false;
+    for (size_t i = 0; i < roster->threads.count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        thread->is_ignored = !pyu_filter_takes_thread(&ticker->filter, &thread->state);
+    }
+    ticker->lists_changed = false;
+    return true;
+}
+
 static bool has_result(const pyu_tracked *thread) {
     return (thread->is_done || thread->is_settled) && !thread->is_gone;
+}
+
+static bool tally(pyu_ticker *ticker, pyu_tracked *thread, pyu_tick *tick, pyu_error *error) {
+    /* Without the GIL, a thread whose stack stands still may be computing or asleep. */
+    if (ticker->filter.mode == PYU_MODE_CPU && thread->is_settled && !thread->is_done &&
+        !apply_mode(ticker, thread, &thread->is_skipped, error))
+        return false;
+    pyu_fault fault = has_result(thread) ? thread->stack.fault : PYU_FAULT_UNCONFIRMED;
+    if (fault == PYU_FAULT_NONE && thread->stack.frames.count == 0) {
+        tick->empty++;
+    } else if (thread->is_skipped) {
+        tick->skipped++;
+    } else if (fault == PYU_FAULT_NONE) {
+        tick->accepted++;
+    } else {
+        tick->rejected[fault]++;
+        tick->is_marred = true;
+    }
+    return true;
 }
 
 bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error *error) {
@@ -249,25 +323,15 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
     ticker->lists_changed |= roster->list.problem.status != PYU_OK;
     bool more = true;
     for (int pass = 0; more && pass < MAX_PASSES; pass++) {
-        if (ticker->lists_changed && !pyu_roster_refresh(roster, error))
-            return false;
-        ticker->lists_changed = false;
-        if (!read_due_threads(ticker, &more, error))
+        if ((ticker->lists_changed && !relist(ticker, error)) ||
+            !read_due_threads(ticker, &more, error))
             return false;
     }
     *tick = (pyu_tick){.interpreter_gone = roster->list.interpreters.count == 0};
     for (size_t i = 0; i < roster->threads.count; i++) {
-        const pyu_tracked *thread = roster->threads.items[i];
-        if (thread->is_gone)
-            continue;
-        if (!has_result(thread))
-            tick->rejected[PYU_FAULT_UNCONFIRMED]++;
-        else if (thread->stack.fault != PYU_FAULT_NONE)
-            tick->rejected[thread->stack.fault]++;
-        else if (thread->stack.frames.count == 0)
-            tick->empty++;
-        else
-            tick->accepted++;
+        pyu_tracked *thread = roster->threads.items[i];
+        if (!thread->is_gone && !thread->is_ignored && !tally(ticker, thread, tick, error))
+            return false;
     }
     return true;
 }
@@ -277,7 +341,7 @@ bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *erro
     pyu_roster *roster = &ticker->roster;
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
-        if (has_result(thread) && thread->stack.fault == PYU_FAULT_NONE &&
+        if (has_result(thread) && !thread->is_skipped && thread->stack.fault == PYU_FAULT_NONE &&
             thread->stack.frames.count > 0 && !pyu_roster_record(roster, thread, error))
             return false;
     }

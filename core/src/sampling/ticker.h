@@ -10,12 +10,15 @@ typedef struct pyu_ticker pyu_ticker;
 /* What one read found, in threads. */
 typedef struct pyu_tick {
     bool interpreter_gone; /* there is no interpreter to read: the process exits, or is starting */
-    uint32_t accepted, empty;
+    uint32_t accepted, empty, skipped;
+    bool is_marred; /* some stack was rejected */
     uint32_t rejected[PYU_FAULT_SLOTS];
 } pyu_tick;
 
-/* Call it while the target is stopped. The runtime must outlive the ticker. */
-bool pyu_ticker_create(const pyu_runtime *runtime, pyu_ticker **ticker, pyu_error *error);
+/* Call it while the target is stopped. The runtime must outlive the ticker. Of the options,
+ * which may be NULL, it heeds the mode, the threads and the process. */
+bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
+                       pyu_ticker **ticker, pyu_error *error);
 void pyu_ticker_destroy(pyu_ticker *ticker);
 
 /* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.

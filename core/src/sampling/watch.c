@@ -36,6 +36,7 @@ static bool check_interpreter(pyu_watch *watch, pyu_heap *heap, pyu_interpreter 
     uint64_t head = base + (uint64_t)layout->interp_threads;
     pyu_region shared = {.start = head, .end = head + 8};
     include(&shared, interpreter->gil_address, (size_t)layout->gil_extent);
+    include(&shared, interpreter->gc_address, (size_t)layout->gc_extent);
     if (pyu_has(layout->interp_code_generation))
         include(&shared, base + (uint64_t)layout->interp_code_generation, 8);
 
@@ -60,7 +61,11 @@ static bool check_interpreter(pyu_watch *watch, pyu_heap *heap, pyu_interpreter 
     news->gil_moved |= gil.switches != interpreter->gil.switches ||
                        gil.last_holder != interpreter->gil.last_holder;
     interpreter->gil = gil;
-    return true;
+
+    copy = fetch(watch, heap, shared, interpreter->gc_address, (size_t)layout->gc_extent, error);
+    if (copy)
+        interpreter->gc = pyu_parse_gc(layout, copy);
+    return copy != NULL;
 }
 
 bool pyu_watch_check(pyu_watch *watch, pyu_heap *heap, uint64_t runtime, pyu_thread_list *list,

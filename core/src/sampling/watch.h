@@ -18,7 +18,8 @@ typedef struct pyu_watch {
     uint64_t code_generation;
 } pyu_watch;
 
-/* Compares the refreshed capture with `list`, whose GIL states it brings up to date. */
+/* Compares the refreshed capture with `list`, whose GIL and collector states it brings up to date.
+ */
 bool pyu_watch_check(pyu_watch *watch, pyu_heap *heap, uint64_t runtime, pyu_thread_list *list,
                      pyu_news *news, pyu_error *error);
 

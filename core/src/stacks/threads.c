@@ -31,6 +31,9 @@ pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t addre
                  pyu_load_int(copy, layout->thread_calls_left),
         .in_tracer = pyu_load_int(copy, layout->thread_in_tracer) != 0,
         .has_tracer = pyu_load_word(copy, layout->thread_tracer) != 0,
+        .is_attached = pyu_load_int(copy, layout->thread_attachment) == 1,
+        .raised = pyu_load_word(copy, layout->thread_raised),
+        .handler = pyu_load_word(copy, layout->thread_handler),
         .wants_gil = pyu_load_int(copy, layout->thread_wants_gil) != 0,
     };
 }
@@ -55,6 +58,11 @@ pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy) {
         .last_holder = pyu_load_word(copy, layout->gil_holder),
         .switches = pyu_load_word(copy, layout->gil_switches),
     };
+}
+
+pyu_gc_state pyu_parse_gc(const pyu_layout *layout, const uint8_t *copy) {
+    return (pyu_gc_state){.collecting = pyu_load_int(copy, layout->gc_collecting) == 1,
+                          .frame = pyu_load_word(copy, layout->gc_frame)};
 }
 
 pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread) {
@@ -133,6 +141,19 @@ static bool read_gil(lister *walk, pyu_interpreter *interpreter, pyu_error *erro
     return true;
 }
 
+static bool read_gc(lister *walk, pyu_interpreter *interpreter, pyu_error *error) {
+    const pyu_layout *layout = walk->heap->layout;
+    uint8_t copy[PYU_MAX_EXTENT];
+    interpreter->gc_address = pyu_has(layout->runtime_gc)
+                                  ? walk->runtime + (uint64_t)layout->runtime_gc
+                                  : interpreter->address + (uint64_t)layout->interp_gc;
+    if (!pyu_read(&walk->heap->reader, interpreter->gc_address, copy, (size_t)layout->gc_extent,
+                  "the collector", error))
+        return !pyu_error_is_fatal(error);
+    interpreter->gc = pyu_parse_gc(layout, copy);
+    return true;
+}
+
 static bool list_interpreters(lister *walk, uint64_t address, pyu_error *error) {
     pyu_heap *heap = walk->heap;
     const pyu_layout *layout = heap->layout;
@@ -149,7 +170,7 @@ static bool list_interpreters(lister *walk, uint64_t address, pyu_error *error) 
             !pyu_read_field(heap, address, layout->interp_threads, &interpreter.first_thread, what,
                             error) ||
             !pyu_read_field(heap, address, layout->interp_next, &address, what, error) ||
-            !read_gil(walk, &interpreter, error))
+            !read_gil(walk, &interpreter, error) || !read_gc(walk, &interpreter, error))
             return false;
         interpreter.id = (int64_t)id;
         if (!PYU_PUSH(list->interpreters, interpreter))

@@ -9,12 +9,19 @@ typedef struct pyu_gil_state {
     uint64_t last_holder, switches;
 } pyu_gil_state;
 
+typedef struct pyu_gc_state {
+    bool collecting;
+    uint64_t frame; /* 3.15: the one that was current when it began */
+} pyu_gc_state;
+
 typedef struct pyu_interpreter {
     uint64_t address;
     int64_t id;
     uint64_t first_thread;
     uint64_t gil_address; /* 0 if it has none yet, or it cannot be read */
     pyu_gil_state gil;
+    uint64_t gc_address;
+    pyu_gc_state gc;
 } pyu_interpreter;
 
 typedef struct pyu_thread_state {
@@ -26,6 +33,8 @@ typedef struct pyu_thread_state {
     int64_t depth;              /* by the recursion counter */
     bool in_tracer, has_tracer; /* to 3.10 */
     bool wants_gil;
+    bool is_attached; /* free-threaded builds: it may run Python */
+    uint64_t raised, handler;
 } pyu_thread_state;
 
 typedef struct pyu_listed_thread {
@@ -60,6 +69,7 @@ const pyu_thread_state *pyu_nearer_host(const pyu_thread_state *guest, const pyu
                                         const pyu_thread_state *other);
 
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy);
+pyu_gc_state pyu_parse_gc(const pyu_layout *layout, const uint8_t *copy);
 pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread);
 
 #endif

@@ -21,16 +21,19 @@ typedef struct replay {
 } replay;
 
 static void take_snapshot(replay *state, const pyu_target *target) {
-    size_t count = pyu_min(target->regions(target->context, state->regions, MAX_REGIONS), MAX_REGIONS);
+    size_t count =
+        pyu_min(target->regions(target->context, state->regions, MAX_REGIONS), MAX_REGIONS);
     state->region_count = state->earlier.count = 0;
     for (size_t i = 0; i < count; i++) {
         pyu_region region = state->regions[i];
         size_t size = pyu_min(region.end - region.start, MAX_REGION_SIZE);
         pyu_bytes *copy = &state->earlier;
         if ((region.flags & PYU_REGION_WRITABLE) && PYU_RESERVE(*copy, copy->count + size) &&
-            state->later->read(state->later->context, region.start, copy->items + copy->count, size)) {
+            state->later->read(state->later->context, region.start, copy->items + copy->count,
+                               size)) {
             copy->count += size;
-            state->regions[state->region_count++] = (pyu_region){region.start, region.start + size, 0};
+            state->regions[state->region_count++] =
+                (pyu_region){region.start, region.start + size, 0};
         }
     }
 }
@@ -90,7 +93,7 @@ int main(int argc, char **argv) {
     state.later = pyu_process_memory(process);
     pyu_target target = tracee_target(&pid, (pyu_memory){.context = &state, .read = read_replayed});
     require(pyu_runtime_open(&target, &runtime, &error), &error);
-    require(pyu_ticker_create(runtime, &ticker, &error), &error);
+    require(pyu_ticker_create(runtime, NULL, &ticker, &error), &error);
 
     uint32_t random = 1;
     for (tour_progress progress = {0}; !progress.is_over;) {

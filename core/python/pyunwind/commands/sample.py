@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import math
 from typing import Callable
 
 from pyunwind import sampling
 from pyunwind.commands.command import Command, console_style, positive_integer
-from pyunwind.debugger import Debugger
+from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, choose_formats
-from pyunwind.model import RuntimeInfo
-from pyunwind.native.runtime import open_runtime
+from pyunwind.model import RuntimeInfo, ThreadState
+from pyunwind.native.runtime import Runtime, open_runtime
+from pyunwind.native.sampler import MODES
+from pyunwind.native.snapshot import take_snapshot
 from pyunwind.output import OutputFile
 from pyunwind.sampling import Outcome, Plan
+from pyunwind.selection import select_threads
 from pyunwind.views.summary import summary_json, summary_text
 
 _DEFAULT_TICKS = 1000
@@ -31,6 +35,13 @@ def _number_between(low: float, high: int) -> Callable[[str], float]:
     return convert
 
 
+def _rate(word: str) -> float:
+    try:
+        return math.inf if word == "max" else _number_between(0.01, 10**6)(word)
+    except argparse.ArgumentTypeError as error:
+        raise argparse.ArgumentTypeError(str(error).replace(", not", " or `max`, not")) from None
+
+
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
@@ -38,22 +49,49 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=positive_integer,
         metavar="COUNT",
-        help=f"ticks to take (default {_DEFAULT_TICKS}, without --duration)",
+        help=f"ticks to take (default {_DEFAULT_TICKS}, if nothing else ends the run)",
     )
-    add(
+    ending = parser.add_mutually_exclusive_group()
+    ending.add_argument(
         "--duration",
         type=_number_between(0.001, 10**9),
         metavar="SECONDS",
         help="end after this much wall time",
     )
+    ending.add_argument(
+        "--until-stop", action="store_true", help="go on until a breakpoint, a signal or Ctrl-C"
+    )
     add(
         "--rate",
-        type=_number_between(0.01, 10**6),
+        type=_rate,
         default=_DEFAULT_RATE,
         metavar="HZ",
-        help="ticks a second of running time (default %(default).0f)",
+        help="ticks a second of running time, or max (default %(default).0f)",
     )
-    add("--blocking", action="store_true", help="stop the target for each tick")
+    stopping = parser.add_mutually_exclusive_group()
+    parser.set_defaults(stopping="default")
+    for policy, effect in (
+        ("blocking", "stop the target for each tick"),
+        ("nonblocking", "never stop it, and drop the stacks that cannot be trusted"),
+    ):
+        stopping.add_argument(
+            f"--{policy}", dest="stopping", action="store_const", const=policy, help=effect
+        )
+    add(
+        "--mode",
+        choices=MODES,
+        default="wall",
+        metavar="MODE",
+        help="when a thread counts: %(choices)s (default %(default)s)",
+    )
+    add(
+        "--thread",
+        dest="threads",
+        action="append",
+        default=[],
+        metavar="THREAD",
+        help="sample only this thread, by number or name; can be repeated",
+    )
     add(
         "-o",
         dest="outputs",
@@ -66,13 +104,20 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print a JSON summary instead of the table")
 
 
+def _chosen_threads(words: list[str], runtime: Runtime, target: Target) -> list[ThreadState]:
+    if not words or words == ["all"]:
+        return []
+    selection = select_threads(words, take_snapshot(runtime).threads, target)
+    if selection.stateless:
+        raise CommandError(
+            f"Thread {selection.stateless[0].number} has no Python thread state to sample.\n"
+            "Choose one that `py-stack all` shows, or leave out --thread."
+        )
+    return [thread.state for thread in selection.threads]
+
+
 def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInfo, Outcome]:
-    plan = Plan(
-        ticks=options.count or (None if options.duration else _DEFAULT_TICKS),
-        seconds=options.duration,
-        rate=options.rate,
-        blocking=options.blocking,
-    )
+    has_other_end = options.duration or options.until_stop
     with debugger.target() as target:
         if target.kind.is_core:
             raise CommandError(
@@ -80,6 +125,14 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 "Use `py-stack all`, or attach to a live process."
             )
         with open_runtime(target, debugger) as runtime:
+            plan = Plan(
+                ticks=options.count or (None if has_other_end else _DEFAULT_TICKS),
+                seconds=options.duration,
+                rate=options.rate,
+                stopping=options.stopping,
+                mode=options.mode,
+                threads=_chosen_threads(options.threads, runtime, target),
+            )
             return runtime.info, sampling.run_sampling(debugger, target, runtime, plan)
 
 
@@ -108,11 +161,13 @@ COMMAND = Command(
     name="py-sample",
     summary="Let the target run, sample its Python stacks, and show the hottest functions.",
     usage=(
-        "[COUNT] [--duration SECONDS] [--rate HZ] [--blocking]\n"
+        "[COUNT] [--duration SECONDS | --until-stop] [--rate HZ|max]\n"
+        "                 [--blocking | --nonblocking] [--mode MODE] [--thread THREAD]...\n"
         "                 [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
-        "A tick samples every thread. The target is stopped again at the end.\n"
+        "A tick samples every thread. The target is read as it runs, and is stopped for\n"
+        "ticks only while such reads cannot be trusted. It is stopped again at the end.\n"
         "A breakpoint, a signal, an exit or Ctrl-C ends the run early, and the profile\n"
         "so far is kept."
     ),

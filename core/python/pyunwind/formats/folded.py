@@ -15,7 +15,10 @@ def _field(text: str) -> bytes:
 
 
 def export(profile: Profile) -> Iterator[bytes]:
-    frames = [_field(f"{place.function} ({file_and_line(place)})") for place in profile.locations]
+    frames = [
+        _field(f"{place.function} ({file_and_line(place)})" if place.kind != "gc" else "<GC>")
+        for place in profile.locations
+    ]
     threads = [_field(thread.name or f"tid:{thread.tid}") for thread in profile.threads]
     merged: collections.Counter[tuple[bytes, int]] = collections.Counter()
     for thread, node, samples in profile.counts:

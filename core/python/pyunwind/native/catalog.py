@@ -9,7 +9,7 @@ from typing import Any, Iterator
 from pyunwind.model import Location
 from pyunwind.native import structs
 
-_FRAME_KINDS = ("python",)
+_FRAME_KINDS = ("python", "gc")
 
 
 def phrase(text: bytes) -> str:

@@ -38,11 +38,13 @@ _NEXT_STEPS: dict[int, str] = {
 }
 
 
-def command_error(error: structs.Error) -> CommandError:
+def command_error(error: structs.Error, next_step: str | None = None) -> CommandError:
     if error.status == Status.CANCELLED:
         return CommandError("Interrupted.")
     cause = phrase(error.message)
-    next_step = _NEXT_STEPS.get(error.status, "This is a bug in pyunwind; please report it.")
+    next_step = next_step or _NEXT_STEPS.get(
+        error.status, "This is a bug in pyunwind; please report it."
+    )
     return CommandError(f"{cause[:1].upper()}{cause[1:]}.\n{next_step}")
 
 
@@ -85,8 +87,13 @@ class Runtime:
             return f"through the debugger ({self.indirect_reason})"
         return f"direct, by {phrase(_process_read_path(self.process))}"
 
-    def call(self, function: Callable[..., Any], *arguments: object) -> None:
-        """Calls a function whose last parameter is a pyu_error, and raises if it fails."""
+    def call(
+        self, function: Callable[..., Any], *arguments: object, if_unsupported: str | None = None
+    ) -> None:
+        """Calls a function whose last parameter is a pyu_error, and raises if it fails.
+
+        `if_unsupported` is the next step when the call itself asks too much of the target.
+        """
         error = structs.Error()
         with self._callbacks.reraising():
             succeeded = function(*arguments, byref(error))
@@ -98,7 +105,7 @@ class Runtime:
                 f"{cut.capitalize()}, and {phrase(error.message)}.\n"
                 "Get a whole core: check `ulimit -c` and the free disk space."
             )
-        raise command_error(error)
+        raise command_error(error, if_unsupported if error.status == Status.UNSUPPORTED else None)
 
     def _use_direct_reader(self, kind: TargetKind, cleanup: contextlib.ExitStack) -> str | None:
         """Returns why it cannot be used, if so."""

@@ -16,6 +16,8 @@ from pyunwind.native.runtime import Runtime
 _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
 _STOP_REQUESTED = 1
 _STOP_OTHER = 2
+STOPPING_POLICIES = ("default", "blocking", "nonblocking")
+MODES = ("wall", "cpu", "gil", "exception")
 
 
 class Ending(enum.IntEnum):
@@ -27,16 +29,23 @@ class Ending(enum.IntEnum):
     OUTSIDE = 5
 
 
+class ThreadId(ctypes.Structure):
+    _fields_ = (("tid", c_uint64), ("pthread", c_uint64))
+
+
 class Options(ctypes.Structure):
     _fields_ = (
         ("struct_size", ctypes.c_size_t),
         ("ticks", c_uint64),
         ("seconds", c_double),
         ("rate", c_double),
-        ("blocking", c_bool),
+        ("stopping", c_int),
         ("process", c_void_p),
         ("request_stop", _RequestStop),
         ("context", c_void_p),
+        ("mode", c_int),
+        ("threads", POINTER(ThreadId)),
+        ("thread_count", ctypes.c_size_t),
     )
 
 
@@ -50,6 +59,8 @@ class Summary(ctypes.Structure):
         ("nanoseconds", c_uint64),
         ("paused_nanoseconds", c_uint64),
         ("ending", c_int),
+        ("skipped", c_uint64),
+        ("marred_ticks", c_uint64),
     )
 
 
@@ -80,7 +91,13 @@ class Sampler:
         options.struct_size = ctypes.sizeof(Options)
         options.process = runtime.process
         options.request_stop = self._request_stop
-        runtime.call(_create, runtime.handle, byref(options), byref(self._handle))
+        runtime.call(
+            _create,
+            runtime.handle,
+            byref(options),
+            byref(self._handle),
+            if_unsupported="Sample without that option; `py-info` tells what this target allows.",
+        )
 
     def close(self) -> None:
         handle, self._handle = self._handle, c_void_p()

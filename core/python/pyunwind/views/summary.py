@@ -10,6 +10,14 @@ from pyunwind.text import Style, plural
 from pyunwind.views.hottest import table_lines
 from pyunwind.views.words import warning_lines
 
+# A policy that may stop keeps its drops below the first share.
+_SKEWING_DROPS = 0.04
+_HEAVY_PAUSES = 0.25
+_LEFT_OUT = {
+    "cpu": "off the CPU",
+    "gil": "without the GIL",
+    "exception": "without an exception",
+}
 _EARLY_ENDS = {
     "breakpoint": "Ended by a breakpoint",
     "signal": "Ended by a signal",
@@ -33,6 +41,8 @@ def summary_json(info: RuntimeInfo, outcome: Outcome) -> str:
         "ended_by": outcome.ended_by,
         "detail": outcome.detail,
         "warning": info.warning,
+        "skipped": outcome.skipped,
+        "advice": _advice(outcome),
     }
     return json.dumps(summary) + "\n"
 
@@ -40,9 +50,25 @@ def summary_json(info: RuntimeInfo, outcome: Outcome) -> str:
 def summary_text(info: RuntimeInfo, outcome: Outcome, written: list[str], style: Style) -> str:
     lines = table_lines(outcome.profile, style) or ["No Python stack was sampled."]
     lines += ["", *map(style.plain, _facts(outcome))]
-    lines += warning_lines(style, info.warning)
+    lines += warning_lines(style, info.warning, *_advice(outcome))
     lines += [f"Wrote {style.place(name)}" for name in written]
     return "\n".join(lines) + "\n"
+
+
+def _advice(outcome: Outcome) -> list[str]:
+    advice = []
+    if outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
+        cure = "" if outcome.stops else "; leave out --nonblocking for true ones"
+        advice.append(
+            f"{outcome.marred_ticks / outcome.ticks:.0%} of the ticks lost a stack, so the shares"
+            f" may be skewed against short calls and generators{cure}"
+        )
+    if outcome.paused_seconds > _HEAVY_PAUSES * outcome.seconds:
+        advice.append(
+            f"stops held the target for {outcome.paused_seconds / outcome.seconds:.0%} of the run;"
+            " lower --rate, or use --nonblocking where the target allows it"
+        )
+    return advice
 
 
 def _facts(outcome: Outcome) -> list[str]:
@@ -56,6 +82,8 @@ def _facts(outcome: Outcome) -> list[str]:
         facts.append(f"{stops} paused the target for {outcome.paused_seconds:.2f} s.")
     if outcome.empty:
         facts.append(f"Left out {plural(outcome.empty, 'stack')} without Python frames.")
+    if outcome.skipped:
+        facts.append(f"Left out {plural(outcome.skipped, 'stack')} {_LEFT_OUT[outcome.mode]}.")
     dropped = sum(outcome.rejected.values())
     if dropped:
         reasons = ", ".join(f"{count} {reason}" for reason, count in outcome.rejected.items())

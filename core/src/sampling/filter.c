@@ -1,0 +1,83 @@
+#include "sampling/filter.h"
+
+#include "memory/task.h"
+#include "stacks/exceptions.h"
+#include "stacks/names.h"
+
+static bool check_mode(const pyu_filter *filter, const pyu_thread_list *list, pyu_error *error) {
+    if ((unsigned)filter->mode > PYU_MODE_EXCEPTION)
+        return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "there is no such mode");
+    if (filter->mode == PYU_MODE_CPU && !filter->pid)
+        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                        "cpu mode asks this host's kernel about each thread, so it needs a local "
+                        "process and the direct reader");
+    if (filter->mode == PYU_MODE_GIL && list->interpreters.count &&
+        !list->interpreters.items[0].gil.enabled)
+        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                        "gil mode needs a GIL, and this interpreter runs without one");
+    return true;
+}
+
+bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options, pyu_roster *roster,
+                      pyu_error *error) {
+    filter->mode = options->mode;
+    filter->pid = options->process ? pyu_process_id(options->process) : 0;
+    for (size_t i = 0; i < options->thread_count; i++) {
+        if (!PYU_PUSH(filter->threads, options->threads[i]))
+            return PYU_FAIL_MEMORY(error);
+    }
+    return pyu_roster_refresh(roster, error) && check_mode(filter, &roster->list, error);
+}
+
+bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread) {
+    for (size_t i = 0; i < filter->threads.count; i++) {
+        const pyu_thread_id *wanted = &filter->threads.items[i];
+        if (wanted->pthread == thread->pthread && (!thread->tid || wanted->tid == thread->tid))
+            return true;
+    }
+    return filter->threads.count == 0;
+}
+
+static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_tracked *thread,
+                          pyu_error *error) {
+    uint64_t tid = thread->state.tid;
+    if (thread->state.pthread == roster->list.main_pthread && !tid) {
+        thread->host_tid = filter->pid;
+        return true;
+    }
+    if (!tid) {
+        pyu_thread_objects objects = {0};
+        uint32_t name = PYU_NONE;
+        bool ok = pyu_thread_objects_read(roster->heap, &roster->list, &objects, error) &&
+                  pyu_thread_identify(roster->heap, &objects, thread->state.pthread,
+                                      &roster->profile->interner, &name, &tid, error);
+        pyu_thread_objects_free(&objects);
+        if (!ok)
+            return false;
+    }
+    thread->host_tid = pyu_task_find(filter->pid, tid);
+    /* Some versions leave the parent's id in the thread that survives a fork. */
+    if (!thread->host_tid && thread->state.pthread == roster->list.main_pthread)
+        thread->host_tid = filter->pid;
+    return thread->host_tid || pyu_fail_unreadable(error, "the thread", thread->state.address);
+}
+
+bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_walker *walker,
+                             pyu_tracked *thread, bool *takes, pyu_error *error) {
+    const pyu_thread_state *state = &thread->state;
+    *takes = true;
+    if (filter->mode == PYU_MODE_GIL) {
+        *takes = pyu_gil_of(&roster->list.interpreters.items[thread->interpreter].gil, state) ==
+                 PYU_GIL_HOLDS;
+    } else if (filter->mode == PYU_MODE_EXCEPTION && !state->raised) {
+        uint64_t exception = 0;
+        if (!pyu_find_handled_exception(walker, state, &exception, error))
+            return false;
+        *takes = exception != 0;
+    } else if (filter->mode == PYU_MODE_CPU && thread->stack.frames.count > 0) {
+        if (!thread->host_tid && !find_host_tid(filter, roster, thread, error))
+            return false;
+        *takes = pyu_task_is_on_cpu(filter->pid, thread->host_tid);
+    }
+    return true;
+}

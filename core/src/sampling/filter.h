@@ -1,0 +1,21 @@
+/* Which threads, and which of their moments, a profile is about. */
+#ifndef PYU_SAMPLING_FILTER_H
+#define PYU_SAMPLING_FILTER_H
+
+#include "sampling/roster.h"
+
+typedef struct pyu_filter {
+    pyu_mode mode;
+    uint64_t pid; /* of a local process, or 0 */
+    PYU_ARRAY(pyu_thread_id) threads;
+} pyu_filter;
+
+/* Refuses a mode that this target cannot tell. */
+bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options, pyu_roster *roster,
+                      pyu_error *error);
+bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread);
+/* Whether the thread counts at the moment of its last read. The walker must have its capture. */
+bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_walker *walker,
+                             pyu_tracked *thread, bool *takes, pyu_error *error);
+
+#endif

@@ -1,0 +1,31 @@
+#include "stacks/exceptions.h"
+
+/* The thread has one item, and each running generator another. An unused one holds NULL or None. */
+bool pyu_find_handled_exception(pyu_walker *walker, const pyu_thread_state *thread,
+                                uint64_t *exception, pyu_error *error) {
+    pyu_heap *heap = walker->sites->heap;
+    const pyu_layout *layout = heap->layout;
+    const char *what = "the exception state";
+    *exception = 0;
+    uint64_t item = thread->handler;
+    for (size_t steps = 0; item; steps++) {
+        if (steps > PYU_MAX_FRAMES || !pyu_is_pointer(item))
+            return pyu_fail_corrupt(error, what, item, "is damaged");
+        const uint8_t *copy = pyu_fetch(walker, item, (size_t)layout->handler_extent, what, error);
+        if (!copy || !pyu_reader_step(&heap->reader, error))
+            return false;
+        uint64_t value = pyu_load_word(copy, layout->handler_value);
+        item = pyu_load_word(copy, layout->handler_previous);
+        if (!value)
+            continue;
+        pyu_type type;
+        copy = pyu_fetch(walker, value, (size_t)layout->object_extent, "the exception", error);
+        if (!copy || !pyu_read_type(heap, pyu_load_word(copy, layout->object_type), &type, error))
+            return false;
+        if (type.flags & PYU_TYPE_EXCEPTION) {
+            *exception = value;
+            break;
+        }
+    }
+    return true;
+}
