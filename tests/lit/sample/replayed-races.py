@@ -3,9 +3,9 @@
 # PYTHONS: supported
 # DEBUGGERS: gdb
 from harness.target import Target
-from harness.tour import Tour, run_program
+from harness.possible import PossibleStacks, run_program
 
-tour = Tour()
+tour = PossibleStacks("tour.py")
 with Target("tour.py") as target:
     stacks = run_program("replay", target.pid)
 refused = stacks.pop(("refused", ()), 0)

@@ -3,9 +3,9 @@
 # PYTHONS: 3.12.15 newest
 from harness.session import Session
 from harness.target import Target
-from harness.tour import Tour
+from harness.possible import PossibleStacks
 
-tour = Tour()
+tour = PossibleStacks("tour.py")
 with Target("tour.py") as target, Session() as session:
     session.attach(target)
     steps = 0

@@ -1,13 +1,8 @@
-"""Goes round and round through calls, returns, yields, exceptions, finalizers and chunk pushes.
+"""Goes round and round through calls, returns, yields, exceptions, finalizers and chunk pushes."""
 
-With the argument `trace`, it makes one traced round and reports each call path that Python saw.
-"""
-
-import dis
 import gc
-import sys
 
-import handshake
+import rounds
 
 
 def leaf(value):
@@ -110,37 +105,5 @@ def tour():
     max([0], key=leaf)
 
 
-def trace_a_round():
-    paths, lines = set(), {}
-
-    def name(code):
-        return getattr(code, "co_qualname", code.co_name)
-
-    def record(frame, *_):
-        code = frame.f_code
-        lines[name(code)] = [None, code.co_firstlineno, *(n for _, n in dis.findlinestarts(code))]
-        path = [name(code)]
-        while frame.f_code is not tour.__code__:
-            frame = frame.f_back
-            path.append(f"{name(frame.f_code)}:{frame.f_lineno}")
-        paths.add(";".join(reversed(path)))
-
-    sys.setprofile(lambda frame, event, _: event == "call" and record(frame))
-    tour()
-    sys.setprofile(None)
-    handshake.announce(paths=sorted(paths), lines=lines)
-
-
-def main():
-    gc.disable()
-    if handshake.ARGUMENTS == ["trace"]:
-        trace_a_round()
-        handshake.park()
-    for _ in range(3000):  # so that the interpreter specialises it
-        tour()
-    handshake.announce()
-    while True:
-        tour()
-
-
-main()
+gc.disable()
+rounds.repeat(tour, warm_up=3000)
