@@ -118,10 +118,16 @@ static bool current_slot(pyu_sites *sites, uint64_t address, uint32_t *index, py
     pyu_code_slot *slot = &sites->slots.items[*index];
     if (slot->load && slot->used_read == sites->read)
         return true;
-    if ((slot->load && slot->checked_epoch != sites->epoch &&
-         !check_slots(sites, index, 1, error)) ||
-        (!slot->load && !load_slot(sites, slot, error)))
+    if (slot->load && slot->checked_epoch != sites->epoch && !check_slots(sites, index, 1, error))
         return false;
+    if (!slot->load) {
+        /* A running target may free the object, and reuse its parts, in the middle of the load. */
+        bool may_change = !sites->heap->reader.caching;
+        if (!load_slot(sites, slot, error) || (may_change && !check_slots(sites, index, 1, error)))
+            return false;
+        if (!slot->load)
+            return pyu_fail_corrupt(error, "the code object", address, "changed as it was read");
+    }
     slot->used_read = sites->read;
     return PYU_PUSH(sites->used, *index) || PYU_FAIL_MEMORY(error);
 }
