@@ -59,7 +59,7 @@ static inline pyu_raw_frame pyu_parse_frame(const pyu_layout *layout, uint64_t a
         .tlbc_index = pyu_load_int(copy, layout->frame_tlbc_index),
         .owner = pyu_load_byte(copy, layout->frame_owner),
         .is_entry = pyu_load_byte(copy, layout->frame_is_entry) != 0,
-        .executing = pyu_load_int(copy, layout->frame_stack_depth) < 0,
+        .executing = pyu_load_int(copy, layout->frame_stack_depth) == -1,
     };
     if (pyu_has(layout->frame_lasti)) {
         frame.instruction = (uint32_t)pyu_load_int(copy, layout->frame_lasti);
