@@ -1,11 +1,20 @@
 """Impossible stacks, and the distance of each policy's shares from those of --blocking."""
 
+import itertools
+import math
 from collections import Counter
 
-from common import attached, scratch
+import peers
+from common import attached, scratch, started, use_python
+from tables import Table, at_least, at_most
+
 from harness.possible import PossibleStacks, read_folded
 
 WORKLOADS = ("alternating", "generators", "coroutines", "recursion", "recompiling", "phases")
+PYTHONS = ("3.11.17", "3.12.15", "3.13.16", "3.14.8", "3.15.1")
+POLICIES = {"--nonblocking": "--nonblocking", "default": "", "--blocking": "--blocking"}
+SWITCH_GENERATORS = ("generators", "coroutines", "phases")
+MOST_IMPOSSIBLE, MOST_DISTANCE = 1e-5, 0.05
 
 
 def possible_stacks(workload):
@@ -41,3 +50,94 @@ def sample(debugger, workload, *option_sets):
             summary = session.json(f"py-sample {options} --json -o run.folded")
             runs.append((summary, read_folded("run.folded")))
     return runs
+
+
+def _judge_impossible(impossible, accepted):
+    verdict = at_most(impossible / max(accepted, 1), MOST_IMPOSSIBLE, 0)
+    if impossible or accepted >= 10**7:
+        return verdict
+    return "must" if accepted >= 1 / MOST_IMPOSSIBLE else "none in too few"
+
+
+def run_accuracy(options):
+    table = Table(
+        "Impossible stacks, at `--rate max`",
+        "Must: 1 in 100,000 at most. Aim: 0 in 10 million. The floor is a must too.",
+        "debugger | Python | workload | policy | impossible | accepted | meets"
+        " | accepted a second | floor | meets | dropped | stops",
+    )
+    seconds = 0.3 * options.scale
+    commands = [f"--duration {seconds} --rate max {flag}" for flag in POLICIES.values()]
+    impossible_in, accepted_in = Counter(), Counter()
+    for debugger, python, workload in itertools.product(
+        options.debuggers or ["gdb"], options.pythons or PYTHONS, options.workloads
+    ):
+        use_python(python)
+        possible = possible_stacks(workload)
+        for policy, (summary, stacks) in zip(POLICIES, sample(debugger, workload, *commands)):
+            impossible, accepted = count_impossible(possible, stacks), sum(stacks.values())
+            impossible_in[policy] += impossible
+            accepted_in[policy] += accepted
+            rate = accepted / max(summary["seconds"], seconds)
+            floor = 100 if workload in SWITCH_GENERATORS else 10_000
+            table.row(
+                *(debugger, python, workload, policy, impossible, accepted),
+                _judge_impossible(impossible, accepted),
+                round(rate),
+                *((floor, at_least(rate, floor)) if policy == "--nonblocking" else ("", "")),
+                f"{sum(summary['rejected'].values()) / summary['ticks']:.1%}",
+                summary["stops"],
+            )
+    for policy in POLICIES:
+        totals = impossible_in[policy], accepted_in[policy]
+        table.row("all", "all", "all", policy, *totals, _judge_impossible(*totals))
+
+
+def run_peers(options):
+    table = Table(
+        "The peers' impossible stacks",
+        "Each reads the running target as fast as it can, on the newest Python that it knows.",
+        "peer | Python | workload | impossible | accepted | share | accepted a second",
+    )
+    for (name, (python, record)), workload in itertools.product(
+        peers.RECORDERS.items(), options.workloads
+    ):
+        use_python(python)
+        possible = possible_stacks(workload)
+        with started("workloads.py", workload) as target:
+            stacks, seconds = record(target.pid, options.scale)
+        # py-spy gives plain names.
+        qualified = {function.rpartition(".")[2]: function for function in possible.lines}
+        impossible, accepted = 0, sum(stacks.values())
+        for frames, count in stacks.items():
+            if not possible.allows([(qualified.get(f, f), line) for f, line in frames]):
+                impossible += count
+        share = f"{impossible / accepted:.2%}" if accepted else ""
+        table.row(name, python, workload, impossible, accepted, share, round(accepted / seconds))
+
+
+def run_distance(options):
+    ticks = math.ceil(1200 * options.scale)
+    table = Table(
+        f"Total variation distance from `--blocking`, over {ticks:,} ticks at 1 kHz",
+        "Must: 0.05. Aim: 0.01. A second `--blocking` run shows the noise; `--scale` lowers it."
+        " The figure in brackets leaves out the innermost frame's line.",
+        "debugger | Python | workload | default | `--blocking` again | meets | default's stops",
+    )
+    for debugger, python, workload in itertools.product(
+        options.debuggers or ["gdb"], options.pythons or PYTHONS[-1:], options.workloads
+    ):
+        use_python(python)
+        blocking = f"{ticks} --blocking"
+        runs = sample(debugger, workload, blocking, ticks, blocking)
+        (_, reference), (summary, default), (_, again) = runs
+        far, noise = distance(reference, default), distance(reference, again)
+        # Noise only adds to a distance, so it can explain a miss but not a pass.
+        is_noise = MOST_DISTANCE < far < MOST_DISTANCE + noise and noise > MOST_DISTANCE / 2
+        table.row(
+            *(debugger, python, workload),
+            f"{far:.3f} ({distance(reference, default, with_line=False):.3f})",
+            f"{noise:.3f} ({distance(reference, again, with_line=False):.3f})",
+            "too noisy" if is_noise else at_most(far, MOST_DISTANCE, 0.01),
+            summary["stops"],
+        )

@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import io
 import os
+import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -23,14 +25,39 @@ def parse_options(description, python=None):
     parser.add_argument("--debuggers", nargs="+", default=["gdb", "lldb-19"])
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    for name in options.debuggers:
+    check_installed(parser, options.debuggers, [options.python])
+    os.environ["PYUNWIND_TEST_PREFIX"] = str(options.prefix.resolve())
+    use_python(options.python)
+    return options
+
+
+def check_installed(parser, debuggers, pythons):
+    for name in debuggers:
         if not matrix.find_debugger(name):
             parser.error(f"{name} is not installed; choose others with --debuggers")
-    if not matrix.find_python(options.python):
-        parser.error(f"there is no interpreter {options.python}; see tools/environments.txt")
-    os.environ["PYUNWIND_TEST_PREFIX"] = str(options.prefix.resolve())
-    os.environ["PYUNWIND_TEST_PYTHON"] = options.python
-    return options
+    for name in pythons:
+        if not matrix.find_python(name):
+            parser.error(f"there is no interpreter {name}; see tools/environments.txt")
+
+
+def use_python(name):
+    os.environ["PYUNWIND_TEST_PYTHON"] = name
+
+
+def install_peers():
+    """Returns whether they are there."""
+    install = ["bash", "-c", "source tools/common.sh; make_environments --only peers"]
+    return not subprocess.run([*install, "tools/test"], cwd=CHECKOUT, check=False).returncode
+
+
+def megabytes(pid, field="VmHWM"):
+    """A size in /proc/PID/status: the peak resident one, unless told."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
+
+
+def reset_peak(pid):
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 @contextlib.contextmanager

@@ -1,12 +1,13 @@
-#!/usr/bin/env python3
-"""Ticks a second of `py-sample 1000` on one busy thread. Fails if a median misses its floor."""
+"""Ticks a second at the default rate, on one busy thread."""
 
+import itertools
+import math
 import statistics
-import sys
 
-from common import attached, parse_options
+from common import attached, matrix, use_python
+from tables import Table, at_least, spread
 
-FLOORS = {"py-sample 1000": 950, "py-sample 1000 --blocking": 200}
+FLOORS = {"": 950, "--blocking": 200}
 
 
 def measure(session, command):
@@ -16,25 +17,22 @@ def measure(session, command):
     return (summary["ticks"] - 1) / summary["seconds"]
 
 
-def main():
-    options = parse_options(__doc__)
-    missed = False
-    for debugger in options.debuggers:
+def run(options):
+    table = Table(
+        "Ticks a second when 1,000 are asked for",
+        "One thread is busy, and must run on after the detach.",
+        "debugger | Python | policy | ticks a second | must | meets",
+    )
+    ticks = 1 + math.ceil(1000 * options.scale)
+    for debugger, python in itertools.product(
+        options.debuggers or ["gdb", "lldb-19"], options.pythons or [matrix.default_python()]
+    ):
+        use_python(python)
         with attached(debugger, "busy.py", "alone") as (session, target):
-            rates = {c: [measure(session, c) for _ in range(options.runs)] for c in FLOORS}
+            for flag, floor in FLOORS.items():
+                runs = [measure(session, f"py-sample {ticks} {flag}") for _ in range(options.runs)]
+                verdict = at_least(statistics.median(runs), floor)
+                table.row(debugger, python, flag or "default", spread(runs), floor, verdict)
             session.detach()
             target.send("answer")
             assert target.receive()["alive"]
-        for command, runs in rates.items():
-            median = statistics.median(runs)
-            missed |= median < FLOORS[command]
-            print(
-                f"{debugger:8} {command:26} {median:5.0f} ticks/s "
-                f"({min(runs):.0f} to {max(runs):.0f}; floor {FLOORS[command]})"
-            )
-        print(f"{debugger:8} the target ran on after the detach")
-    return int(missed)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

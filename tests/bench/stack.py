@@ -2,34 +2,28 @@
 """Times the first `py-stack all --json` after attaching, and its peers. Fails on a missed goal."""
 
 import json
-import re
 import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-from common import CHECKOUT, attached, matrix, parse_options, started
+from common import attached, install_peers, matrix, megabytes, parse_options, reset_peak, started
 
 PEERS = {"austin": ["--where"], "py-spy": ["dump", "--pid"], "pystack": ["remote"]}
 COMPARED, TENFOLD, DEEP, WIDE = (100, 200), (100, 2000), (1, 100_000), (2000, 10)
-
-
-def peak_megabytes(pid):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def time_command(debugger, threads, depth):
     """Seconds until the last byte has left the debugger, and how far its peak memory rose."""
     with attached(debugger, "sizes.py", "threads", threads, depth) as (session, _):
         pid = session.process.pid
-        Path(f"/proc/{pid}/clear_refs").write_text("5")  # resets the peak
-        before, start = peak_megabytes(pid), time.perf_counter()
+        reset_peak(pid)
+        before, start = megabytes(pid), time.perf_counter()
         output = session.run("py-stack all --json")
-        seconds, megabytes = time.perf_counter() - start, peak_megabytes(pid) - before
+        seconds, growth = time.perf_counter() - start, megabytes(pid) - before
     shown = [t for t in json.loads(output)["threads"] if t["name"] != "MainThread"]
     assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
-    return seconds, megabytes
+    return seconds, growth
 
 
 def time_peer(name, pid):
@@ -56,8 +50,7 @@ def measure(debugger, shape, runs):
 
 def main():
     options = parse_options(__doc__, python="3.13.16")  # the newest that all the peers read
-    install = ["bash", "-c", "source tools/common.sh; make_environments --only peers"]
-    if subprocess.run([*install, "tools/test"], cwd=CHECKOUT, check=False).returncode:
+    if not install_peers():
         return "The peers could not be installed."
     with started("sizes.py", "threads", *COMPARED) as target:
         times = {n: [time_peer(n, target.pid) for _ in range(options.runs)] for n in PEERS}
