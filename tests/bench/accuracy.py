@@ -10,7 +10,15 @@ from tables import Table, at_least, at_most
 
 from harness.possible import PossibleStacks, read_folded
 
-WORKLOADS = ("alternating", "generators", "coroutines", "recursion", "recompiling", "phases")
+WORKLOADS = (
+    "alternating",
+    "tiny_calls",
+    "generators",
+    "coroutines",
+    "recursion",
+    "recompiling",
+    "phases",
+)
 PYTHONS = ("3.11.17", "3.12.15", "3.13.16", "3.14.8", "3.15.1")
 POLICIES = {"--nonblocking": "--nonblocking", "default": "", "--blocking": "--blocking"}
 SWITCH_GENERATORS = ("generators", "coroutines", "phases")

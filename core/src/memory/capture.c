@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <string.h>
+
 /* A piece outlives its last use for a while, since a program returns to what it just did. */
 enum { MAX_IDLE_READS = 16, MAX_PIECES = 1 << 18 };
 /* Past this many pieces a search would make a deep walk quadratic, so they are indexed. */
@@ -17,7 +19,25 @@ static bool update_index(pyu_capture *capture) {
     return true;
 }
 
+static void forget_index(pyu_capture *capture) {
+    pyu_map_clear(&capture->index);
+    capture->indexed = 0;
+}
+
+static void put_lead_first(pyu_capture *capture) {
+    pyu_piece *pieces = capture->pieces.items;
+    for (size_t i = 1; i < capture->pieces.count && pieces[0].address != capture->lead; i++) {
+        if (pieces[i].address == capture->lead) {
+            pyu_piece lead = pieces[i];
+            memmove(pieces + 1, pieces, i * sizeof *pieces);
+            pieces[0] = lead;
+            forget_index(capture);
+        }
+    }
+}
+
 static bool plan(pyu_capture *capture, pyu_ranges *ranges) {
+    put_lead_first(capture);
     size_t kept = 0;
     bool ok = PYU_RESERVE(*ranges, ranges->count + capture->pieces.count);
     for (size_t i = 0; i < capture->pieces.count; i++) {
@@ -35,10 +55,8 @@ static bool plan(pyu_capture *capture, pyu_ranges *ranges) {
         capture->pieces.items[kept++] = piece;
         ranges->items[ranges->count++] = (pyu_range){piece.address, piece.size, piece.bytes};
     }
-    if (kept < capture->pieces.count) {
-        pyu_map_clear(&capture->index);
-        capture->indexed = 0;
-    }
+    if (kept < capture->pieces.count)
+        forget_index(capture);
     capture->pieces.count = kept;
     capture->missed = false;
     return ok && update_index(capture);

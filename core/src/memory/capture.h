@@ -21,7 +21,8 @@ typedef struct pyu_capture {
     PYU_ARRAY(pyu_piece) pieces;
     pyu_map index; /* by address, of the first `indexed` pieces */
     size_t indexed, last_hit;
-    bool missed; /* since the last refresh, something had to be read on its own */
+    uint64_t lead; /* the piece that starts here, if any, is read before the others */
+    bool missed;   /* since the last refresh, something had to be read on its own */
 } pyu_capture;
 
 typedef PYU_ARRAY(pyu_range) pyu_ranges;

@@ -108,6 +108,9 @@ static bool read_state(pyu_ticker *ticker, pyu_tracked *thread, pyu_error *error
         return pyu_fail_corrupt(error, "the thread state", known->address, "was freed");
     ticker->lists_changed |= state.next != known->next;
     *known = state;
+    /* A thread stalls at its next write to a cache line that was just read from it. Reading its
+     * state first would so catch the chunk in a call or a return far too often. */
+    thread->capture.lead = ticker->filter.mode == PYU_MODE_EXCEPTION ? 0 : state.chunk;
     return true;
 }
 

@@ -20,10 +20,36 @@ def right(n):
     return right_leaf(n) * 2
 
 
-def alternating():
+def tiny_calls():
     for n in range(100):
         left(n)
         right(n)
+
+
+def add_up(total):
+    for n in range(12):
+        total += n
+    return total
+
+
+def count_down(total):
+    for n in range(6):
+        total -= n
+    return total
+
+
+def first_caller():
+    return add_up(0)
+
+
+def second_caller():
+    return count_down(0)
+
+
+def alternating():
+    for _ in range(100):
+        first_caller()
+        second_caller()
 
 
 def evens():
