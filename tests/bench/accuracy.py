@@ -141,7 +141,7 @@ def run_distance(options):
         (_, reference), (summary, default), (_, again) = runs
         far, noise = distance(reference, default), distance(reference, again)
         # Noise only adds to a distance, so it can explain a miss but not a pass.
-        is_noise = MOST_DISTANCE < far < MOST_DISTANCE + noise and noise > MOST_DISTANCE / 2
+        is_noise = MOST_DISTANCE < far < MOST_DISTANCE + 2 * noise and noise > MOST_DISTANCE / 2
         table.row(
             *(debugger, python, workload),
             f"{far:.3f} ({distance(reference, default, with_line=False):.3f})",

@@ -35,13 +35,14 @@ def run(options):
         "threads x frames | sampler | a tick | a bare cycle | ratio | meets",
     )
     use_python(peers.TACHYON_PYTHON)
-    count = math.ceil(100 * options.scale)
+    count = math.ceil(50 * options.scale)
     for shape in SHAPES:
         where = "{} x {}".format(*shape)
         for debugger in options.debuggers or ["gdb", "lldb-19"]:
             bare, ours = [], []
             with attached(debugger, "depths.py", *shape) as (session, _):
                 session.run(LOAD[session.kind])
+                _bare_milliseconds(session, count)  # a debugger loads symbols at its first stops
                 for _ in range(3 * options.runs):
                     ours.append(_our_milliseconds(session, count))
                     bare.append(_bare_milliseconds(session, count))

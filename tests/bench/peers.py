@@ -77,14 +77,14 @@ def _austin(pid, seconds, *options):
     options = ["-i", 1, "-x", math.ceil(seconds), "-o", "peer.out", *options]
     output = _finish(_start(PROGRAMS / "austin", *options, "-p", pid), seconds)
     output = re.sub(r"\x1b\[[\d;]*m", "", output)
-    errors, ticks = _find(r"Error rate : (\d+)/(\d+)", output)
+    errors, samples = _find(r"Error rate : (\d+)/(\d+)", output)
     [seconds] = _find(r"Sampling duration : ([\d.]+) s", output)
-    return ticks - errors, seconds
+    return samples - errors, seconds
 
 
-def austin_rate(pid, seconds):
-    ticks, seconds = _austin(pid, seconds, "--binary")
-    return ticks / seconds
+def austin_rate(pid, seconds, threads):
+    samples, seconds = _austin(pid, seconds, "--binary")
+    return samples / threads / seconds
 
 
 def austin_stacks(pid, seconds):
@@ -100,7 +100,7 @@ def py_spy_stacks(pid, seconds):
     assert "Sampling process" in banner, banner
     start = time.perf_counter()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.communicate(timeout=seconds)
+        process.communicate(timeout=math.ceil(seconds))
     process.send_signal(signal.SIGINT)
     seconds = time.perf_counter() - start
     _finish(process, seconds)

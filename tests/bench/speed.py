@@ -45,7 +45,8 @@ def _beside_the_others(table, options, shape):
     use_python(peers.OLDER_PYTHON)
     where = "{} x {}".format(*shape), peers.OLDER_PYTHON
     with started("depths.py", *shape) as target:
-        table.row(*where, "Austin --binary", round(peers.austin_rate(target.pid, options.scale)))
+        rate = peers.austin_rate(target.pid, options.scale, shape[0])
+        table.row(*where, "Austin --binary", round(rate))
         stacks, seconds = peers.py_spy_stacks(target.pid, options.scale)
         table.row(*where, "py-spy --nonblocking", round(sum(stacks.values()) / shape[0] / seconds))
     debugger = (options.debuggers or ["gdb"])[0]
