@@ -25,7 +25,7 @@ def render(states, *, limit=None, words=("all",), info=INFO, problem=None, style
     snapshot = Snapshot(states, LOCATIONS, problem)
     selection = select_threads(words, states, FakeTarget(range(PID, PID + threads)))
     text = StackText(snapshot, Sources(), style or Style()).render(info, selection, limit)
-    return text, render_json(info, snapshot, selection, limit)
+    return text, "".join(render_json(info, snapshot, selection, limit))
 
 
 def unfold(items):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.debugger import Debugger
@@ -24,7 +25,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", dest="output", metavar="FILE", help="write to FILE instead")
 
 
-def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> str:
+def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         snapshot = take_snapshot(runtime)
         selection = select_threads(options.threads, snapshot.threads, target)
@@ -32,15 +33,16 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> st
         local_pid = None if runtime.process is None else target.kind.pid
     if options.json:
         return render_json(info, snapshot, selection, options.limit)
-    return StackText(snapshot, Sources(local_pid), style).render(info, selection, options.limit)
+    return [StackText(snapshot, Sources(local_pid), style).render(info, selection, options.limit)]
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
     if options.output is None:
-        debugger.write(_render(debugger, options, console_style(debugger)))
+        for text in _render(debugger, options, console_style(debugger)):
+            debugger.write(text)
         return
     with OutputFile(options.output) as output:
-        output.write([_render(debugger, options, Style()).encode()])
+        output.write(text.encode() for text in _render(debugger, options, Style()))
 
 
 COMMAND = Command(

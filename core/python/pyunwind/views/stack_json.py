@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from json.encoder import encode_basestring_ascii as _quote
+from typing import Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
 from pyunwind.selection import PairedThread, Selection
@@ -11,7 +12,8 @@ from pyunwind.selection import PairedThread, Selection
 
 def render_json(
     info: RuntimeInfo, snapshot: Snapshot, selection: Selection, limit: int | None
-) -> str:
+) -> Iterator[str]:
+    """A thread at a time: one string of many megabytes costs more to allocate than to fill."""
     head: dict[str, object] = {
         "schema": 1,
         "python": {"version": info.version, "free_threaded": info.free_threaded},
@@ -21,19 +23,15 @@ def render_json(
     }
     if selection.stateless and not selection.is_all:
         head["without_state"] = [{"tid": t.tid, "thread": t.number} for t in selection.stateless]
-    # Frames far outnumber locations, so each location is encoded once, and the text copied once.
-    first = list(map(_frame, snapshot.locations))
-    later = [f", {frame}" for frame in first]
-    pieces = [_open_list(head, "threads")]
+    # Frames far outnumber locations, so each location is encoded once.
+    encoded = list(map(_frame, snapshot.locations))
+    yield _open_list(head, "threads")
     for index, thread in enumerate(selection.threads):
         shown = thread.state.frames[:limit]
-        pieces += ", " if index else "", _open_list(_thread(thread, len(shown)), "frames")
-        if shown:
-            pieces.append(first[shown[0]])
-            pieces += [later[location] for location in shown[1:]]
-        pieces.append("]}")
-    pieces.append("]}\n")
-    return "".join(pieces)
+        frames = ", ".join(map(encoded.__getitem__, shown))
+        opening = _open_list(_thread(thread, len(shown)), "frames")
+        yield f"{', ' if index else ''}{opening}{frames}]}}"
+    yield "]}\n"
 
 
 def _open_list(head: dict[str, object], key: str) -> str:
