@@ -1,7 +1,6 @@
 """What a --blocking tick costs, beside the debugger's bare resume-and-stop."""
 
-import math
-import time
+import re
 from pathlib import Path
 from statistics import median
 
@@ -15,16 +14,15 @@ LOAD = {"gdb": f"source {HELPER}", "lldb": f'command script import "{HELPER}"'}
 CYCLE = {"gdb": "python cycle_gdb({})", "lldb": "script bare_stops.cycle_lldb(lldb.debugger, {})"}
 
 
-def _bare_milliseconds(session, count):
-    start = time.perf_counter()
-    session.run(CYCLE[session.kind].format(count))
-    return 1000 * (time.perf_counter() - start) / count
+def _bare_milliseconds(session, seconds):
+    output = session.run(CYCLE[session.kind].format(seconds))
+    return float(re.search(r"milliseconds a cycle: ([\d.]+)", output)[1])
 
 
-def _our_milliseconds(session, count):
-    summary = session.json(f"py-sample {count + 1} --blocking --rate max --json")
-    assert summary["ended_by"] == "count", summary
-    return 1000 * summary["seconds"] / count
+def _our_milliseconds(session, seconds):
+    summary = session.json(f"py-sample --duration {seconds} --blocking --rate max --json")
+    assert summary["ended_by"] == "duration", summary
+    return 1000 * max(summary["seconds"], seconds) / max(summary["ticks"] - 1, 1)
 
 
 def run(options):
@@ -35,17 +33,17 @@ def run(options):
         "threads x frames | sampler | a tick | a bare cycle | ratio | meets",
     )
     use_python(peers.TACHYON_PYTHON)
-    count = math.ceil(50 * options.scale)
+    seconds = 0.3 * options.scale  # not a count: LLDB can take a second over one stop
     for shape in SHAPES:
         where = "{} x {}".format(*shape)
         for debugger in options.debuggers or ["gdb", "lldb-19"]:
             bare, ours = [], []
             with attached(debugger, "depths.py", *shape) as (session, _):
                 session.run(LOAD[session.kind])
-                _bare_milliseconds(session, count)  # a debugger loads symbols at its first stops
+                _bare_milliseconds(session, seconds)  # a debugger loads symbols at its first stops
                 for _ in range(3 * options.runs):
-                    ours.append(_our_milliseconds(session, count))
-                    bare.append(_bare_milliseconds(session, count))
+                    ours.append(_our_milliseconds(session, seconds))
+                    bare.append(_bare_milliseconds(session, seconds))
             ratio = median(tick / cycle for tick, cycle in zip(ours, bare))
             times = spread(ours, ".3f"), spread(bare, ".3f")
             table.row(where, debugger, *times, f"{ratio:.2f}x", at_most(ratio, 1.25, 1.05))
