@@ -1,5 +1,6 @@
 """What a --blocking tick costs, beside the debugger's bare resume-and-stop."""
 
+import math
 import re
 from pathlib import Path
 from statistics import median
@@ -19,10 +20,10 @@ def _bare_milliseconds(session, seconds):
     return float(re.search(r"milliseconds a cycle: ([\d.]+)", output)[1])
 
 
-def _our_milliseconds(session, seconds):
-    summary = session.json(f"py-sample --duration {seconds} --blocking --rate max --json")
-    assert summary["ended_by"] == "duration", summary
-    return 1000 * max(summary["seconds"], seconds) / max(summary["ticks"] - 1, 1)
+def _our_milliseconds(session, count):
+    summary = session.json(f"py-sample {count + 1} --blocking --rate max --json")
+    assert summary["ended_by"] == "count", summary
+    return 1000 * summary["seconds"] / count
 
 
 def run(options):
@@ -42,8 +43,8 @@ def run(options):
                 session.run(LOAD[session.kind])
                 _bare_milliseconds(session, seconds)  # a debugger loads symbols at its first stops
                 for _ in range(3 * options.runs):
-                    ours.append(_our_milliseconds(session, seconds))
                     bare.append(_bare_milliseconds(session, seconds))
+                    ours.append(_our_milliseconds(session, math.ceil(1000 * seconds / bare[-1])))
             ratio = median(tick / cycle for tick, cycle in zip(ours, bare))
             times = spread(ours, ".3f"), spread(bare, ".3f")
             table.row(where, debugger, *times, f"{ratio:.2f}x", at_most(ratio, 1.25, 1.05))
