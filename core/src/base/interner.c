@@ -11,7 +11,10 @@ uint64_t pyu_hash_bytes(uint64_t seed, const void *data, size_t size) {
     uint64_t hash = seed ^ size;
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
-        memcpy(&word, bytes + at, pyu_min(8, size - at));
+        if (size - at >= 8)
+            memcpy(&word, bytes + at, 8);
+        else
+            memcpy(&word, bytes + at, size - at);
         hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
         hash ^= hash >> 29;
     }

@@ -114,7 +114,7 @@ static bool take_frame(chain *walk, const pyu_raw_frame *frame, pyu_error *error
                             "the stack is deeper than the limit of %d frames", PYU_MAX_FRAMES);
         if (walk->linked_inline)
             stack->frames.items[stack->frames.count - 1].inlined = true;
-        if (!PYU_PUSH(stack->frames, pyu_shown_frame(frame, site)))
+        if (!pyu_push_frame(stack, frame, site))
             return PYU_FAIL_MEMORY(error);
     }
     bool inlined = pyu_has(walk->layout->thread_chunk) && !frame->is_entry;

@@ -37,9 +37,26 @@ static bool could_follow(const pyu_layout *layout, const pyu_raw_frame *frame,
     return pyu_is_pointer(frame->previous) && frame->previous - chunk->address >= chunk->size;
 }
 
+/* Most frames are where they were a tick ago, and then need no lookup. */
+static bool find_site(pyu_deriver *deriver, size_t index, pyu_error *error) {
+    pyu_chunk_frame *frame = &deriver->frames.items[index];
+    if (index < deriver->with_sites && frame->site_code == frame->raw.code &&
+        frame->site_instruction == frame->raw.instruction &&
+        pyu_site_is_current(deriver->walker->sites, &frame->site))
+        return true;
+    const pyu_site *site = pyu_site_of(deriver->walker, &frame->raw, error);
+    if (!site)
+        return false;
+    frame->site = *site;
+    frame->site_code = frame->raw.code;
+    frame->site_instruction = frame->raw.instruction;
+    deriver->with_sites = pyu_max(deriver->with_sites, index + 1);
+    return true;
+}
+
 static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_error *error) {
     pyu_deriver *deriver = walk->deriver;
-    const pyu_layout *layout = walk->layout;
+    const pyu_layout *restrict layout = walk->layout;
     uint64_t end = newest ? chunk->address + chunk->size : chunk->top;
     for (uint64_t address = chunk->first; address + (uint64_t)layout->frame_extent <= end;) {
         size_t offset = address - chunk->address;
@@ -53,14 +70,14 @@ static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_er
         frame->raw = pyu_parse_frame(layout, address, chunk->copy + offset);
         if (!could_follow(layout, &frame->raw, caller, chunk))
             return newest || pyu_fail_corrupt(error, "the frame", address, "has no caller");
-        const pyu_site *site = pyu_site_of(deriver->walker, &frame->raw, error);
-        if (!site) /* under a caller that is parked, this is a torn frame and no dead one */
+        const pyu_site *site = &frame->site;
+        /* Under a caller that is parked, a frame without code is torn and not dead. */
+        if (!find_site(deriver, count, error))
             return newest && !pyu_error_is_fatal(error) && !frame->raw.executing &&
                    !(walk->dead_look_alive && is_inlined(&frame->raw, caller));
         if (site->frame_size > end - address)
             return pyu_fail_corrupt(error, "the frame", address,
                                     "is cut off by the end of its chunk");
-        frame->site = *site;
         frame->copy = chunk->copy + offset;
         frame->copied = chunk->copied - offset;
         frame->opens_chunk = address == chunk->first;

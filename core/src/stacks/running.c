@@ -39,14 +39,17 @@ static bool push_generator(assembly *build, const pyu_raw_frame *raw, pyu_error 
     const pyu_site *site = pyu_site_of(walker, raw, error);
     if (!site || !pyu_check_generator(walker, raw->address, error))
         return false;
-    pyu_frame frame = pyu_shown_frame(raw, site);
+
     size_t size = pyu_min(site->frame_size, MAX_DIGESTED);
     const uint8_t *copy = pyu_fetch(walker, raw->address, size, "the frame", error);
     if (!copy)
         return false;
-    frame.digest = digest(copy, size);
-    frame.inlined = !raw->is_entry;
-    return PYU_PUSH(build->stack->frames, frame) || PYU_FAIL_MEMORY(error);
+    pyu_frame *frame = pyu_push_frame(build->stack, raw, site);
+    if (!frame)
+        return PYU_FAIL_MEMORY(error);
+    frame->digest = digest(copy, size);
+    frame->inlined = !raw->is_entry;
+    return true;
 }
 
 /* Follows `link` down to the caller, or to the end of the chain, and pushes the generators on the
@@ -119,17 +122,21 @@ static bool push_chunk_frames(assembly *build, pyu_error *error) {
     pyu_stack *stack = build->stack;
     for (size_t i = 0; i < deriver->frames.count; i++) {
         const pyu_chunk_frame *frame = &deriver->frames.items[i];
-        pyu_frame shown = pyu_shown_frame(&frame->raw, &frame->site);
+        bool inlined = false;
         if (frame->opens_chunk && i > 0)
             pin_caller(build, stack->frames.count);
-        if (!link_frame(build, frame, &shown.inlined, error))
+        if (!link_frame(build, frame, &inlined, error))
             return false;
         if (frame->opens_chunk && i > 0)
             build->doubts->assembled = stack->frames.count + 1;
         if (i == deriver->first_unproven)
             build->doubts->unproven = stack->frames.count + 1;
-        if (frame->site.started && !PYU_PUSH(stack->frames, shown))
-            return PYU_FAIL_MEMORY(error);
+        if (frame->site.started) {
+            pyu_frame *shown = pyu_push_frame(stack, &frame->raw, &frame->site);
+            if (!shown)
+                return PYU_FAIL_MEMORY(error);
+            shown->inlined = inlined;
+        }
         build->caller = frame;
     }
     return true;

@@ -17,7 +17,9 @@ typedef struct pyu_doubts {
 typedef struct pyu_chunk_frame {
     pyu_raw_frame raw;
     pyu_site site;
-    const uint8_t *copy; /* of the frame, up to the end of the chunk's copy */
+    uint64_t site_code,
+        site_instruction; /* what `site` was looked up by, perhaps in an earlier read */
+    const uint8_t *copy;  /* of the frame, up to the end of the chunk's copy */
     size_t copied;
     bool opens_chunk;
 } pyu_chunk_frame;
@@ -28,6 +30,7 @@ typedef struct pyu_deriver {
     PYU_ARRAY(pyu_chunk) chunks;
     PYU_ARRAY(pyu_chunk_frame) frames; /* the live ones, outermost first */
     size_t first_unproven;
+    size_t with_sites;  /* this many items, live or not, hold a site */
     pyu_map entries;    /* calls through C whose entry frame was seen to lead straight back */
     pyu_map generators; /* locations that were seen with a generator running above them */
 } pyu_deriver;

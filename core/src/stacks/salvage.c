@@ -20,7 +20,7 @@ static bool take_chunk(pyu_walker *walker, const pyu_chunk *chunk, uint64_t ceil
             frame.owner == PYU_OWNER_THREAD ? pyu_site_of(walker, &frame, error) : NULL;
         if (!site || !site->frame_size)
             break;
-        if (site->started && !PYU_PUSH(stack->frames, pyu_shown_frame(&frame, site)))
+        if (site->started && !pyu_push_frame(stack, &frame, site))
             return PYU_FAIL_MEMORY(error);
         address += site->frame_size;
     }

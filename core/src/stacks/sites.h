@@ -58,19 +58,23 @@ bool pyu_sites_new_read(pyu_sites *sites, bool code_may_be_freed, uint32_t tlbc_
 const pyu_site *pyu_sites_resolve(pyu_sites *sites, uint64_t code, uint64_t instruction,
                                   int32_t tlbc_index, pyu_error *error);
 
+/* Whether a site, or a copy of one, has been seen to hold in this read. */
+static inline bool pyu_site_is_current(const pyu_sites *sites, const pyu_site *site) {
+    if (site->slot >= sites->slots.count)
+        return false;
+    const pyu_code_slot *slot = &sites->slots.items[site->slot];
+    return slot->load == site->load && slot->used_read == sites->read &&
+           site->tlbc_generation == sites->tlbc_generation;
+}
+
 /* `instruction` is the frame's pointer, or its f_lasti before 3.11. The result is NULL on failure,
  * and else good until the next lookup. */
 static inline const pyu_site *pyu_sites_lookup(pyu_sites *sites, uint64_t code,
                                                uint64_t instruction, int32_t tlbc_index,
                                                pyu_error *error) {
     uint32_t index = pyu_map_get(&sites->site_index, code, instruction);
-    if (index != PYU_NONE) {
-        const pyu_site *site = &sites->sites.items[index];
-        const pyu_code_slot *slot = &sites->slots.items[site->slot];
-        if (slot->load == site->load && slot->used_read == sites->read &&
-            site->tlbc_generation == sites->tlbc_generation)
-            return site;
-    }
+    if (index != PYU_NONE && pyu_site_is_current(sites, &sites->sites.items[index]))
+        return &sites->sites.items[index];
     return pyu_sites_resolve(sites, code, instruction, tlbc_index, error);
 }
 
