@@ -136,9 +136,12 @@ static bool walk(pyu_ticker *ticker, pyu_tracked *thread, pyu_stack *stack, pyu_
         return !pyu_error_is_fatal(error);
     }
     ticker->walker.capture = &thread->capture;
-    bool whole = ticker->stopped
-                     ? pyu_walk_chain(&ticker->walker, &thread->state, stack, error)
-                     : pyu_walk_running(&ticker->deriver, &thread->state, stack, doubts, error);
+    bool whole = ticker->stopped && pyu_walk_chain(&ticker->walker, &thread->state, stack, error);
+    /* In the middle of a return, the thread state can name a frame that is gone. */
+    bool lost_top =
+        ticker->stopped && !whole && stack->frames.count == 0 && !pyu_error_is_fatal(error);
+    if (!ticker->stopped || lost_top)
+        whole = pyu_walk_running(&ticker->deriver, &thread->state, stack, doubts, error);
     if (!whole && pyu_error_is_fatal(error))
         return false;
     bool is_sound = whole || stack->fault == PYU_FAULT_NO_BASE_FRAME;

@@ -26,7 +26,6 @@ pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t addre
         .base_frame = pyu_load_word(copy, layout->thread_base_frame),
         .chunk = pyu_load_word(copy, layout->thread_chunk),
         .chunk_top = pyu_load_word(copy, layout->thread_chunk_top),
-        .chunk_limit = pyu_load_word(copy, layout->thread_chunk_limit),
         .depth = (int64_t)pyu_load_int(copy, layout->thread_calls_limit) -
                  pyu_load_int(copy, layout->thread_calls_left),
         .in_tracer = pyu_load_int(copy, layout->thread_in_tracer) != 0,

@@ -29,7 +29,7 @@ typedef struct pyu_thread_state {
     uint64_t serial; /* unique in its interpreter, where the address is not */
     uint64_t pthread, tid;
     uint64_t frame, cframe, base_frame;
-    uint64_t chunk, chunk_top, chunk_limit;
+    uint64_t chunk, chunk_top;
     int64_t depth;              /* by the recursion counter */
     bool in_tracer, has_tracer; /* to 3.10 */
     bool wants_gil;

@@ -106,16 +106,21 @@ static bool finish_chunk(pyu_chunk *chunk, pyu_error *error) {
            pyu_fail_corrupt(error, CHUNK, chunk->address, "disagrees about its size");
 }
 
+/* Its own `top` is stale until a newer chunk is pushed. The thread's limit is of no use for its
+ * size: that is stale for as long as a newer chunk is being unmapped, which is where stops often
+ * land. */
 bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, pyu_chunk *chunk,
                             pyu_error *error) {
-    /* Its own `top` is stale until a newer chunk is pushed. */
-    *chunk = (pyu_chunk){.address = thread->chunk,
-                         .size = thread->chunk_limit - thread->chunk,
-                         .top = thread->chunk_top};
+    *chunk =
+        (pyu_chunk){.address = thread->chunk, .size = MIN_CHUNK_SIZE, .top = thread->chunk_top};
     size_t used = chunk->top - chunk->address;
-    return check_bounds(chunk, error) &&
-           copy_chunk(walker, chunk, used, pyu_min(used + GROWTH_ROOM, chunk->size), error) &&
-           finish_chunk(chunk, error);
+    while (chunk->size < used && chunk->size < MAX_CHUNK_SIZE) /* the least that it can be */
+        chunk->size *= 2;
+    if (!check_bounds(chunk, error) ||
+        !copy_chunk(walker, chunk, used, pyu_min(used + GROWTH_ROOM, chunk->size), error))
+        return false;
+    chunk->size = pyu_load_word(chunk->copy, CHUNK_SIZE);
+    return check_bounds(chunk, error) && finish_chunk(chunk, error);
 }
 
 bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *error) {
