@@ -88,13 +88,32 @@ static uint64_t new_line_table(fake_python *py) {
     return fake_bytes(py, table, size);
 }
 
+/* One that, repeated with its caches, fills exactly this many units; else 0. */
+static uint8_t opcode_for(const pyu_layout *layout, char kind, int units) {
+    for (int opcode = 0; layout->opcode_kinds && opcode <= UINT8_MAX; opcode++) {
+        int length = layout->instruction_lags ? 1 + layout->opcode_caches[opcode] - '0' : 1;
+        if (layout->opcode_kinds[opcode] == kind && (!units || units % length == 0))
+            return (uint8_t)opcode;
+    }
+    return 0;
+}
+
 uint64_t fake_code(fake_python *py, const char *name, int32_t first_line, uint32_t slots) {
-    static const uint8_t bytecode[2 * FAKE_CODE_UNITS] = {0};
+    uint16_t bytecode[FAKE_CODE_UNITS] = {
+        [FAKE_PLAIN_UNIT] = opcode_for(&py->layout, PYU_OPCODE_PLAIN, 1),
+        [FAKE_RETURN_UNIT] = opcode_for(&py->layout, PYU_OPCODE_RETURN, 1),
+        [FAKE_RESUME_UNIT] = opcode_for(&py->layout, PYU_OPCODE_RESUME, 0),
+    };
+    for (int unit = 0; unit < FAKE_PLAIN_UNIT; unit++)
+        bytecode[unit] = opcode_for(&py->layout, PYU_OPCODE_CALL, FAKE_PLAIN_UNIT);
     uint64_t code = new_object(py, py->code_type, sizeof bytecode);
     if (pyu_has(py->layout.code_bytes))
         FAKE_SET(py, code, code_bytes, fake_bytes(py, bytecode, sizeof bytecode));
     else
         FAKE_SET(py, code, var_length, FAKE_CODE_UNITS);
+    if (pyu_has(py->layout.code_bytecode))
+        fake_write(&py->memory, code + (uint64_t)py->layout.code_bytecode, bytecode,
+                   sizeof bytecode);
     FAKE_SET(py, code, code_name, fake_ascii(py, name));
     FAKE_SET(py, code, code_file, fake_ascii(py, "app.py"));
     FAKE_SET(py, code, code_lines, new_line_table(py));
@@ -183,8 +202,13 @@ static uint64_t link_frame(fake_python *py, uint64_t thread, uint64_t frame, pyu
 }
 
 uint64_t fake_add_thread(fake_python *py, uint64_t interpreter) {
-    uint64_t c_stack = fake_allocate(py, ROOM); /* just below the pthread_t, as a real one is */
-    uint64_t thread = fake_allocate(py, ROOM);
+    return fake_add_thread_at(py, interpreter, fake_allocate(py, 2 * (uint64_t)ROOM) + ROOM);
+}
+
+uint64_t fake_add_thread_at(fake_python *py, uint64_t interpreter, uint64_t thread) {
+    static const uint8_t zeros[2 * ROOM];
+    uint64_t c_stack = thread - ROOM; /* just below the pthread_t, as a real one is */
+    fake_write(&py->memory, c_stack, zeros, sizeof zeros);
     uint64_t older = FAKE_GET(py, interpreter, interp_threads);
     if (older)
         FAKE_SET(py, older, thread_previous, thread);
@@ -233,14 +257,36 @@ static uint64_t allocate_frame(fake_python *py, uint64_t thread, uint64_t code) 
     return top;
 }
 
-static uint64_t run(fake_python *py, uint64_t thread, uint64_t frame, uint64_t code,
-                    uint64_t unit) {
+void fake_move(fake_python *py, uint64_t frame, uint32_t unit) {
     const pyu_layout *layout = &py->layout;
-    FAKE_SET(py, frame, frame_code, code | (layout->ref_tag_mask != 0));
-    FAKE_SET(py, frame, frame_instruction, code + (uint64_t)layout->code_bytecode + 2 * unit);
-    FAKE_SET_SIZED(py, frame, frame_lasti, layout->lasti_scale == 1 ? 2 * unit : unit, 4);
-    FAKE_SET_SIZED(py, frame, frame_state, layout->frame_running_state, 1);
+    uint64_t code = FAKE_GET(py, frame, frame_code) & ~(uint64_t)layout->ref_tag_mask;
+    uint64_t offset = 2 * (uint64_t)unit;
+    FAKE_SET(py, frame, frame_instruction, code + (uint64_t)layout->code_bytecode + offset);
+    FAKE_SET_SIZED(py, frame, frame_lasti, layout->lasti_scale == 1 ? offset : unit, 4);
+}
+
+static void mark_caller(fake_python *py, uint64_t frame, bool executing) {
+    uint64_t caller = FAKE_GET(py, frame, frame_previous);
+    if (caller)
+        FAKE_SET_SIZED(py, caller, frame_stack_depth, executing ? -1 : 0, 4);
+}
+
+static uint64_t run(fake_python *py, uint64_t thread, uint64_t frame, uint64_t code,
+                    uint32_t unit) {
+    FAKE_SET(py, frame, frame_code, code | (py->layout.ref_tag_mask != 0));
+    fake_move(py, frame, unit);
+    mark_caller(py, frame, false);
+    FAKE_SET_SIZED(py, frame, frame_stack_depth, -1, 4);
+    FAKE_SET_SIZED(py, frame, frame_is_entry, 0, 1);
+    FAKE_SET_SIZED(py, frame, frame_tlbc_index, 0, 4);
+    FAKE_SET_SIZED(py, frame, frame_state, py->layout.frame_running_state, 1);
     FAKE_SET_SIZED(py, thread, thread_calls_left, FAKE_GET(py, thread, thread_calls_left) - 1, 4);
+    return frame;
+}
+
+static uint64_t mark_as_entry(fake_python *py, uint64_t frame) {
+    FAKE_SET_SIZED(py, frame, frame_is_entry, 1, 1);
+    mark_caller(py, frame, true);
     return frame;
 }
 
@@ -252,9 +298,7 @@ uint64_t fake_call(fake_python *py, uint64_t thread, uint64_t code, uint32_t uni
 uint64_t fake_call_from_c(fake_python *py, uint64_t thread, uint64_t code, uint32_t unit) {
     if (py->layout.has_entry_frames)
         link_frame(py, thread, fake_allocate(py, ROOM), PYU_OWNER_C);
-    uint64_t frame = fake_call(py, thread, code, unit);
-    FAKE_SET_SIZED(py, frame, frame_is_entry, 1, 1);
-    return frame;
+    return mark_as_entry(py, fake_call(py, thread, code, unit));
 }
 
 uint64_t fake_resume_generator(fake_python *py, uint64_t thread, uint64_t code, uint32_t unit) {
@@ -263,5 +307,35 @@ uint64_t fake_resume_generator(fake_python *py, uint64_t thread, uint64_t code, 
     if (pyu_has(py->layout.generator_frame))
         frame += (uint64_t)py->layout.generator_frame;
     FAKE_SET_SIZED(py, generator, generator_state, py->layout.generator_running_state, 1);
-    return run(py, thread, link_frame(py, thread, frame, PYU_OWNER_GENERATOR), code, unit);
+    run(py, thread, link_frame(py, thread, frame, PYU_OWNER_GENERATOR), code, unit);
+    return py->layout.has_entry_frames ? frame : mark_as_entry(py, frame);
+}
+
+void fake_end_frame(fake_python *py, uint64_t frame) {
+    fake_move(py, frame, FAKE_RETURN_UNIT);
+    FAKE_SET_SIZED(py, frame, frame_stack_depth, 0, 4);
+    if (py->layout.ref_tag_mask)
+        FAKE_SET(py, frame, frame_code, 1); /* a tagged NULL */
+}
+
+void fake_take_gil(fake_python *py, uint64_t thread) {
+    uint64_t gil = pyu_has(py->layout.runtime_gil)
+                       ? py->runtime + (uint64_t)py->layout.runtime_gil
+                       : FAKE_GET(py, FAKE_GET(py, thread, thread_interp), interp_gil);
+    if (py->layout.free_threaded || FAKE_GET(py, gil, gil_holder) == thread)
+        return;
+    FAKE_SET(py, gil, gil_holder, thread);
+    FAKE_SET(py, gil, gil_switches, FAKE_GET(py, gil, gil_switches) + 1);
+    FAKE_SET_SIZED(py, gil, gil_locked, 1, 4);
+}
+
+void fake_unlink_thread(fake_python *py, uint64_t thread) {
+    uint64_t newer = FAKE_GET(py, thread, thread_previous);
+    uint64_t older = FAKE_GET(py, thread, thread_next);
+    if (newer)
+        FAKE_SET(py, newer, thread_next, older);
+    else
+        FAKE_SET(py, FAKE_GET(py, thread, thread_interp), interp_threads, older);
+    if (older)
+        FAKE_SET(py, older, thread_previous, newer);
 }

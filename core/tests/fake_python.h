@@ -8,6 +8,8 @@
 enum { FAKE_CHUNK_PREVIOUS = 0, FAKE_CHUNK_SIZE = 8, FAKE_CHUNK_TOP = 16, FAKE_CHUNK_HEADER = 24 };
 /* In code from fake_code, unit N is on line first_line + N * FAKE_LINE_STEP. */
 enum { FAKE_CODE_UNITS = 8, FAKE_LINE_STEP = 40 };
+/* The units before these are calls. */
+enum { FAKE_PLAIN_UNIT = 5, FAKE_RETURN_UNIT = 6, FAKE_RESUME_UNIT = 7 };
 
 typedef struct fake_python {
     fake_memory memory;
@@ -39,6 +41,8 @@ void fake_set_version(fake_python *py, uint32_t hexversion);
 uint64_t fake_allocate(fake_python *py, uint64_t size);
 uint64_t fake_add_interpreter(fake_python *py, int64_t id);
 uint64_t fake_add_thread(fake_python *py, uint64_t interpreter);
+/* In the place of one that was unlinked. */
+uint64_t fake_add_thread_at(fake_python *py, uint64_t interpreter, uint64_t thread);
 
 /* `characters` holds `length` of them, each `width` bytes. An instance of a subclass of str is not
  * compact. */
@@ -53,5 +57,12 @@ uint64_t fake_code(fake_python *py, const char *name, int32_t first_line, uint32
 uint64_t fake_call(fake_python *py, uint64_t thread, uint64_t code, uint32_t unit);
 uint64_t fake_call_from_c(fake_python *py, uint64_t thread, uint64_t code, uint32_t unit);
 uint64_t fake_resume_generator(fake_python *py, uint64_t thread, uint64_t code, uint32_t unit);
+/* Puts a frame at this unit of its code. */
+void fake_move(fake_python *py, uint64_t frame, uint32_t unit);
+/* Leaves in the frame what a return does, and leaves its thread alone. */
+void fake_end_frame(fake_python *py, uint64_t frame);
+
+void fake_take_gil(fake_python *py, uint64_t thread);
+void fake_unlink_thread(fake_python *py, uint64_t thread);
 
 #endif

@@ -104,13 +104,17 @@ static void print_string(FILE *out, const pyu_catalog *catalog, uint32_t index, 
 }
 
 const char *stack_text(scene *s, const pyu_thread *thread) {
-    const pyu_catalog *catalog = pyu_snapshot_catalog(s->snapshot);
+    return frames_text(s, pyu_snapshot_catalog(s->snapshot), thread->frames, thread->frame_count);
+}
+
+const char *frames_text(scene *s, const pyu_catalog *catalog, const uint32_t *frames,
+                        size_t count) {
     s->text[0] = '\0';
     FILE *out = fmemopen(s->text, sizeof s->text, "w");
     if (!out)
         abort();
-    for (size_t i = 0; i < thread->frame_count; i++) {
-        const pyu_location *location = &catalog->locations[thread->frames[i]];
+    for (size_t i = 0; i < count; i++) {
+        const pyu_location *location = &catalog->locations[frames[i]];
         (void)fputs(i ? ", " : "", out);
         print_string(out, catalog, location->function, ' ');
         print_string(out, catalog, location->file, ':');

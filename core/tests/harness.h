@@ -41,6 +41,7 @@ const pyu_runtime_info *open_runtime(scene *s);
 const pyu_thread *take_snapshot(scene *s);
 /* In the form of GOOD_STACK, with "?" for no line. Good until the next call. */
 const char *stack_text(scene *s, const pyu_thread *thread);
+const char *frames_text(scene *s, const pyu_catalog *catalog, const uint32_t *frames, size_t count);
 void assert_complete(scene *s, const pyu_thread *thread, const char *stack);
 void assert_fault(const pyu_thread *thread, pyu_fault fault);
 void assert_refused(scene *s, pyu_status status, const char *words);
