@@ -8,13 +8,14 @@ static bool check_mode(const pyu_filter *filter, const pyu_thread_list *list, py
     if ((unsigned)filter->mode > PYU_MODE_EXCEPTION)
         return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "there is no such mode");
     if (filter->mode == PYU_MODE_CPU && !filter->pid)
-        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                        "cpu mode asks this host's kernel about each thread, so it needs a local "
-                        "process and the direct reader");
+        return PYU_FAIL(
+            error, PYU_UNSUPPORTED, 0,
+            "the cpu mode asks this host's kernel about each thread, so it needs a local "
+            "process and the direct reader");
     if (filter->mode == PYU_MODE_GIL && list->interpreters.count &&
         !list->interpreters.items[0].gil.enabled)
         return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                        "gil mode needs a GIL, and this interpreter runs without one");
+                        "the gil mode needs a GIL, and this interpreter runs without one");
     return true;
 }
 
@@ -40,8 +41,13 @@ bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *t
 
 static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_tracked *thread,
                           pyu_error *error) {
-    uint64_t tid = thread->state.tid;
-    if (thread->state.pthread == roster->list.main_pthread && !tid) {
+    const pyu_thread_state *host = pyu_roster_host(roster, thread);
+    if (thread->host_tid && thread->host_pthread == host->pthread)
+        return true;
+    thread->host_pthread = host->pthread;
+    thread->host_tid = 0;
+    uint64_t tid = host->tid;
+    if (host->pthread == roster->list.main_pthread && !tid) {
         thread->host_tid = filter->pid;
         return true;
     }
@@ -49,7 +55,7 @@ static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_trac
         pyu_thread_objects objects = {0};
         uint32_t name = PYU_NONE;
         bool ok = pyu_thread_objects_read(roster->heap, &roster->list, &objects, error) &&
-                  pyu_thread_identify(roster->heap, &objects, thread->state.pthread,
+                  pyu_thread_identify(roster->heap, &objects, host->pthread,
                                       &roster->profile->interner, &name, &tid, error);
         pyu_thread_objects_free(&objects);
         if (!ok)
@@ -57,7 +63,7 @@ static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_trac
     }
     thread->host_tid = pyu_task_find(filter->pid, tid);
     /* Some versions leave the parent's id in the thread that survives a fork. */
-    if (!thread->host_tid && thread->state.pthread == roster->list.main_pthread)
+    if (!thread->host_tid && host->pthread == roster->list.main_pthread)
         thread->host_tid = filter->pid;
     return thread->host_tid || pyu_fail_unreadable(error, "the thread", thread->state.address);
 }
@@ -75,7 +81,7 @@ bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_w
             return false;
         *takes = exception != 0;
     } else if (filter->mode == PYU_MODE_CPU && thread->stack.frames.count > 0) {
-        if (!thread->host_tid && !find_host_tid(filter, roster, thread, error))
+        if (!find_host_tid(filter, roster, thread, error))
             return false;
         *takes = pyu_task_is_on_cpu(filter->pid, thread->host_tid);
     }

@@ -137,8 +137,7 @@ static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, p
     return ok;
 }
 
-/* Enters the thread that runs this state, at first and whenever another takes it over. */
-static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+const pyu_thread_state *pyu_roster_host(const pyu_roster *roster, const pyu_tracked *thread) {
     const pyu_thread_state *guest = &thread->state;
     const pyu_thread_state *host = guest;
     if (thread->interpreter && pyu_is_on_c_stack(guest, guest->cframe)) {
@@ -147,6 +146,12 @@ static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *erro
                 host = pyu_nearer_host(guest, host, &roster->threads.items[i]->state);
         }
     }
+    return host;
+}
+
+/* Enters the thread that runs this state, at first and whenever another takes it over. */
+static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
+    const pyu_thread_state *host = pyu_roster_host(roster, thread);
     if (thread->run.thread != PYU_NONE &&
         roster->profile->threads.items[thread->run.thread].pthread == host->pthread)
         return true;

@@ -23,7 +23,7 @@ typedef struct pyu_tracked {
     bool is_ignored; /* the user asked for other threads */
     bool is_skipped; /* the mode leaves this moment out */
     size_t gc_depth; /* frames outside a collection that it runs, or 0 */
-    uint64_t host_tid;
+    uint64_t host_tid, host_pthread; /* for cpu mode */
     bool is_recorded; /* `run` is of this very stack */
 
     pyu_count run;            /* samples of one stack that the profile does not have yet */
@@ -44,6 +44,8 @@ typedef struct pyu_roster {
 
 /* Reads the runtime's lists again. Threads that are still there keep all that is known of them. */
 bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error);
+/* The state that names the thread which runs this one. A subinterpreter's may name its maker. */
+const pyu_thread_state *pyu_roster_host(const pyu_roster *roster, const pyu_tracked *thread);
 /* Adds one sample of the thread's stack. */
 bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error);
 /* Asks `threading` for the names of all threads, or of those that have none and are due a try. */

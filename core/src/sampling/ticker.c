@@ -291,10 +291,18 @@ static bool relist(pyu_ticker *ticker, pyu_error *error) {
         return false;
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
-        thread->is_ignored = !pyu_filter_takes_thread(&ticker->filter, &thread->state);
+        /* Who runs a subinterpreter's state is known only once that has been read. */
+        thread->is_ignored =
+            !thread->interpreter && !pyu_filter_takes_thread(&ticker->filter, &thread->state);
     }
     ticker->lists_changed = false;
     return true;
+}
+
+static bool is_wanted(const pyu_ticker *ticker, const pyu_tracked *thread) {
+    if (!thread->interpreter || !ticker->filter.threads.count)
+        return !thread->is_ignored;
+    return pyu_filter_takes_thread(&ticker->filter, pyu_roster_host(&ticker->roster, thread));
 }
 
 static bool has_result(const pyu_tracked *thread) {
@@ -336,7 +344,7 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
     *tick = (pyu_tick){.interpreter_gone = roster->list.interpreters.count == 0};
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
-        if (!thread->is_gone && !thread->is_ignored && !tally(ticker, thread, tick, error))
+        if (!thread->is_gone && is_wanted(ticker, thread) && !tally(ticker, thread, tick, error))
             return false;
     }
     return true;
@@ -348,7 +356,8 @@ bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *erro
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
         if (has_result(thread) && !thread->is_skipped && thread->stack.fault == PYU_FAULT_NONE &&
-            thread->stack.frames.count > 0 && !pyu_roster_record(roster, thread, error))
+            thread->stack.frames.count > 0 && is_wanted(ticker, thread) &&
+            !pyu_roster_record(roster, thread, error))
             return false;
     }
     return pyu_roster_name(roster, false, error);
