@@ -43,3 +43,5 @@ if is_local and resource.getrlimit(resource.RLIMIT_CORE)[1] != 0:
 unshare = ["unshare", "--user", "--map-root-user", "--pid", "--mount-proc", "--fork", "true"]
 if shutil.which("unshare") and subprocess.run(unshare, capture_output=True).returncode == 0:
     config.available_features.add("namespaces")
+if len(os.sched_getaffinity(0)) > 1:
+    config.available_features.add("two-processors")

@@ -1,6 +1,7 @@
 """What the tests of py-sample share."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 
@@ -39,3 +40,23 @@ def assert_runs_on(debugger, target):
     debugger.detach()
     target.send("answer")
     assert target.receive() == {"alive": True}
+
+
+def sample(session, options):
+    """Returns a run's summary and its folded rows."""
+    summary = find_summary(session.run(f"py-sample {options} --json -o p.folded"))
+    rows = read_folded("p.folded")
+    assert sum(samples for _, _, samples in rows) == summary["samples"], summary
+    return summary, rows
+
+
+def by_thread(rows):
+    counts = Counter()
+    for thread, _, samples in rows:
+        counts[thread] += samples
+    return counts
+
+
+def samples_in(rows, function):
+    """Counts the samples that have this function anywhere on the stack."""
+    return sum(n for _, frames, n in rows if function in (f.split(" (")[0] for f in frames))
