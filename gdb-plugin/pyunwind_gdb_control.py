@@ -23,10 +23,22 @@ _SETTINGS = {
     "follow-fork-mode": "parent",
 }
 _LATE_INTERRUPT_ATTEMPTS = 4
+_LAST_HIT = ("_hit_bpnum", "_hit_locno")  # variables that our catchpoint would overwrite
+_SWITCH_NOTICE = re.compile(r"^\[Switching to .*\]\n", re.MULTILINE)
 
 
 def _execute(command: str) -> str:
     return str(gdb.execute(command, to_string=True))
+
+
+def _continue() -> None:
+    """No setting silences the notice of a change of thread, so it is taken out of the output."""
+    if said := _SWITCH_NOTICE.sub("", _execute("continue")):
+        gdb.write(said)
+
+
+def _last_hit() -> dict[str, Any]:
+    return {name: gdb.convenience_variable(name) for name in _LAST_HIT}
 
 
 def _change(cleanup: contextlib.ExitStack, setting: str, value: str) -> None:
@@ -106,6 +118,7 @@ class GdbControl:
         self._replaced = False  # by exec, which GDB follows without stopping
         self._home = gdb.selected_thread()  # the thread to leave selected
         self._signal: str | None = None  # which that thread stopped for
+        self._hit = _last_hit()
         for registry, handler in (
             (gdb.events.stop, self._on_event),
             (gdb.events.exited, self._on_event),
@@ -113,9 +126,14 @@ class GdbControl:
         ):
             registry.connect(handler)
             cleanup.callback(registry.disconnect, handler)
-        cleanup.callback(lambda: _select(self._home))
+        cleanup.callback(self._go_home)
         # Stops land in the main thread, and GDB announces one in any thread but the selected one.
         _select(next((each for each in inferior.threads() if each.ptid[1] == inferior.pid), None))
+
+    def _go_home(self) -> None:
+        _select(self._home)
+        for name, value in self._hit.items():
+            gdb.set_convenience_variable(name, value)
 
     def _on_event(self, event: Any) -> None:
         if getattr(event, "inferior", self._inferior) == self._inferior:
@@ -150,10 +168,12 @@ class GdbControl:
         self._event = None
         self._running = True
         try:
-            gdb.execute("continue")
+            _continue()
         except KeyboardInterrupt:
             return Stop(reason="interrupt")
         except gdb.error as error:
+            if "No such process" in str(error):  # the first thread to resume has ended it
+                return Stop(reason="exit")
             return Stop(reason="error", detail=str(error).rstrip("."))
         finally:
             self._running = False
@@ -165,6 +185,7 @@ class GdbControl:
             _execute("queue-signal 0")  # or a detach passes it on
         elif stop.reason != "interrupt":
             self._home = gdb.selected_thread()
+            self._hit = _last_hit() if stop.reason == "breakpoint" else self._hit
             self._signal = stop.detail if stop.reason == "signal" else None
             if (asked or self._is_posted) and stop.reason != "exit":
                 self._take_late_interrupt(asked)

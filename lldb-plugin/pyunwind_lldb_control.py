@@ -105,13 +105,24 @@ class LldbControl:
             return Stop(reason="exit", detail=f"status {self._process.GetExitStatus()}")
         if error.Fail() or state not in (lldb.eStateStopped, lldb.eStateCrashed):
             return Stop(reason="error", detail=error.GetCString() or "the process was lost")
-        requested, other = False, Stop()
+        requested, other, undelivered = False, Stop(), []
         for thread in self._process:
+            number = self._passing_signal(thread)
+            if number and not self._signals.GetShouldStop(number):
+                undelivered.append(thread.GetThreadID())
             stop = Stop() if thread.IsSuspended() else self._explain(thread, asked)
             requested |= stop.requested
             if stop.reason and not other.reason:
                 other, self._home = stop, thread.GetThreadID()
-        return other._replace(requested=requested or not other.reason)
+        requested |= not other.reason
+        return other._replace(requested=requested, undelivered=tuple(undelivered))
+
+    def _passing_signal(self, thread: lldb.SBThread) -> int:
+        """The signal that the thread gets when it resumes, or 0."""
+        if thread.GetStopReason() != lldb.eStopReasonSignal:
+            return 0
+        number: int = thread.GetStopReasonDataAtIndex(0)
+        return 0 if self._signals.GetShouldSuppress(number) else number
 
     def _explain(self, thread: lldb.SBThread, asked: bool) -> Stop:
         reason = thread.GetStopReason()
@@ -138,20 +149,24 @@ class LldbControl:
     @contextlib.contextmanager
     def aside(self, tid: int) -> Iterator[None]:
         thread = self._process.GetThreadByID(tid)
-        signalled = thread.GetStopReason() == lldb.eStopReasonSignal
-        number = thread.GetStopReasonDataAtIndex(0) if signalled else 0
+        number = self._passing_signal(thread)
+        is_fault = number and "fault address" in thread.GetStopDescription(256)
         with contextlib.ExitStack() as cleanup:
             for other in self._process:
                 if thread.IsValid() and other.GetThreadID() != tid and not other.IsSuspended():
                     other.Suspend()
                     cleanup.callback(other.Resume)
-            if not number or self._signals.GetShouldSuppress(number):
+            if not number or not self._signals.GetShouldStop(number):
                 yield
                 return
             # LLDB cannot queue a signal. So this one is withheld, and then raised again.
             _intercept(cleanup, self._signals, number)
             yield
-            if self._process.GetState() == lldb.eStateStopped:
+            if self._process.GetState() != lldb.eStateStopped:
+                return
+            if is_fault:  # only the instruction itself can raise it with its address
+                thread.StepInstruction(False)
+            else:
                 os.kill(self._process.GetProcessID(), number)
                 self._process.Continue()
 

@@ -43,6 +43,8 @@ class Stop(NamedTuple):
     # Any other cause: "breakpoint", "signal", "exit", "exec", "interrupt" or "error".
     reason: str | None = None
     detail: str | None = None
+    # Threads with a signal that is to pass without a stop, and that a detach now would lose.
+    undelivered: tuple[int, ...] = ()
 
 
 class RunControl(Protocol):

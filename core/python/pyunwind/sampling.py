@@ -54,19 +54,24 @@ class _Run:
         self._sampler = sampler
         self._control = control
         self._signaller = signaller
-        self._stop = Stop()
+        self._stop = Stop()  # the one that ended the run
+        self._last = Stop()
 
     def work(self) -> None:
         ending = Ending.NONE
         while ending is Ending.NONE:
-            self._stop, ending = self._resume()
+            ending = self._resume()
         self._drain()
+        if self._control.is_local:
+            for tid in self._last.undelivered:
+                self._drain_thread(tid)
 
-    def _resume(self) -> tuple[Stop, Ending]:
+    def _resume(self) -> Ending:
         with self._signaller.resumed() if self._signaller else contextlib.nullcontext():
             self._sampler.resuming()
             stop = self._control.resume()
-        return stop, self._sampler.stopped(requested=stop.requested, other=bool(stop.reason))
+        self._note(stop)
+        return self._sampler.stopped(requested=stop.requested, other=bool(stop.reason))
 
     def _drain(self) -> None:
         """Takes up a stop request that lost a race with another cause."""
@@ -80,10 +85,8 @@ class _Run:
             return
         with self._control.aside(tid):
             for _ in range(_DRAIN_ATTEMPTS):
-                stop, _ending = self._resume()
-                if stop.reason and not self._stop.reason:
-                    self._stop = stop
-                if stop.reason in ("exit", "error") or self._sampler.unanswered() is None:
+                self._resume()
+                if self._last.reason in ("exit", "error") or self._sampler.unanswered() is None:
                     break
 
     def _drain_every_thread(self) -> None:
@@ -93,18 +96,25 @@ class _Run:
         the second round's merges with the one that is still pending. So two rounds leave none.
         """
         for thread in self._target.threads():
-            with self._control.aside(thread.tid):
-                answers = 0
-                for _ in range(_DRAIN_ATTEMPTS):
-                    send_stop(self._target.kind.pid)
-                    stop = self._control.resume()
-                    if stop.reason and not self._stop.reason:
-                        self._stop = stop
-                    if stop.reason in ("exit", "error"):
-                        return
-                    answers += stop.requested
-                    if answers == 2:
-                        break
+            self._drain_thread(thread.tid)
+
+    def _drain_thread(self, tid: int) -> None:
+        """Lets one thread take its signals, without running any of its code."""
+        if self._last.reason in ("exit", "error"):
+            return
+        with self._control.aside(tid):
+            answers = 0
+            for _ in range(_DRAIN_ATTEMPTS):
+                send_stop(self._target.kind.pid)
+                self._note(self._control.resume())
+                answers += self._last.requested
+                if answers == 2 or self._last.reason in ("exit", "error"):
+                    break
+
+    def _note(self, stop: Stop) -> None:
+        self._last = stop
+        if not self._stop.reason:
+            self._stop = stop
 
     def _ending(self) -> tuple[str, str | None]:
         if self._stop.reason:

@@ -5,6 +5,7 @@
 static const uint64_t WAIT_FOR_RESUME = 100000;
 static const uint64_t WAIT_FOR_SIGNAL = 5000000;
 static const uint64_t WAIT_FOR_CALLBACK = 500000000; /* LLDB's own interrupt takes 0.1 s */
+static const unsigned MOST_MISSES = 400;
 
 static bool inspect_watched(const pyu_stopper *stopper, pyu_task *task) {
     return stopper->tid && pyu_task_inspect(stopper->pid, stopper->tid, task) && task->tracer;
@@ -30,7 +31,12 @@ pyu_sighting pyu_stopper_look(pyu_stopper *stopper) {
 void pyu_stopper_request(pyu_stopper *stopper, uint64_t now) {
     stopper->seemed_lost = false;
     if (stopper->tid) {
+        stopper->misses = 0;
         stopper->unanswered = pyu_task_stop(stopper->pid, stopper->tid);
+        stopper->check_at = now + WAIT_FOR_SIGNAL;
+    } else if (stopper->pid && stopper->misses < MOST_MISSES) {
+        /* It is in an exit or an exec, which LLDB fails to report if it is interrupted. */
+        stopper->misses++;
         stopper->check_at = now + WAIT_FOR_SIGNAL;
     } else {
         stopper->request_stop(stopper->context);

@@ -16,6 +16,7 @@ typedef struct pyu_stopper {
     uint64_t tid;      /* the thread that is watched and signalled */
     bool unanswered;   /* a request was made, and the debugger has not reported it */
     bool seemed_lost;  /* at the last check */
+    unsigned misses;   /* requests in a row that found no thread to signal */
     uint64_t check_at; /* when an unanswered request is next checked */
 } pyu_stopper;
 
