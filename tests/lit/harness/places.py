@@ -36,7 +36,7 @@ def sample_busy(session, ticks, options=""):
     return summary
 
 
-def assert_races_leave_nothing(session, target, runs):
+def assert_races_leave_nothing(session, target, runs, is_remote=False):
     """Ends many runs on targets/restless.py at a breakpoint, while a stop request is on its way."""
     session.break_at("getppid")
     target.send("start")
@@ -47,7 +47,8 @@ def assert_races_leave_nothing(session, target, runs):
         for status in Path(f"/proc/{target.pid}/task").glob("*/status"):
             for mask in re.findall(r"(?:Sig|Shd)Pnd:\s*(\w+)", status.read_text()):
                 assert not int(mask, 16) >> (signal.SIGINT - 1) & 1, f"SIGINT waits in {status}"
-                if status.parent.name == str(target.pid):  # a debugger's own may wait elsewhere
+                # A debugger's own may wait elsewhere. A server sends no others.
+                if status.parent.name == str(target.pid) and not is_remote:
                     assert not int(mask, 16) >> (signal.SIGSTOP - 1) & 1, (
                         f"SIGSTOP waits in {status}"
                     )

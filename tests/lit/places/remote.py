@@ -15,5 +15,5 @@ with Target("busy.py") as target, Session() as session, served(session, target):
     assert_runs_on(session, target)
 
 with Target("restless.py") as target, Session() as session, served(session, target):
-    assert_races_leave_nothing(session, target, 25 if session.kind == "gdb" else 4)
+    assert_races_leave_nothing(session, target, 25 if session.kind == "gdb" else 4, is_remote=True)
     session.detach()
