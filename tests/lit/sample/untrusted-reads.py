@@ -17,5 +17,5 @@ with Target("workloads.py", "generators") as target, Session() as session:
     assert "may be skewed" in text and "leave out --nonblocking" in text
     assert "that failed the checks" in text and "paused" not in text
 
-    summary, _ = sample(session, "60")
+    summary, _ = sample(session, "80 --rate 200")
     assert summary["stops"] > 5 and summary["samples"] > 40, summary
