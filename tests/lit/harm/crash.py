@@ -2,6 +2,7 @@
 import signal
 
 from harness.harm import PLACES, POLICIES, Trial
+from harness.process import WAIT_SECONDS
 from harness.session import Session
 
 FAULT = {"gdb": "p/x $_siginfo._sifields._sigfault.si_addr", "lldb": "thread info"}
@@ -21,4 +22,4 @@ with Session() as session:
             assert session.run(FAULT[session.kind]).rstrip(")\n").endswith((" 0x8", "=0x8"))
             trial.sample_until("exit")
             session.attempt("kill")  # GDB may have yet to collect the dead process
-            assert target.process.wait() == -signal.SIGSEGV
+            assert target.process.wait(WAIT_SECONDS) == -signal.SIGSEGV

@@ -3,6 +3,7 @@
 import signal
 
 from harness.harm import Trial
+from harness.process import WAIT_SECONDS
 from harness.session import Session
 
 # The opposite of what a run needs, so that each must be put back.
@@ -62,4 +63,5 @@ with Session() as session:
             else:
                 trial.order("exit")
                 trial.sample_until("exit")
-                assert target.process.wait() == 0
+                session.attempt("kill")  # GDB may have yet to collect the dead process
+                assert target.process.wait(WAIT_SECONDS) == 0
