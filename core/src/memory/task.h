@@ -21,8 +21,10 @@ bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task);
 uint64_t pyu_task_choose(uint64_t pid);
 /* Our id for the thread that calls itself `tid` in its own PID namespace; 0 if there is none. */
 uint64_t pyu_task_find(uint64_t pid, uint64_t tid);
-/* Whether the thread runs or is ready to; for a held one, whether it was outside a system call. */
+/* Whether the thread runs or is ready to; for a held one, whether it was in no call that waits. */
 bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid);
+/* Keeps the calling thread off the processor that this thread last ran on, if there is another. */
+void pyu_task_keep_clear_of(uint64_t pid, uint64_t tid);
 /* Sends SIGSTOP to one thread. */
 bool pyu_task_stop(uint64_t pid, uint64_t tid);
 

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,16 +91,53 @@ uint64_t pyu_task_find(uint64_t pid, uint64_t tid) {
     return tid ? search(pid, tid, tid) : 0;
 }
 
-/* Unlike the thread's state, this file tells a stop in a sleep from a stop in running code. */
-bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
-    char text[64];
-    (void)snprintf(text, sizeof text, "/proc/%" PRIu64 "/task/%" PRIu64 "/syscall", pid, tid);
+static bool read_file(uint64_t pid, uint64_t tid, const char *name, char *text, size_t capacity) {
+    (void)snprintf(text, capacity, "/proc/%" PRIu64 "/task/%" PRIu64 "/%s", pid, tid, name);
     int file = open(text, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    ssize_t size = read(file, text, sizeof text);
+    ssize_t size = read(file, text, capacity - 1);
     close(file);
-    return size > 0 && (text[0] == 'r' /* "running" */ || text[0] == '-' /* no system call */);
+    text[size > 0 ? size : 0] = 0;
+    return size > 0;
+}
+
+/* A held thread does not tell whether it was asleep in its system call, so the call must. */
+static bool never_waits(long call) {
+    static const long calls[] = {
+        SYS_mmap,           SYS_munmap,       SYS_mremap,     SYS_mprotect,
+        SYS_madvise,        SYS_brk,          SYS_lseek,      SYS_close,
+        SYS_fstat,          SYS_newfstatat,   SYS_getdents64, SYS_pread64,
+        SYS_getpid,         SYS_gettid,       SYS_getrandom,  SYS_clock_gettime,
+        SYS_getrusage,      SYS_getcwd,       SYS_epoll_ctl,  SYS_sched_yield,
+        SYS_rt_sigprocmask, SYS_rt_sigaction,
+    };
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        if (calls[i] == call)
+            return true;
+    }
+    return call < 0; /* it is in none */
+}
+
+/* Unlike the thread's state, this file tells a stop in a sleep from a stop in running code. */
+bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
+    char text[128];
+    return read_file(pid, tid, "syscall", text, sizeof text) &&
+           (value_of(text, "running") || never_waits(strtol(text, NULL, 10)));
+}
+
+void pyu_task_keep_clear_of(uint64_t pid, uint64_t tid) {
+    enum { PROCESSOR_FIELD = 39, NAME_FIELD = 2 };
+    char text[1024];
+    const char *field = read_file(pid, tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (int number = NAME_FIELD; field && number < PROCESSOR_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    cpu_set_t allowed; /* the process's own set is that of its main thread */
+    if (!field || sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0)
+        return;
+    CPU_CLR(strtoul(field, NULL, 10), &allowed);
+    if (CPU_COUNT(&allowed) > 0)
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 bool pyu_task_stop(uint64_t pid, uint64_t tid) {

@@ -30,3 +30,7 @@ bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
     (void)pid, (void)tid;
     return false;
 }
+
+void pyu_task_keep_clear_of(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+}

@@ -37,13 +37,14 @@ struct pyu_sampler {
     pyu_ticker *ticker;
     pyu_pacer pacer;
     pyu_stopper stopper;
+    uint64_t busy_tid;
 
     bool resumed;       /* between pyu_sampler_resuming and pyu_sampler_stopped */
     bool awaiting_tick; /* the next stop takes a tick */
     bool held;          /* the target was not running at the last look */
     bool held_for_tick;
     bool interrupt_blocked;
-    uint64_t held_since, look_at;
+    uint64_t held_since, look_at, move_at;
     uint64_t first_tick, end_at, paused;
     pyu_sampler_summary summary;
     pyu_error failure; /* with PYU_ENDING_ERROR */
@@ -78,6 +79,7 @@ static bool read_stacks(pyu_sampler *sampler, bool stopped, pyu_tick *tick) {
         end_by_failure(sampler);
         return false;
     }
+    sampler->busy_tid = tick->busy_tid;
     if (!stopped && sampler->stopping == PYU_STOPPING_AS_NEEDED)
         pyu_policy_note(&sampler->policy, tick->is_marred);
     return true;
@@ -123,6 +125,13 @@ static void look(pyu_sampler *sampler, uint64_t now) {
         sampler->held_for_tick = false;
     } else if (!sampler->held) {
         sampler->held_since = now;
+    }
+    /* The kernel likes to wake a thread beside the one that it reads. Each tick would then halt the
+     * target, at moments that the scheduler picks and that are not random. */
+    if (sighting.running && sampler->stopper.pid && now >= sampler->move_at) {
+        pyu_task_keep_clear_of(sampler->stopper.pid,
+                               sampler->busy_tid ? sampler->busy_tid : sampler->stopper.tid);
+        sampler->move_at = now + LOOK_WHILE_RUNNING;
     }
     sampler->held = !sighting.running;
     sampler->look_at = now + (sampler->held ? LOOK_WHILE_HELD : LOOK_WHILE_RUNNING);

@@ -314,6 +314,9 @@ static bool tally(pyu_ticker *ticker, pyu_tracked *thread, pyu_tick *tick, pyu_e
     if (ticker->filter.mode == PYU_MODE_CPU && thread->is_settled && !thread->is_done &&
         !apply_mode(ticker, thread, &thread->is_skipped, error))
         return false;
+    if (ticker->roster.list.interpreters.items[thread->interpreter].gil.last_holder ==
+        thread->state.address)
+        tick->busy_tid = thread->state.tid;
     pyu_fault fault = has_result(thread) ? thread->stack.fault : PYU_FAULT_UNCONFIRMED;
     if (fault == PYU_FAULT_NONE && thread->stack.frames.count == 0) {
         tick->empty++;

@@ -11,7 +11,8 @@ typedef struct pyu_ticker pyu_ticker;
 typedef struct pyu_tick {
     bool interpreter_gone; /* there is no interpreter to read: the process exits, or is starting */
     uint32_t accepted, empty, skipped;
-    bool is_marred; /* some stack was rejected */
+    uint64_t busy_tid; /* the GIL's last holder, as the target stored it; 0 if unknown */
+    bool is_marred;    /* some stack was rejected */
     uint32_t rejected[PYU_FAULT_SLOTS];
 } pyu_tick;
 
