@@ -88,6 +88,11 @@ static void instruction_must_lie_in_its_code(scene *s) {
     assert_refused_or(s, has_chunks(&s->py.layout) ? WITHOUT_INNER : NULL);
 }
 
+static void top_frame_whose_code_is_gone_is_not_passed_over(scene *s) {
+    FAKE_SET(&s->py, FAKE_GET(&s->py, s->inner, frame_code) & ~UINT64_C(3), object_type, 0);
+    assert_refused_or(s, NULL);
+}
+
 static void generator_must_be_running(scene *s) {
     const pyu_layout *layout = &s->py.layout;
     uint64_t frame = fake_resume_generator(&s->py, s->thread, fake_code(&s->py, "items", 1, 1), 0);
@@ -246,6 +251,7 @@ int main(void) {
         SCENE_TEST(callee_must_link_to_its_neighbour, has_chunks),
         SCENE_TEST(top_frame_must_be_alive, has_chunks),
         SCENE_TEST(instruction_must_lie_in_its_code, NULL),
+        SCENE_TEST(top_frame_whose_code_is_gone_is_not_passed_over, NULL),
         SCENE_TEST(generator_must_be_running, has_chunks),
         SCENE_TEST(generator_must_be_confirmed, has_chunks),
         SCENE_TEST(chunk_may_vanish_and_come_back, has_chunks),

@@ -37,6 +37,15 @@ static bool could_follow(const pyu_layout *layout, const pyu_raw_frame *frame,
     return pyu_is_pointer(frame->previous) && frame->previous - chunk->address >= chunk->size;
 }
 
+/* A frame whose code cannot be read is either what a dead one left, or a live one whose code has
+ * been freed since the copy. Ending the stack below a live one would give its time to its caller.
+ */
+static bool is_remains(const climb *walk, const pyu_chunk_frame *frame,
+                       const pyu_chunk_frame *caller, const pyu_chunk *chunk) {
+    return !frame->raw.executing && !is_inlined(&frame->raw, caller) &&
+           (walk->dead_look_alive || chunk->top <= frame->raw.address);
+}
+
 /* Most frames are where they were a tick ago, and then need no lookup. */
 static bool find_site(pyu_deriver *deriver, size_t index, pyu_error *error) {
     pyu_chunk_frame *frame = &deriver->frames.items[index];
@@ -71,10 +80,8 @@ static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_er
         if (!could_follow(layout, &frame->raw, caller, chunk))
             return newest || pyu_fail_corrupt(error, "the frame", address, "has no caller");
         const pyu_site *site = &frame->site;
-        /* Under a caller that is parked, a frame without code is torn and not dead. */
         if (!find_site(deriver, count, error))
-            return newest && !pyu_error_is_fatal(error) && !frame->raw.executing &&
-                   !(walk->dead_look_alive && is_inlined(&frame->raw, caller));
+            return newest && !pyu_error_is_fatal(error) && is_remains(walk, frame, caller, chunk);
         if (site->frame_size > end - address)
             return pyu_fail_corrupt(error, "the frame", address,
                                     "is cut off by the end of its chunk");
