@@ -187,8 +187,6 @@ NUMBERS: dict[str, Spec] = {
     "has_entry_frames": {8: "0", 12: "1"},
     # The instruction pointer names the last unit that was consumed, not the current instruction.
     "instruction_lags": {8: "0", 11: "1", 13: "0"},
-    # A returning frame stays the current one while its locals are released.
-    "dying_frame_is_current": {8: "1", 12: "0"},
     "str_kind_shift": "STATE_BIT(kind)",
     "str_compact_shift": "STATE_BIT(compact)",
     "str_ascii_shift": "STATE_BIT(ascii)",

@@ -42,7 +42,12 @@ static bool could_follow(const pyu_layout *layout, const pyu_raw_frame *frame,
  */
 static bool is_remains(const climb *walk, const pyu_chunk_frame *frame,
                        const pyu_chunk_frame *caller, const pyu_chunk *chunk) {
-    return !frame->raw.executing && !is_inlined(&frame->raw, caller) &&
+    if (frame->raw.executing)
+        return false;
+    /* A frame that is being built has its new code a moment before its new instruction. */
+    if (pyu_sites_has_code(walk->deriver->walker->sites, frame->raw.code))
+        return true;
+    return !is_inlined(&frame->raw, caller) &&
            (walk->dead_look_alive || chunk->top <= frame->raw.address);
 }
 
@@ -101,14 +106,14 @@ static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_er
 }
 
 /* Whether the interpreter would already, or still, name the caller as the current frame. */
-static bool is_unlinked(const climb *walk, const pyu_chunk_frame *frame) {
+static bool is_unlinked(const pyu_chunk_frame *frame, uint64_t current) {
     if (!frame->site.started)
         return true;
     return frame->site.opcode_kind == PYU_OPCODE_RETURN && !frame->raw.executing &&
-           !walk->layout->dying_frame_is_current;
+           frame->raw.address != current;
 }
 
-static void settle_top(climb *walk, const pyu_chunk *newest) {
+static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
     pyu_deriver *deriver = walk->deriver;
     deriver->first_unproven = SIZE_MAX;
     if (walk->certain < deriver->frames.count) {
@@ -121,7 +126,7 @@ static void settle_top(climb *walk, const pyu_chunk *newest) {
             deriver->frames.count = walk->certain;
     }
     while (deriver->frames.count &&
-           is_unlinked(walk, &deriver->frames.items[deriver->frames.count - 1]))
+           is_unlinked(&deriver->frames.items[deriver->frames.count - 1], current))
         deriver->frames.count--;
 }
 
@@ -169,7 +174,7 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
             return false;
     }
     const pyu_chunk *newest = &deriver->chunks.items[0];
-    settle_top(&walk, newest);
+    settle_top(&walk, newest, current);
     return newest->copied < (size_t)layout->frame_extent ||
            !runs_above_gap(&walk, newest, current) ||
            pyu_fail_corrupt(error, "the frame", current, "does not adjoin its caller");

@@ -35,7 +35,7 @@ typedef struct pyu_deriver {
     pyu_map generators; /* locations that were seen with a generator running above them */
 } pyu_deriver;
 
-/* Fills `deriver->frames`. `current` is what the thread state said, a moment earlier. */
+/* Fills `deriver->frames`. `current` is what the thread state said, a moment later. */
 bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, uint64_t current,
                           pyu_error *error);
 

@@ -209,6 +209,12 @@ const pyu_site *pyu_sites_resolve(pyu_sites *sites, uint64_t code, uint64_t inst
     return &sites->sites.items[index];
 }
 
+bool pyu_sites_has_code(const pyu_sites *sites, uint64_t code) {
+    uint32_t index = pyu_map_get(&sites->slot_index, code, 0);
+    return index != PYU_NONE && sites->slots.items[index].load &&
+           sites->slots.items[index].used_read == sites->read;
+}
+
 void pyu_sites_free(pyu_sites *sites) {
     flush(sites);
     free(sites->sites.items);

@@ -78,6 +78,9 @@ static inline const pyu_site *pyu_sites_lookup(pyu_sites *sites, uint64_t code,
     return pyu_sites_resolve(sites, code, instruction, tlbc_index, error);
 }
 
+/* Whether a live code object has been seen at this address in this read. */
+bool pyu_sites_has_code(const pyu_sites *sites, uint64_t code);
+
 void pyu_sites_free(pyu_sites *sites);
 
 #endif
