@@ -2,6 +2,7 @@
 """Times the first `py-stack all --json` after attaching, and its peers. Fails on a missed goal."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -13,15 +14,29 @@ PEERS = {"austin": ["--where"], "py-spy": ["dump", "--pid"], "pystack": ["remote
 COMPARED, TENFOLD, DEEP, WIDE = (100, 200), (100, 2000), (1, 100_000), (2000, 10)
 
 
+OUTPUT = bytearray(b" " * (64 << 20))  # touched now, so that its page faults are not timed
+
+
+def drain(session, command):
+    """Runs a command and returns the size of its output, which it leaves in OUTPUT."""
+    session.send(command)
+    size, end = 0, b"\0done 1\0"
+    while not OUTPUT.endswith(end, 0, size):
+        count = os.readv(session.process.stdout.fileno(), [memoryview(OUTPUT)[size:]])
+        size += count
+        assert count and not OUTPUT.endswith(b"\0done 0\0", 0, size), OUTPUT[:size][-1000:]
+    return size - len(end)
+
+
 def time_command(debugger, threads, depth):
     """Seconds until the last byte has left the debugger, and how far its peak memory rose."""
     with attached(debugger, "sizes.py", "threads", threads, depth) as (session, _):
         pid = session.process.pid
         reset_peak(pid)
         before, start = megabytes(pid), time.perf_counter()
-        output = session.run("py-stack all --json")
+        size = drain(session, "py-stack all --json")
         seconds, growth = time.perf_counter() - start, megabytes(pid) - before
-    shown = [t for t in json.loads(output)["threads"] if t["name"] != "MainThread"]
+    shown = [t for t in json.loads(OUTPUT[:size])["threads"] if t["name"] != "MainThread"]
     assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
     return seconds, growth
 
