@@ -17,7 +17,7 @@
 
 static const uint64_t SECOND = 1000000000;
 static const uint64_t NEVER = UINT64_MAX;
-static const uint64_t LOOK_WHILE_HELD = 100000;
+static const uint64_t LOOK_WHILE_HELD = 20000;
 static const uint64_t LOOK_WHILE_RUNNING = 4000000;
 static const uint64_t SHORTEST_SLEEP = 60000; /* the kernel adds about this much to any sleep */
 static const double LONGEST_SECONDS = 1e9;    /* keeps sums of times far from overflow */

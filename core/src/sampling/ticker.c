@@ -27,6 +27,7 @@ struct pyu_ticker {
 
     bool stopped, lists_changed, gil_moved;
     bool has_greenlets;
+    bool code_unchecked; /* some may have been freed since the cache last heard */
     uint64_t ticks, next_greenlet_look;
 };
 
@@ -77,7 +78,7 @@ void pyu_ticker_destroy(pyu_ticker *ticker) {
 }
 
 /* One vectored read of the due captures and then the watch, which so vouches for all before it. */
-static bool copy_due(pyu_ticker *ticker, pyu_error *error) {
+static bool copy_due(pyu_ticker *ticker, bool checks_code, pyu_error *error) {
     pyu_roster *roster = &ticker->roster;
     pyu_news news;
     if (!PYU_PUSH(ticker->due, &ticker->watch.capture))
@@ -90,7 +91,12 @@ static bool copy_due(pyu_ticker *ticker, pyu_error *error) {
     ticker->due.count = 0;
     ticker->lists_changed |= news.lists_changed;
     ticker->gil_moved |= news.gil_moved;
-    return pyu_sites_new_read(&ticker->sites, news.code_may_be_freed, news.tlbc_generation, error);
+    ticker->code_unchecked |= news.code_may_be_freed;
+    if (!checks_code)
+        return true;
+    bool may_be_freed = ticker->code_unchecked;
+    ticker->code_unchecked = false;
+    return pyu_sites_new_read(&ticker->sites, may_be_freed, news.tlbc_generation, error);
 }
 
 /* False if the thread has gone, or the error is fatal. */
@@ -182,7 +188,9 @@ static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint
         if (!PYU_PUSH(ticker->due, &thread->capture))
             return PYU_FAIL_MEMORY(error);
         bool has_left = false;
-        if (!copy_due(ticker, error) || !walk(ticker, thread, &ticker->again, &doubts, error) ||
+        /* Most confirmations fail early, so only the last pays for checking the code objects. */
+        if (!copy_due(ticker, reads == 1, error) ||
+            !walk(ticker, thread, &ticker->again, &doubts, error) ||
             (ticker->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped &&
              !apply_mode(ticker, thread, &has_left, error)))
             return false;
@@ -258,7 +266,7 @@ static bool read_due_threads(pyu_ticker *ticker, bool *more, pyu_error *error) {
         if (is_due(roster->threads.items[i]))
             ticker->due.items[ticker->due.count++] = &roster->threads.items[i]->capture;
     }
-    if (!copy_due(ticker, error))
+    if (!copy_due(ticker, true, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         pyu_tracked *thread = roster->threads.items[i];

@@ -13,6 +13,7 @@ from pyunwind.views.words import warning_lines
 # A policy that may stop keeps its drops below the first share.
 _SKEWING_DROPS = 0.04
 _HEAVY_PAUSES = 0.25
+_SLOW_STOP_SECONDS = 0.1
 _LEFT_OUT = {
     "cpu": "off the CPU",
     "gil": "without the GIL",
@@ -67,6 +68,11 @@ def _advice(outcome: Outcome) -> list[str]:
         advice.append(
             f"stops held the target for {outcome.paused_seconds / outcome.seconds:.0%} of the run;"
             " lower --rate, or use --nonblocking where the target allows it"
+        )
+    if outcome.stops and outcome.paused_seconds > _SLOW_STOP_SECONDS * outcome.stops:
+        advice.append(
+            f"the debugger took {outcome.paused_seconds / outcome.stops:.1f} s over each stop;"
+            " LLDB 19 does that in a Python that has debug information, and GDB does not"
         )
     return advice
 
