@@ -9,6 +9,7 @@ from typing import Any, ContextManager, Iterator
 
 import gdb
 from pyunwind_gdb_control import run_control
+from pyunwind_gdb_machine import GdbMachine
 from pyunwind_gdb_query import ask
 
 from pyunwind.commands import COMMANDS
@@ -92,6 +93,9 @@ class GdbTarget:
             if match := re.search(rf"^{_HEX}\s*\Z", text, re.MULTILINE):
                 return int(match[1], 16)
         return None
+
+    def machine(self) -> GdbMachine:
+        return GdbMachine(self._inferior, self.threads(), self.kind.is_core)
 
     def run_control(self) -> ContextManager[RunControl]:
         return run_control(self._inferior, is_local=not self.kind.is_remote)

@@ -13,6 +13,7 @@ if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 
 from pyunwind_lldb_control import run_control
+from pyunwind_lldb_machine import LldbMachine
 
 from pyunwind.commands import COMMANDS
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
@@ -115,6 +116,9 @@ class LldbTarget:
             if value:
                 return value
         return None
+
+    def machine(self) -> LldbMachine:
+        return LldbMachine(self._process)
 
     def run_control(self) -> ContextManager[RunControl]:
         return run_control(self._process)

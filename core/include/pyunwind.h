@@ -140,7 +140,8 @@ PYU_API const pyu_runtime_info *pyu_runtime_describe(const pyu_runtime *runtime)
 
 typedef enum pyu_frame_kind {
     PYU_FRAME_PYTHON = 0,
-    PYU_FRAME_GC = 1, /* a garbage collection: "<GC>", with an empty file and no line */
+    PYU_FRAME_GC = 1,     /* a garbage collection: "<GC>", with an empty file and no line */
+    PYU_FRAME_NATIVE = 2, /* in profiles; its file is its module, and it has no line */
 } pyu_frame_kind;
 
 typedef struct pyu_location {
@@ -206,6 +207,10 @@ typedef struct pyu_thread {
     const char *problem;    /* the fault in words; NULL for a complete stack */
     const uint32_t *frames; /* locations, innermost first */
     size_t frame_count;
+    const uint64_t *anchors; /* one for each frame, for pyu_merge_frames */
+    /* Where the version records no waiters, and another thread holds the GIL: the address of the
+     * condition variable on which this one would wait. Otherwise 0. */
+    uint64_t gil_condition;
 } pyu_thread;
 
 typedef struct pyu_snapshot_options {
@@ -222,6 +227,40 @@ PYU_API const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size
 PYU_API const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot);
 /* NULL, or why threads may be missing from the snapshot. */
 PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
+
+/* ---- Native frames, which the debugger unwinds ---- */
+
+/* An anchor is an address in the native frame that runs a Python frame, or 0 if none is known.
+ * Before 3.10 it is this instead: each Python frame has one call of the evaluation function. */
+enum { PYU_ANCHOR_BY_COUNT = 1 };
+
+typedef struct pyu_native_frame {
+    uint64_t stack_start, stack_end; /* its stack pointer, and its caller's */
+    const char *function, *module;   /* UTF-8, or NULL if unknown */
+    bool in_interpreter;             /* its module is the one that holds the runtime */
+} pyu_native_frame;
+
+typedef struct pyu_native_stack {
+    size_t struct_size;
+    const pyu_native_frame *frames; /* innermost first */
+    size_t count;
+    bool is_whole;       /* the unwind reached the start of the thread */
+    bool shows_plumbing; /* keep the frames by which the interpreter makes calls */
+} pyu_native_stack;
+
+typedef struct pyu_merged_frame {
+    uint32_t python; /* an index, or PYU_NONE for a native frame */
+    uint32_t native; /* an index; for a Python frame, of the one that runs it, or PYU_NONE */
+} pyu_merged_frame;
+
+/* Stores the frames of both kinds, innermost first, and returns how many. No Python frame is left
+ * out. `frames` needs room for `count + native->count`. */
+PYU_API size_t pyu_merge_frames(const uint64_t *anchors, size_t count,
+                                const pyu_native_stack *native, pyu_merged_frame *frames);
+
+/* Fills `stack` for a stopped thread, whose ids are as in pyu_thread. What it points to must last
+ * until the next call. False ends the run as interrupted. It must not call the sampler. */
+typedef bool (*pyu_unwind)(void *context, uint64_t tid, uint64_t pthread, pyu_native_stack *stack);
 
 /* ---- Profiles ---- */
 
@@ -309,6 +348,9 @@ typedef struct pyu_sampler_options {
     pyu_mode mode;
     const pyu_thread_id *threads; /* with a count of 0, every thread is sampled */
     size_t thread_count;
+    /* Optional: adds native frames, and makes every tick a stop. It is called with `context`,
+     * within pyu_sampler_stopped. */
+    pyu_unwind unwind;
 } pyu_sampler_options;
 
 enum {

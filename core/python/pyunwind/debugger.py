@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Callable, ContextManager, NamedTuple, Protocol
 
+from pyunwind.machine import Machine
+
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
 # Only QEMU's stub answers this packet. Under qemu-user it ignores requests to stop.
@@ -87,6 +89,8 @@ class Target(Protocol):
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         """The thread's TLS register, such as fs_base. It may be slow."""
+
+    def machine(self) -> Machine: ...
 
     def run_control(self) -> ContextManager[RunControl]:
         """Raises CommandError if the debugger cannot run this target. Leaving restores settings."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
+from pyunwind.machine import Signal
+
 
 class RuntimeInfo(NamedTuple):
     address: int
@@ -22,6 +24,7 @@ class Location(NamedTuple):
     file: str
     line: int | None
     kind: str = "python"
+    pc: int | None = None  # of a native frame in a stack; its file is its module
 
 
 class ThreadState(NamedTuple):
@@ -29,16 +32,22 @@ class ThreadState(NamedTuple):
 
     tid: int  # as the target stored it, which may not be the debugger's
     pthread: int
-    interpreter: int
+    interpreter: int | None  # None for a thread that Python does not know
     name: str | None
     is_main: bool
     gil: str | None
-    checked_by: str
+    checked_by: str | None
     problem: str | None  # None for a complete stack
     frames: Sequence[int]  # indexes into Snapshot.locations, innermost first
+    anchors: bytes = b""  # pyu_thread's, packed
+    gil_condition: int = 0
+    # With --native: each frame's number in the debugger, and what is amiss with the unwind.
+    numbers: tuple[int | None, ...] | None = None
+    native_note: str | None = None
 
 
 class Snapshot(NamedTuple):
     threads: list[ThreadState]
     locations: list[Location]
     problem: str | None  # why threads may be missing
+    signal: Signal | None = None

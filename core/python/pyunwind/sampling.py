@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Sequence
 
 from pyunwind.debugger import Console, RunControl, Stop, Target
@@ -14,6 +14,7 @@ from pyunwind.native.sampler import MODES, STOPPING_POLICIES, Ending, Options, S
 from pyunwind.profile_ids import ProfileIds
 from pyunwind.progress import ProgressLine
 from pyunwind.signaller import Signaller, send_stop
+from pyunwind.unwinder import Unwinder
 
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
@@ -27,6 +28,8 @@ class Plan:
     stopping: str = "default"
     mode: str = "wall"
     threads: Sequence[ThreadState] = ()  # with none, all of them
+    native: bool = False
+    plumbing: bool = False
 
 
 @dataclass(frozen=True)
@@ -157,6 +160,9 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         threads=(ThreadId * len(threads))(*threads),
         thread_count=len(threads),
     )
+    unwinder = Unwinder(target, runtime, plan.plumbing) if plan.native else None
+    if unwinder:
+        options.unwind = unwinder.callback
     with contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
         # A debugger's own interrupt is slow, or is a SIGINT that the target may block.
@@ -178,4 +184,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
 
         run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
-        return run.outcome(ids, plan.mode)
+        outcome = run.outcome(ids, plan.mode)
+        if unwinder and isinstance(unwinder.failure, Exception):
+            detail = f"the native unwind failed: {unwinder.failure}"
+            return replace(outcome, ended_by="error", detail=detail)
+        return outcome

@@ -126,6 +126,9 @@ static bool find_path(pyu_roster *roster, pyu_tracked *thread, size_t depth, uin
 
 static bool find_node(pyu_roster *roster, pyu_tracked *thread, uint32_t *node, pyu_error *error) {
     const pyu_stack *stack = &thread->stack;
+    if (roster->mixer.unwind)
+        return pyu_mixer_node(&roster->mixer, roster->profile, pyu_roster_host(roster, thread),
+                              stack, thread->gc_depth, node, error);
     if (!thread->gc_depth)
         return find_path(roster, thread, stack->frames.count, node, error);
     uint32_t marker = 0;
@@ -160,7 +163,8 @@ static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *erro
 }
 
 bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
-    if (!thread->is_recorded) {
+    /* Native frames change under a Python stack that stands still. */
+    if (!thread->is_recorded || roster->mixer.unwind) {
         uint32_t node = 0;
         if (!follow_host(roster, thread, error) || !find_node(roster, thread, &node, error) ||
             (node != thread->run.node && !flush_run(roster, thread, error)))
@@ -222,4 +226,5 @@ void pyu_roster_free(pyu_roster *roster) {
     free((void *)roster->threads.items);
     pyu_thread_list_free(&roster->list);
     pyu_map_clear(&roster->profile_threads);
+    pyu_mixer_free(&roster->mixer);
 }

@@ -2,6 +2,7 @@
 #ifndef PYU_SAMPLING_ROSTER_H
 #define PYU_SAMPLING_ROSTER_H
 
+#include "sampling/mixer.h"
 #include "sampling/profile.h"
 #include "stacks/walker.h"
 
@@ -20,11 +21,11 @@ typedef struct pyu_tracked {
     bool is_done;    /* it has been read in this tick */
     bool is_settled; /* `stack` holds for as long as the GIL stays where it is */
     bool is_gone;
-    bool is_ignored; /* the user asked for other threads */
-    bool is_skipped; /* the mode leaves this moment out */
-    size_t gc_depth; /* frames outside a collection that it runs, or 0 */
+    bool is_ignored;                 /* the user asked for other threads */
+    bool is_skipped;                 /* the mode leaves this moment out */
+    size_t gc_depth;                 /* frames outside a collection that it runs, or 0 */
     uint64_t host_tid, host_pthread; /* for cpu mode */
-    bool is_recorded; /* `run` is of this very stack */
+    bool is_recorded;                /* `run` is of this very stack */
 
     pyu_count run;            /* samples of one stack that the profile does not have yet */
     PYU_ARRAY(pyu_step) path; /* the last recorded stack */
@@ -40,6 +41,7 @@ typedef struct pyu_roster {
     pyu_thread_list list;
     PYU_ARRAY(pyu_tracked *) threads;
     pyu_map profile_threads;
+    pyu_mixer mixer;
 } pyu_roster;
 
 /* Reads the runtime's lists again. Threads that are still there keep all that is known of them. */

@@ -50,6 +50,10 @@ bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *op
     self->roster =
         (pyu_roster){.heap = &self->heap, .profile = profile, .runtime = runtime->info.address};
     self->lists_changed = true;
+    if (options && options->unwind) {
+        self->roster.mixer = (pyu_mixer){.unwind = options->unwind, .context = options->context};
+        self->walker.with_anchors = true;
+    }
     if (options && !pyu_filter_start(&self->filter, options, &self->roster, error)) {
         pyu_ticker_destroy(self);
         return false;

@@ -1,4 +1,5 @@
 /* The walk along a thread's frame links, and the checks that call it complete. */
+#include "stacks/anchors.h"
 #include "stacks/heap_frames.h"
 #include "stacks/walker.h"
 
@@ -16,6 +17,7 @@ typedef struct chain {
     bool at_entry;      /* the last frame marks an entry from C */
     int64_t depth;      /* Python frames so far, hidden ones too */
     size_t steps;
+    pyu_anchoring anchoring;
 } chain;
 
 static const char FRAME[] = "the frame";
@@ -172,6 +174,8 @@ static bool follow(chain *walk, pyu_error *error) {
             return PYU_FAIL(error, PYU_LIMIT, address, "the chain has too many hidden frames");
         if (!read_frame(walk, address, &frame, error) || !take_frame(walk, &frame, error))
             return false;
+        if (walk->walker->with_anchors)
+            pyu_anchor_frame(&walk->anchoring, walk->walker, thread, &frame, walk->stack);
         last = address;
         address = frame.previous;
     }
@@ -186,10 +190,13 @@ bool pyu_walk_chain(pyu_walker *walker, const pyu_thread_state *thread, pyu_stac
     stack->frames.count = 0;
     stack->fault = PYU_FAULT_NONE;
     stack->has_own_end = false;
-    chain walk = {walker, walker->sites->heap->layout, thread, stack, .depth = 0};
+    chain walk = {walker, walker->sites->heap->layout, thread, stack,
+                  .anchoring.older = thread->cframe};
     bool complete = follow(&walk, error);
     if (!complete && stack->fault == PYU_FAULT_NONE)
         stack->fault = pyu_fault_of(error);
+    if (walker->with_anchors && complete)
+        pyu_anchor_end(&walk.anchoring, walk.layout, thread, stack);
     pyu_reverse_frames(stack, 0);
     pyu_map_clear(&walker->visited);
     return complete;

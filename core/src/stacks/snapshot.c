@@ -34,6 +34,17 @@ static bool keep_frames(const pyu_stack *stack, pyu_thread *thread, pyu_error *e
     return true;
 }
 
+static bool keep_anchors(const pyu_stack *stack, pyu_thread *thread, pyu_error *error) {
+    size_t count = stack->frames.count;
+    uint64_t *anchors = malloc((count + 1) * sizeof *anchors);
+    if (!anchors)
+        return PYU_FAIL_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        anchors[i] = stack->frames.items[count - 1 - i].anchor;
+    thread->anchors = anchors;
+    return true;
+}
+
 static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread *thread,
                        pyu_error *error) {
     pyu_error problem;
@@ -55,7 +66,7 @@ static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread 
         if (!thread->problem)
             return PYU_FAIL_MEMORY(error);
     }
-    return keep_frames(&read->stack, thread, error);
+    return keep_anchors(&read->stack, thread, error) && keep_frames(&read->stack, thread, error);
 }
 
 static const pyu_thread_state *find_host(const pyu_thread_list *list,
@@ -82,6 +93,7 @@ static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thre
         .name = PYU_NONE,
         .is_main = host->pthread == read->list.main_pthread,
         .gil = interpreter->gil_address ? pyu_gil_of(&interpreter->gil, state) : PYU_GIL_UNKNOWN,
+        .gil_condition = pyu_gil_condition(read->heap.layout, interpreter, state),
         .checked_by = has_base ? PYU_CHECK_BASE_FRAME : PYU_CHECK_CHAIN_END,
     };
     return pyu_thread_identify(&read->heap, &read->objects, host->pthread,
@@ -116,7 +128,7 @@ bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *o
         .snapshot = *snapshot,
         .heap = pyu_heap_open(&runtime->target, &runtime->layout),
         .sites = {.heap = &read.heap, .interner = &(*snapshot)->interner, .may_look_up = true},
-        .walker = {.sites = &read.sites},
+        .walker = {.sites = &read.sites, .with_anchors = true},
     };
     bool ok = read_all(&read, runtime->info.address, error);
     free(read.stack.frames.items);
@@ -137,6 +149,7 @@ void pyu_snapshot_destroy(pyu_snapshot *snapshot) {
         return;
     for (size_t i = 0; i < snapshot->threads.count; i++) {
         free((void *)snapshot->threads.items[i].frames);
+        free((void *)snapshot->threads.items[i].anchors);
         free((void *)snapshot->threads.items[i].problem);
     }
     free(snapshot->threads.items);

@@ -72,6 +72,15 @@ pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread) {
     return thread->wants_gil ? PYU_GIL_WAITS : PYU_GIL_RELEASED;
 }
 
+uint64_t pyu_gil_condition(const pyu_layout *layout, const pyu_interpreter *interpreter,
+                           const pyu_thread_state *thread) {
+    if (pyu_has(layout->thread_wants_gil) || !interpreter->gil.locked ||
+        pyu_gil_of(&interpreter->gil, thread) != PYU_GIL_RELEASED)
+        return 0;
+    /* It follows the count of switches in every version. */
+    return interpreter->gil_address + (uint64_t)layout->gil_switches + sizeof(uint64_t);
+}
+
 /* Keeps the first problem, and lets the listing go on unless the error is fatal. */
 static bool note_problem(pyu_thread_list *list, const pyu_error *error) {
     if (list->problem.status == PYU_OK)

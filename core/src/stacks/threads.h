@@ -71,5 +71,8 @@ const pyu_thread_state *pyu_nearer_host(const pyu_thread_state *guest, const pyu
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy);
 pyu_gc_state pyu_parse_gc(const pyu_layout *layout, const uint8_t *copy);
 pyu_gil pyu_gil_of(const pyu_gil_state *gil, const pyu_thread_state *thread);
+/* As pyu_thread.gil_condition. */
+uint64_t pyu_gil_condition(const pyu_layout *layout, const pyu_interpreter *interpreter,
+                           const pyu_thread_state *thread);
 
 #endif

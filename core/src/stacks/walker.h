@@ -10,6 +10,7 @@ enum { PYU_MAX_FRAMES = 1000000 };
 /* A frame that Python shows. */
 typedef struct pyu_frame {
     uint64_t address;
+    uint64_t anchor; /* as pyunwind.h describes; 0 unless the walker is `with_anchors` */
     uint32_t location, function; /* as in pyu_site */
     uint32_t digest;             /* of its bytes, where its callee lies in another copy; else 0 */
     char opcode_kind;
@@ -28,6 +29,7 @@ typedef struct pyu_stack {
 typedef struct pyu_walker {
     pyu_sites *sites;
     pyu_capture *capture; /* NULL to read the target as the walk goes */
+    bool with_anchors;
     pyu_bytes chunk_copy;
     uint8_t small_copy[3 * PYU_MAX_EXTENT];
     pyu_map visited;

@@ -9,6 +9,7 @@ from typing import Callable
 
 from pyunwind import sampling
 from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, choose_formats
@@ -92,6 +93,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         metavar="THREAD",
         help="sample only this thread, by number or name; can be repeated",
     )
+    add_native_options(parser)
     add(
         "-o",
         dest="outputs",
@@ -131,12 +133,15 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 rate=options.rate,
                 stopping=options.stopping,
                 mode=options.mode,
+                native=options.native,
+                plumbing=options.plumbing,
                 threads=_chosen_threads(options.threads, runtime, target),
             )
             return runtime.info, sampling.run_sampling(debugger, target, runtime, plan)
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+    check_native_options(options)
     formats = choose_formats(options.outputs, options.format)
     written, failures = [], []
     with contextlib.ExitStack() as cleanup:
@@ -163,7 +168,7 @@ COMMAND = Command(
     usage=(
         "[COUNT] [--duration SECONDS | --until-stop] [--rate HZ|max]\n"
         "                 [--blocking | --nonblocking] [--mode MODE] [--thread THREAD]...\n"
-        "                 [-o FILE]... [--format FORMAT] [--json]"
+        "                 [--native [--plumbing]] [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
         "A tick samples every thread. The target is read as it runs, and is stopped for\n"

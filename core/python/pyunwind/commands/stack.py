@@ -6,9 +6,12 @@ import argparse
 from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.debugger import Debugger
+from pyunwind.gil_waiters import mark_gil_waiters
 from pyunwind.native.runtime import open_runtime
 from pyunwind.native.snapshot import take_snapshot
+from pyunwind.native_frames import NativeFrames
 from pyunwind.output import OutputFile
 from pyunwind.selection import select_threads
 from pyunwind.sources import Sources
@@ -20,6 +23,7 @@ from pyunwind.views.stack_text import StackText
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("threads", nargs="*", metavar="THREAD", help="a debugger thread number or a Python name")
+    add_native_options(parser)
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, which folds nothing")
     add("-o", dest="output", metavar="FILE", help="write to FILE instead")
@@ -31,12 +35,19 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
         selection = select_threads(options.threads, snapshot.threads, target)
         info = runtime.info
         local_pid = None if runtime.process is None else target.kind.pid
+        machine = target.machine()
+        snapshot = snapshot._replace(signal=machine.signal())
+        selection = mark_gil_waiters(selection, machine, local_pid)
+        if options.native:
+            native = NativeFrames(snapshot, machine, info.address, options.plumbing)
+            selection = native.add_to(selection, debugger)
     if options.json:
         return render_json(info, snapshot, selection, options.limit)
     return [StackText(snapshot, Sources(local_pid), style).render(info, selection, options.limit)]
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+    check_native_options(options)
     if options.output is None:
         for text in _render(debugger, options, console_style(debugger)):
             debugger.write(text)
@@ -48,7 +59,7 @@ def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
 COMMAND = Command(
     name="py-stack",
     summary="Show the Python stack of the selected thread, or of others.",
-    usage="[all | THREAD...] [--limit FRAMES] [--json] [-o FILE]",
+    usage="[all | THREAD...] [--native [--plumbing]] [--limit FRAMES] [--json] [-o FILE]",
     details=(
         "The innermost frame comes first. Text folds equal stacks and recursion.\n"
         "Quote arguments as in a shell. Write name:2 for a thread whose name looks like\n"

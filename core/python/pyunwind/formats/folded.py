@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from typing import Iterator
 
+from pyunwind.model import Location
 from pyunwind.native.profile import Profile
 from pyunwind.text import escape, escape_character
 from pyunwind.views.words import file_and_line
@@ -14,11 +15,13 @@ def _field(text: str) -> bytes:
     return escape(text).replace(";", escape_character(";")).encode()
 
 
+def _frame(place: Location) -> bytes:
+    is_bare = place.kind != "python" and not place.file
+    return _field(place.function if is_bare else f"{place.function} ({file_and_line(place)})")
+
+
 def export(profile: Profile) -> Iterator[bytes]:
-    frames = [
-        _field(f"{place.function} ({file_and_line(place)})" if place.kind != "gc" else "<GC>")
-        for place in profile.locations
-    ]
+    frames = list(map(_frame, profile.locations))
     threads = [_field(thread.name or f"tid:{thread.tid}") for thread in profile.threads]
     merged: collections.Counter[tuple[bytes, int]] = collections.Counter()
     for thread, node, samples in profile.counts:

@@ -10,6 +10,7 @@ from typing import Callable
 from pyunwind.native import structs
 from pyunwind.native.catalog import phrase
 from pyunwind.native.library import Function
+from pyunwind.native.merge import UnwindCallback
 from pyunwind.native.profile import Profile
 from pyunwind.native.runtime import Runtime
 
@@ -46,6 +47,7 @@ class Options(ctypes.Structure):
         ("mode", c_int),
         ("threads", POINTER(ThreadId)),
         ("thread_count", ctypes.c_size_t),
+        ("unwind", UnwindCallback),
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p, string_at
 
 from pyunwind.model import Snapshot, ThreadState
 from pyunwind.native import structs
@@ -34,6 +34,8 @@ def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
         checked_by=_CHECKS[thread.checked_by],
         problem=optional_phrase(thread.problem),
         frames=numbers("I", thread.frames, thread.frame_count),
+        anchors=string_at(thread.anchors, 8 * thread.frame_count),
+        gil_condition=thread.gil_condition,
     )
 
 

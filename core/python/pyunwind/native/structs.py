@@ -106,6 +106,8 @@ class Thread(Structure):
         ("problem", c_char_p),
         ("frames", c_void_p),
         ("frame_count", c_size_t),
+        ("anchors", c_void_p),
+        ("gil_condition", c_uint64),
     )
 
 

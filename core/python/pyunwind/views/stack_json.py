@@ -8,6 +8,7 @@ from typing import Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
 from pyunwind.selection import PairedThread, Selection
+from pyunwind.views.native import native_json, numbered_json, signal_json
 
 
 def render_json(
@@ -21,6 +22,7 @@ def render_json(
         "warning": info.warning,
         "problem": snapshot.problem,
     }
+    head["signal"] = signal_json(snapshot.signal)
     if selection.stateless and not selection.is_all:
         head["without_state"] = [{"tid": t.tid, "thread": t.number} for t in selection.stateless]
     # Frames far outnumber locations, so each location is encoded once.
@@ -28,7 +30,7 @@ def render_json(
     yield _open_list(head, "threads")
     for index, thread in enumerate(selection.threads):
         shown = thread.state.frames[:limit]
-        frames = ", ".join(map(encoded.__getitem__, shown))
+        frames = ", ".join(numbered_json(map(encoded.__getitem__, shown), thread.state))
         opening = _open_list(_thread(thread, len(shown)), "frames")
         yield f"{', ' if index else ''}{opening}{frames}]}}"
     yield "]}\n"
@@ -40,6 +42,8 @@ def _open_list(head: dict[str, object], key: str) -> str:
 
 
 def _frame(location: Location) -> str:
+    if location.kind == "native":
+        return native_json(location)
     line = "null" if location.line is None else location.line
     return (
         f'{{"kind": "{location.kind}", "function": {_quote(location.function)}, '
@@ -58,5 +62,6 @@ def _thread(thread: PairedThread, shown: int) -> dict[str, object]:
         "verdict": "complete" if state.problem is None else "incomplete",
         "checked_by": state.checked_by,
         "problem": state.problem,
+        **({} if state.numbers is None else {"native_problem": state.native_note}),
         "omitted_frames": len(state.frames) - shown,
     }

@@ -9,6 +9,7 @@ from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
 from pyunwind.selection import PairedThread, Selection
 from pyunwind.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
 from pyunwind.views.words import PHASES, file_and_line, runtime_title, warning_lines
 
@@ -21,9 +22,13 @@ class StackText:
         self._sources = sources
         self._style = style
         self._frames: dict[int, str] = {}
+        self._why_stateless = "no Python thread state"
         self._names_interpreters = any(state.interpreter for state in snapshot.threads)
 
     def render(self, info: RuntimeInfo, selection: Selection, limit: int | None) -> str:
+        # A state that was not read, or not paired, may be a stateless thread's.
+        if selection.unpaired or self._snapshot.problem:
+            self._why_stateless = "matched to no Python thread state"
         paragraphs = [self._preamble(info, selection)]
         for group in _group_equal_stacks(selection.threads):
             paragraphs.append([self._heading(group), *self._stack(group[0].state, limit)])
@@ -40,6 +45,7 @@ class StackText:
             parts.append(plural(len(distinct), "thread"))
         missing = self._snapshot.problem and f"threads may be missing: {self._snapshot.problem}"
         title = [", ".join(parts)] if len(parts) > 1 else []
+        title += signal_lines(self._snapshot.signal, self._style)
         return title + warning_lines(self._style, info.warning, missing)
 
     def _heading(self, group: list[PairedThread]) -> str:
@@ -55,7 +61,9 @@ class StackText:
             number = os_thread.number if os_thread else "?"
             lwp = f"(LWP {os_thread.tid})" if os_thread else "(matches no debugger thread)"
             title = " ".join(filter(None, [f"Thread {number}", names[0], lwp]))
-        if self._names_interpreters:
+        if state.interpreter is None:
+            notes.append(self._why_stateless)
+        elif self._names_interpreters:
             title += f" in interpreter {state.interpreter}"
         if state.gil in _GIL_NOTES:
             notes.append(("each " if len(group) > 1 else "") + _GIL_NOTES[state.gil])
@@ -65,32 +73,42 @@ class StackText:
 
     def _stack(self, state: ThreadState, limit: int | None) -> list[str]:
         lines: list[str] = []
-        shown = self._add_frames(fold_recursion(state.frames[:limit]), 0, lines)
+        shown = self._add_frames(state, fold_recursion(state.frames[:limit]), 0, lines)
         total = len(state.frames)
         if shown < total:
             lines.append(self._aside(f"--limit leaves out {plural(total - shown, 'more frame')}"))
         if state.problem is not None:
-            lines.append(f"#{total:<2} {self._style.problem(f'<incomplete: {state.problem}>')}")
+            problem = self._style.problem(f"<incomplete: {state.problem}>")
+            lines.append(f"#{frame_label(state, total):<2} {problem}")
+        if state.native_note:
+            lines.append(self._aside(state.native_note))
         return lines or [self._aside("no Python frames")]
 
-    def _add_frames(self, items: Sequence[Item], number: int, lines: list[str]) -> int:
+    def _add_frames(
+        self, state: ThreadState, items: Sequence[Item], number: int, lines: list[str]
+    ) -> int:
         """Returns the number of the next frame."""
         for item in items:
             if isinstance(item, Repeat):
-                self._add_frames(item.body, number, lines)
+                self._add_frames(state, item.body, number, lines)
                 last = number + item.frames - 1
                 what = f"frames #{number} to #{last} repeat"
+                if state.numbers is not None:
+                    what = f"the {item.frames} frames above repeat"
                 if item.frames == 1:
                     what = "the frame above repeats"
                 lines.append(self._aside(f"{what} {item.times - 1} more times"))
                 number += item.frames * item.times
             else:
-                lines.append(f"#{number:<2} {self._frames.get(item) or self._frame(item)}")
+                text = self._frames.get(item) or self._frame(item)
+                lines.append(f"#{frame_label(state, number):<2} {text}")
                 number += 1
         return number
 
     def _frame(self, index: int) -> str:
         location, style = self._snapshot.locations[index], self._style
+        if location.kind == "native":
+            return native_text(location, style)
         text = f"{style.function(location.function)} at {style.place(file_and_line(location))}"
         source = self._sources.line(location.file, location.line)
         if source:
@@ -104,9 +122,7 @@ class StackText:
     def _stateless(self, selection: Selection) -> str:
         threads = selection.stateless
         title = _numbered(threads) + (f" (LWP {threads[0].tid})" if len(threads) == 1 else "")
-        # A state that was not read, or not paired, may be this thread's.
-        certain = not selection.unpaired and not self._snapshot.problem
-        note = "no Python thread state" if certain else "matched to no Python thread state"
+        note = self._why_stateless
         if self._snapshot.threads and not selection.is_all:
             note += "; `py-stack all` shows those there are"
         return f"{self._style.heading(title)}: {note}"
@@ -124,6 +140,13 @@ def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]
         state = thread.state
         key: object = index
         if state.problem is None and thread.os_thread:
-            key = tuple(state.frames), state.interpreter, state.gil, state.checked_by
+            key = (
+                tuple(state.frames),
+                state.numbers,
+                state.native_note,
+                state.interpreter,
+                state.gil,
+                state.checked_by,
+            )
         groups.setdefault(key, []).append(thread)
     return list(groups.values())

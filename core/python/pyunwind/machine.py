@@ -1,0 +1,46 @@
+"""What an adapter knows of threads below Python: native frames, registers and signals."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from pyunwind.debugger import OsThread
+
+MAX_NATIVE_FRAMES = 100_000
+# The first two arguments of a system call, on x86-64 and on aarch64.
+ARGUMENT_REGISTERS = (("rdi", "rsi"), ("x0", "x1"))
+# How debuggers stop a process for their own ends.
+DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")
+
+
+class NativeFrame(NamedTuple):
+    pc: int
+    sp: int
+    function: str | None
+    module: str | None  # a path
+
+
+class Unwind(NamedTuple):
+    frames: list[NativeFrame]  # a frame's index is its number in the debugger
+    stack_end: int = 0  # of the last frame, if known
+    problem: str | None = None  # why it ended early, if the debugger says
+
+
+class Signal(NamedTuple):
+    name: str
+    thread: OsThread | None
+
+
+class Machine(Protocol):
+    """Each method leaves the selected thread and frame as they were."""
+
+    def unwind(self, thread: OsThread) -> Unwind: ...
+
+    def module_at(self, address: int) -> str | None: ...
+
+    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
+        """For each thread, its ARGUMENT_REGISTERS; empty if they cannot be read."""
+
+    def signal(self) -> Signal | None:
+        """The one that stopped or killed the process, unless it is one of DEBUGGER_SIGNALS."""

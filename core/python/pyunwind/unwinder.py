@@ -1,0 +1,44 @@
+"""Gives the sampler the native frames of a thread, at a stop."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from pyunwind.debugger import OsThread, Target
+from pyunwind.machine import Unwind
+from pyunwind.native.merge import NativeStack, UnwindCallback, native_stack
+from pyunwind.native.runtime import Runtime
+from pyunwind.pairing import pair_threads
+
+
+class _Ids(NamedTuple):
+    tid: int
+    pthread: int
+    is_main: bool = False
+
+
+class Unwinder:
+    def __init__(self, target: Target, runtime: Runtime, shows_plumbing: bool) -> None:
+        self._target = target
+        self._machine = target.machine()
+        self._interpreter = self._machine.module_at(runtime.info.address)
+        self._shows_plumbing = shows_plumbing
+        self._threads: dict[_Ids, OsThread | None] = {}
+        self._stack = NativeStack()  # keeps alive what the library is reading
+        self.failure: BaseException | None = None
+        self.callback = UnwindCallback(self._unwind)
+
+    def _unwind(self, _context: object, tid: int, pthread: int, result: Any) -> bool:
+        try:
+            self._stack = result[0] = self._native_stack(_Ids(tid, pthread))
+        except BaseException as failure:  # which ctypes would discard
+            self.failure = failure
+        return self.failure is None
+
+    def _native_stack(self, ids: _Ids) -> NativeStack:
+        threads = self._target.threads()
+        if self._threads.get(ids) not in threads:
+            [self._threads[ids]] = pair_threads([ids], threads, self._target)
+        thread = self._threads[ids]
+        unwind = self._machine.unwind(thread) if thread else Unwind([])
+        return native_stack(unwind, self._interpreter, self._shows_plumbing)

@@ -1,0 +1,116 @@
+"""Native frames, registers and signals, from GDB."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import signal
+from typing import Iterator
+
+import gdb
+from pyunwind_gdb_query import ask
+
+from pyunwind.debugger import OsThread
+from pyunwind.machine import (
+    ARGUMENT_REGISTERS,
+    DEBUGGER_SIGNALS,
+    MAX_NATIVE_FRAMES,
+    NativeFrame,
+    Signal,
+    Unwind,
+)
+
+_PROGRAM_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.(?!reg|note|auxv)\S+$", re.MULTILINE)
+_NATURAL_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
+
+
+@contextlib.contextmanager
+def _keeping_selection() -> Iterator[None]:
+    thread, frame = gdb.selected_thread(), None
+    with contextlib.suppress(gdb.error):
+        frame = gdb.selected_frame()
+    try:
+        yield
+    finally:
+        with contextlib.suppress(gdb.error):
+            if thread is not None and thread.is_valid():
+                thread.switch()
+                if frame is not None:
+                    frame.select()
+
+
+def _arguments() -> tuple[int, ...]:
+    for names in ARGUMENT_REGISTERS:
+        with contextlib.suppress(gdb.error, ValueError):
+            return tuple(int(gdb.newest_frame().read_register(name)) for name in names)
+    return ()
+
+
+def _signal_name() -> str | None:
+    """Of the last signal that the selected thread got."""
+    with contextlib.suppress(gdb.error, ValueError, TypeError):
+        return signal.Signals(int(gdb.convenience_variable("_siginfo")["si_signo"])).name
+    return None
+
+
+class GdbMachine:
+    def __init__(self, inferior: gdb.Inferior, threads: list[OsThread], is_core: bool) -> None:
+        self._inferior = inferior
+        self._threads = threads
+        self._is_core = is_core
+        self._handles: dict[int, gdb.InferiorThread] = {}
+        self._program: list[range] | None = None
+
+    def _switch(self, thread: OsThread) -> None:
+        if thread.number not in self._handles:
+            self._handles = {each.num: each for each in self._inferior.threads()}
+        self._handles[thread.number].switch()
+
+    def module_at(self, address: int) -> str | None:
+        if library := gdb.solib_name(address):
+            return str(library)
+        if self._program is None:
+            rows = _PROGRAM_SECTION.findall(ask("info files"))
+            self._program = [range(int(start, 16), int(end, 16)) for start, end in rows]
+        is_in_program = any(address in section for section in self._program)
+        return self._inferior.progspace.filename if is_in_program else None
+
+    def unwind(self, thread: OsThread) -> Unwind:
+        frames: list[NativeFrame] = []
+        with _keeping_selection():
+            try:
+                self._switch(thread)
+                frame = gdb.newest_frame()
+                while frame is not None and len(frames) < MAX_NATIVE_FRAMES:
+                    pc, sp = int(frame.pc()), int(frame.read_register("sp"))
+                    frames.append(NativeFrame(pc, sp, frame.name(), self.module_at(pc)))
+                    reason, frame = frame.unwind_stop_reason(), frame.older()
+                    if frame is None and reason not in _NATURAL_ENDS:
+                        return Unwind(frames, problem=gdb.frame_stop_reason_string(reason))
+            except (gdb.error, UnicodeError) as error:
+                return Unwind(frames, problem=str(error).rstrip("."))
+        return Unwind(frames)
+
+    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
+        found = []
+        with _keeping_selection():
+            for thread in threads:
+                self._switch(thread)
+                found.append(_arguments())
+        return found
+
+    def signal(self) -> Signal | None:
+        if self._is_core:  # which starts with the thread that got it
+            with _keeping_selection():
+                self._switch(self._threads[0])
+                name = _signal_name()
+            return Signal(name, self._threads[0]) if name and name not in DEBUGGER_SIGNALS else None
+        match = re.search(r"It stopped (?:at|with) signal (\w+)", ask("info program"))
+        if not match or match[1] in DEBUGGER_SIGNALS:
+            return None
+        with _keeping_selection():
+            for thread in self._threads:
+                self._switch(thread)
+                if _signal_name() == match[1]:
+                    return Signal(match[1], thread)
+        return Signal(match[1], None)

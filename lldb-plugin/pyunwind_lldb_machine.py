@@ -1,0 +1,63 @@
+"""Native frames, registers and signals, from LLDB."""
+
+from __future__ import annotations
+
+import lldb
+
+from pyunwind.debugger import OsThread
+from pyunwind.machine import (
+    ARGUMENT_REGISTERS,
+    DEBUGGER_SIGNALS,
+    MAX_NATIVE_FRAMES,
+    NativeFrame,
+    Signal,
+    Unwind,
+)
+
+
+def _function(frame: lldb.SBFrame) -> str | None:
+    name: str | None = frame.GetFunctionName()
+    return None if not name or name.startswith("___lldb_unnamed_symbol") else name
+
+
+def _arguments(frame: lldb.SBFrame) -> tuple[int, ...]:
+    for names in ARGUMENT_REGISTERS:
+        registers = [frame.FindRegister(name) for name in names]
+        if all(register.IsValid() for register in registers):
+            return tuple(register.GetValueAsUnsigned(0) for register in registers)
+    return ()
+
+
+class LldbMachine:
+    def __init__(self, process: lldb.SBProcess) -> None:
+        self._process = process
+
+    def module_at(self, address: int) -> str | None:
+        module = self._process.GetTarget().ResolveLoadAddress(address).GetModule()
+        return module.GetFileSpec().fullpath if module.IsValid() else None
+
+    def unwind(self, thread: OsThread) -> Unwind:
+        handle = self._process.GetThreadByIndexID(thread.number)
+        frames, end = [], 0
+        for number in range(MAX_NATIVE_FRAMES):
+            frame = handle.GetFrameAtIndex(number)
+            if not frame.IsValid():
+                break
+            module = frame.GetModule().GetFileSpec().fullpath
+            frames.append(NativeFrame(frame.GetPC(), frame.GetSP(), _function(frame), module))
+            end = frame.GetCFA()
+        return Unwind(frames, 0 if end == lldb.LLDB_INVALID_ADDRESS else end)
+
+    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
+        handles = (self._process.GetThreadByIndexID(thread.number) for thread in threads)
+        return [_arguments(handle.GetFrameAtIndex(0)) for handle in handles]
+
+    def signal(self) -> Signal | None:
+        signals = self._process.GetUnixSignals()
+        for thread in self._process:
+            if thread.GetStopReason() == lldb.eStopReasonSignal:
+                number = thread.GetStopReasonDataAtIndex(0)
+                name = signals.GetSignalAsCString(number)
+                if name and name not in DEBUGGER_SIGNALS and signals.GetShouldStop(number):
+                    return Signal(name, OsThread(thread.GetIndexID(), thread.GetThreadID()))
+        return None

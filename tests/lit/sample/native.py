@@ -1,0 +1,18 @@
+# Profiles have C frames between the Python frames, on each way of anchoring them.
+# PYTHONS: oldest 3.10.22 system newest
+from harness.extensions import crashing_target
+from harness.profiles import read_folded
+from harness.session import Session
+
+with crashing_target() as target, Session() as session:
+    session.attach(target)
+    assert "--nonblocking" in session.fail("py-sample --native --nonblocking")
+    assert "Add --native" in session.fail("py-sample --plumbing")
+    summary = session.json("py-sample 4 --native --json -o native.folded")
+    assert (summary["stops"], summary["samples"]) == (4, 4), summary
+    for _, stack, _ in read_folded("native.folded"):
+        ours = [f.split(" (")[0] for f in stack if "render.py" in f or "crasher.so" in f]
+        if session.kind == "lldb" and "<native frames missing>" in stack:
+            assert [n for n in ours if n != "crasher_each_row"] == ["<module>", "render", "on_row"]
+        else:
+            assert ours == ["<module>", "render", "crasher_each_row", "on_row"], stack

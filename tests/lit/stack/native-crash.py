@@ -1,0 +1,45 @@
+# A segfault in a C extension, under a Python callback, under C: live, and from the debugger's core.
+# PYTHONS: supported system
+import re
+
+from harness.extensions import crashing_target
+from harness.session import Session
+
+ORDER = ["store_pixel", "crasher_draw", "paint", "on_row", "crasher_each_row", "render", "<module>"]
+
+
+def check(session, target):
+    shown = session.json("py-stack all --native --json")
+    assert shown["signal"] == {"name": "SIGSEGV", "tid": target.pid, "thread": 1}, shown["signal"]
+    main, watchdog = shown["threads"]
+    ours = [f for f in main["frames"] if f["kind"] == "python" or f["module"] == "crasher.so"]
+    names = [frame["function"] for frame in ours]
+    if session.kind == "lldb" and "ends early" in (main["native_problem"] or ""):
+        assert [n for n in names if n != "crasher_each_row"] == ORDER[:4] + ORDER[5:], names
+    else:
+        assert names == ORDER and main["native_problem"] is None, main
+        assert None not in [frame["frame"] for frame in ours], ours
+    assert "_PyEval_EvalFrameDefault" not in [frame["function"] for frame in main["frames"]]
+    assert "watchdog" in [frame["function"] for frame in watchdog["frames"]], watchdog
+    assert watchdog["interpreter"] is None, watchdog
+    return ours
+
+
+with crashing_target() as target, Session() as session:
+    session.attach(target)
+    assert session.json("py-stack --json")["signal"] is None
+    target.send("crash")
+    session.resume()
+    draw, paint = check(session, target)[1:3]
+    select = "frame" if session.kind == "gdb" else "frame select"
+    assert "_PyEval_EvalFrameDefault" in session.run(f"{select} {paint['frame']}")
+    assert "crasher_draw" in session.run(f"{select} {draw['frame']}")
+    text = session.run("py-stack all --native --plumbing")
+    assert "Thread 1 received SIGSEGV" in text and "#1  crasher_draw in crasher.so" in text, text
+    assert re.search(rf"#{paint['frame']} +paint at (.*\n)+#{paint['frame']} +_PyEval_Eval", text)
+    assert "crasher_draw" in session.run("frame" if session.kind == "gdb" else "frame info")
+    if session.kind == "gdb":
+        core = session.write_core("crash.core")
+        session.kill()
+        session.open_core(core, target.executable)
+        check(session, target)
