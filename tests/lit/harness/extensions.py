@@ -3,7 +3,13 @@
 import subprocess
 
 from harness import matrix
+from harness.session import Session
 from harness.target import Target, compile_c
+
+
+def unwinding_session():
+    """GDB's --readnever also keeps it from reading .eh_frame, without which it unwinds wrongly."""
+    return Session(dwarf=matrix.debugger_kind(matrix.this_debugger()) == "gdb")
 
 
 def crashing_target():

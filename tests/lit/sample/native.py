@@ -1,10 +1,9 @@
 # Profiles have C frames between the Python frames, on each way of anchoring them.
 # PYTHONS: oldest 3.10.22 system newest
-from harness.extensions import crashing_target
+from harness.extensions import crashing_target, unwinding_session
 from harness.profiles import read_folded
-from harness.session import Session
 
-with crashing_target() as target, Session() as session:
+with crashing_target() as target, unwinding_session() as session:
     session.attach(target)
     assert "--nonblocking" in session.fail("py-sample --native --nonblocking")
     assert "Add --native" in session.fail("py-sample --plumbing")

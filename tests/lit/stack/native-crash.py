@@ -2,8 +2,7 @@
 # PYTHONS: supported system
 import re
 
-from harness.extensions import crashing_target
-from harness.session import Session
+from harness.extensions import crashing_target, unwinding_session
 
 ORDER = ["store_pixel", "crasher_draw", "paint", "on_row", "crasher_each_row", "render", "<module>"]
 
@@ -25,18 +24,23 @@ def check(session, target):
     return ours
 
 
-with crashing_target() as target, Session() as session:
+with crashing_target() as target, unwinding_session() as session:
     session.attach(target)
     assert session.json("py-stack --json")["signal"] is None
     target.send("crash")
     session.resume()
     draw, paint = check(session, target)[1:3]
     select = "frame" if session.kind == "gdb" else "frame select"
-    assert "_PyEval_EvalFrameDefault" in session.run(f"{select} {paint['frame']}")
+    number = paint["frame"]
+    if number is not None:
+        assert "_PyEval_EvalFrameDefault" in session.run(f"{select} {number}")
     assert "crasher_draw" in session.run(f"{select} {draw['frame']}")
     text = session.run("py-stack all --native --plumbing")
     assert "Thread 1 received SIGSEGV" in text and "#1  crasher_draw in crasher.so" in text, text
-    assert re.search(rf"#{paint['frame']} +paint at (.*\n)+#{paint['frame']} +_PyEval_Eval", text)
+    if number is None:
+        assert "#?  paint at" in text and "[the native unwind ends early" in text, text
+    else:
+        assert re.search(rf"#{number} +paint at (.*\n)+#{number} +_PyEval_Eval", text), text
     assert "crasher_draw" in session.run("frame" if session.kind == "gdb" else "frame info")
     if session.kind == "gdb":
         core = session.write_core("crash.core")
