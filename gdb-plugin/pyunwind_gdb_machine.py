@@ -64,6 +64,8 @@ class GdbMachine:
     def _switch(self, thread: OsThread) -> None:
         if thread.number not in self._handles:
             self._handles = {each.num: each for each in self._inferior.threads()}
+        if self._is_core:  # takes up any warning about its register notes, which would spoil JSON
+            ask(f"thread apply {self._inferior.num}.{thread.number} -q output $pc")
         self._handles[thread.number].switch()
 
     def module_at(self, address: int) -> str | None:
