@@ -142,6 +142,7 @@ typedef enum pyu_frame_kind {
     PYU_FRAME_PYTHON = 0,
     PYU_FRAME_GC = 1,     /* a garbage collection: "<GC>", with an empty file and no line */
     PYU_FRAME_NATIVE = 2, /* in profiles; its file is its module, and it has no line */
+    PYU_FRAME_TASK = 3,   /* in profiles: "<task NAME>", with an empty file and no line */
 } pyu_frame_kind;
 
 typedef struct pyu_location {
@@ -262,6 +263,37 @@ PYU_API size_t pyu_merge_frames(const uint64_t *anchors, size_t count,
  * until the next call. False ends the run as interrupted. It must not call the sampler. */
 typedef bool (*pyu_unwind)(void *context, uint64_t tid, uint64_t pthread, pyu_native_stack *stack);
 
+/* ---- The asyncio tasks of a stopped target ---- */
+
+typedef struct pyu_tasks pyu_tasks;
+
+typedef struct pyu_asyncio_task {
+    uint64_t address;
+    uint64_t pthread; /* of the thread that runs its loop; 0 if none does, or it is unknown */
+    int64_t interpreter;
+    uint32_t name, problem;                /* strings, or PYU_NONE */
+    uint32_t first_frame, frame_count;     /* its part of the view's frames, innermost first */
+    uint32_t first_awaiter, awaiter_count; /* its part of the view's awaiters */
+    bool is_running;
+} pyu_asyncio_task;
+
+typedef struct pyu_tasks_view {
+    const pyu_catalog *catalog;
+    const pyu_asyncio_task *tasks;
+    size_t task_count;
+    const uint32_t *frames; /* locations */
+    size_t frame_count;
+    const uint32_t *awaiters; /* indices of tasks */
+    size_t awaiter_count;
+    const char *problem; /* NULL, or why tasks may be missing */
+} pyu_tasks_view;
+
+/* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem
+ * and fails nothing else. Fails with PYU_UNSUPPORTED before 3.11. */
+PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, pyu_tasks **tasks, pyu_error *error);
+PYU_API const pyu_tasks_view *pyu_tasks_describe(const pyu_tasks *tasks);
+PYU_API void pyu_tasks_destroy(pyu_tasks *tasks);
+
 /* ---- Profiles ---- */
 
 typedef struct pyu_profile pyu_profile;
@@ -328,6 +360,13 @@ typedef enum pyu_mode {
     PYU_MODE_EXCEPTION = 3, /* while it raises or handles an exception */
 } pyu_mode;
 
+/* With any but the first, every tick is a stop. */
+typedef enum pyu_task_choice {
+    PYU_TASKS_NONE = 0,
+    PYU_TASKS_RUNNING = 1, /* a running asyncio task shows under the tasks that await it */
+    PYU_TASKS_ALL = 2,     /* and each waiting task that awaits no other is a sample too */
+} pyu_task_choice;
+
 typedef struct pyu_thread_id {
     uint64_t tid, pthread; /* as in pyu_thread */
 } pyu_thread_id;
@@ -351,6 +390,7 @@ typedef struct pyu_sampler_options {
     /* Optional: adds native frames, and makes every tick a stop. It is called with `context`,
      * within pyu_sampler_stopped. */
     pyu_unwind unwind;
+    pyu_task_choice tasks;
 } pyu_sampler_options;
 
 enum {

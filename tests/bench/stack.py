@@ -12,6 +12,7 @@ from common import attached, install_peers, matrix, megabytes, parse_options, re
 
 PEERS = {"austin": ["--where"], "py-spy": ["dump", "--pid"], "pystack": ["remote"]}
 COMPARED, TENFOLD, DEEP, WIDE = (100, 200), (100, 2000), (1, 100_000), (2000, 10)
+TASKS = 10_000
 
 
 OUTPUT = bytearray(b" " * (64 << 20))  # touched now, so that its page faults are not timed
@@ -39,6 +40,16 @@ def time_command(debugger, threads, depth):
     shown = [t for t in json.loads(OUTPUT[:size])["threads"] if t["name"] != "MainThread"]
     assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
     return seconds, growth
+
+
+def time_tasks(debugger):
+    with attached(debugger, "tasks.py", TASKS) as (session, _):
+        start = time.perf_counter()
+        output = session.run("py-stack all --tasks --json")
+        seconds = time.perf_counter() - start
+    workers = [t for t in json.loads(output)["tasks"] if t["name"].startswith("worker-")]
+    assert [(len(t["frames"]), len(t["awaited_by"])) for t in workers] == [(2, 1)] * TASKS
+    return seconds
 
 
 def time_peer(name, pid):
@@ -76,7 +87,10 @@ def main():
         tenfold, _ = measure(debugger, TENFOLD, min(options.runs, 3))
         deep, deep_megabytes = measure(debugger, DEEP, min(options.runs, 3))
         measure(debugger, WIDE, 1)
+        times_of_tasks = [time_tasks(debugger) for _ in range(min(options.runs, 3))]
+        tasks = report(debugger, (TASKS, 2), times_of_tasks, "tasks")
         goals = {
+            "10,000 tasks in 1 s": tasks < 1,
             "no slower than Austin": compared <= peers["austin"],
             "ten times the frames in about ten times the time": tenfold <= 12 * compared,
             "100,000 frames in 1 s and 100 MB": deep < 1 and deep_megabytes < 100,

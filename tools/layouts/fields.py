@@ -237,6 +237,45 @@ NUMBERS: dict[str, Spec] = {
     "managed_dict_distance": {11: "3 * sizeof(void *)", 13: "-MANAGED_DICT_OFFSET"},
 }
 
+
+def _after_header(distances: dict[int, int | str]) -> Spec:
+    return {minor: f"sizeof(PyObject) + {distance}" for minor, distance in distances.items()}
+
+
+# What reading asyncio tasks needs. Futures and tasks are in no header: the tests check their
+# offsets against asyncio itself.
+ASYNCIO_NUMBERS: dict[str, Spec] = {
+    "header": "sizeof(PyObject)",
+    "first_callback": _after_header({11: 8}),
+    "more_callbacks": _after_header({11: 24}),
+    "state": _after_header({11: 72, 13: 80, 14: 88}),
+    "awaited_by": _after_header({14: 80}),
+    "awaited_by_is_set": _after_header({14: 93}),
+    "task_waiter": _after_header({11: 112, 13: 96, 14: 104}),
+    "task_coroutine": _after_header({11: 120, 13: 104, 14: 112}),
+    "task_name": _after_header({11: 128, 13: 112, 14: 120}),
+    "task_node": _after_header({14: 136}),
+    "task_size": _after_header({11: 160, 13: 128, 14: "152 + TASK_THREAD_ID_SIZE"}),
+    "thread_head": {14: "offsetof(_PyThreadStateImpl, asyncio_tasks_head)"},
+    "interp_head": {14: "offsetof(PyInterpreterState, asyncio_tasks_head)"},
+    "delegating_state": {11: "FRAME_SUSPENDED", 13: "FRAME_SUSPENDED_YIELD_FROM"},
+    "stack_pointer": {14: "offsetof(_PyInterpreterFrame, stackpointer)"},
+    "awaited_depth": {11: "1", 15: "2"},  # the awaited object's place, from the top of the stack
+    "type_base": "offsetof(PyTypeObject, tp_base)",
+    "set_used": "offsetof(PySetObject, used)",
+    "set_mask": "offsetof(PySetObject, mask)",
+    "set_table": "offsetof(PySetObject, table)",
+    "tuple_items": "offsetof(PyTupleObject, ob_item)",
+    "list_items": "offsetof(PyListObject, ob_item)",
+    "method_size": "sizeof(PyMethodObject)",
+    "function_size": "sizeof(PyFunctionObject)",
+    "function_name": "offsetof(PyFunctionObject, func_qualname)",
+    "closure": "offsetof(PyFunctionObject, func_closure)",
+}
+NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})
+# The target publishes these apart from _Py_DebugOffsets, and they move between patch releases.
+FALLBACKS = ("aio_thread_head", "aio_interp_head")
+
 # A function that each version was the first to export. Before 3.13 it names the version of an
 # interpreter that has no sys module yet, or no longer.
 MARKER_SYMBOLS = {
@@ -275,6 +314,12 @@ struct old_dict_keys {
     Py_ssize_t usable, dk_nentries;
     char dk_indices[];
 };
+
+#ifdef Py_GIL_DISABLED
+#define TASK_THREAD_ID_SIZE sizeof(uintptr_t)
+#else
+#define TASK_THREAD_ID_SIZE 0
+#endif
 
 #define STATE_BIT(member) ({                       \\
     PyASCIIObject text;                            \\

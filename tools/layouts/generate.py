@@ -114,6 +114,8 @@ def differences(build: Build, tables: str) -> Iterator[str]:
         name += "_size" if macro == "PYU_STRUCT" else ""
         if macro != "PYU_PUBLISHED" and build.rows.get(f"PYU_PUBLISHED({name}", ABSENT) != ABSENT:
             continue  # the target's own value is used, and may move
+        if name in fields.FALLBACKS:
+            continue
         row = re.search(rf"^{re.escape(head)},(.*)\)$", tables, re.MULTILINE)
         if not row or int(row[1].split(",")[columns.index(build.name)]) != value:
             yield f"has {name} = {value}, unlike the table"

@@ -10,7 +10,15 @@ from pyunwind.debugger import Console, RunControl, Stop, Target
 from pyunwind.model import ThreadState
 from pyunwind.native.profile import Profile
 from pyunwind.native.runtime import Runtime
-from pyunwind.native.sampler import MODES, STOPPING_POLICIES, Ending, Options, Sampler, ThreadId
+from pyunwind.native.sampler import (
+    MODES,
+    STOPPING_POLICIES,
+    TASK_CHOICES,
+    Ending,
+    Options,
+    Sampler,
+    ThreadId,
+)
 from pyunwind.profile_ids import ProfileIds
 from pyunwind.progress import ProgressLine
 from pyunwind.signaller import Signaller, send_stop
@@ -30,6 +38,7 @@ class Plan:
     threads: Sequence[ThreadState] = ()  # with none, all of them
     native: bool = False
     plumbing: bool = False
+    tasks: str | None = None  # one of TASK_CHOICES
 
 
 @dataclass(frozen=True)
@@ -159,6 +168,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         mode=MODES.index(plan.mode),
         threads=(ThreadId * len(threads))(*threads),
         thread_count=len(threads),
+        tasks=TASK_CHOICES.index(plan.tasks),
     )
     unwinder = Unwinder(target, runtime, plan.plumbing) if plan.native else None
     if unwinder:

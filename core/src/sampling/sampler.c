@@ -220,7 +220,7 @@ static pyu_stopping choose_stopping(const pyu_runtime *runtime,
                                     const pyu_sampler_options *options) {
     /* Before 3.11 no two frames share a copy, so a running read is hardly ever to be trusted. */
     bool reads_well = pyu_has(runtime->layout.thread_chunk);
-    if (!options->process || options->unwind ||
+    if (!options->process || options->unwind || options->tasks ||
         (options->stopping == PYU_STOPPING_AS_NEEDED && !reads_well))
         return PYU_STOPPING_ALWAYS;
     return options->stopping;
@@ -237,8 +237,9 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *g
             error, PYU_UNSUPPORTED, 0,
             "a running target can be read only by the direct reader, which is not in use");
     if ((unsigned)options->stopping > PYU_STOPPING_NEVER || !options->request_stop ||
-        (options->unwind && options->stopping == PYU_STOPPING_NEVER) || !(options->rate > 0) ||
-        !(options->seconds >= 0))
+        (unsigned)options->tasks > PYU_TASKS_ALL || (options->unwind && options->tasks) ||
+        ((options->unwind || options->tasks) && options->stopping == PYU_STOPPING_NEVER) ||
+        !(options->rate > 0) || !(options->seconds >= 0))
         return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "the sampler's options are not valid");
     pyu_sampler *created = calloc(1, sizeof *created);
     if (!created)

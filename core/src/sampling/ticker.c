@@ -4,6 +4,7 @@
 #include "sampling/calls.h"
 #include "sampling/filter.h"
 #include "sampling/roster.h"
+#include "sampling/task_stacks.h"
 #include "sampling/watch.h"
 #include "stacks/collection.h"
 #include "stacks/greenlet.h"
@@ -21,6 +22,7 @@ struct pyu_ticker {
     pyu_watch watch;
     pyu_calls calls;
     pyu_filter filter;
+    pyu_task_stacks tasks;
     PYU_ARRAY(pyu_capture *) due;
     pyu_ranges ranges;
     pyu_stack fresh, again;
@@ -54,7 +56,10 @@ bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *op
         self->roster.mixer = (pyu_mixer){.unwind = options->unwind, .context = options->context};
         self->walker.with_anchors = true;
     }
-    if (options && !pyu_filter_start(&self->filter, options, &self->roster, error)) {
+    self->tasks.graph.sites = &self->sites;
+    self->tasks.choice = options ? options->tasks : PYU_TASKS_NONE;
+    if ((self->tasks.choice && !pyu_tasks_are_readable(&runtime->layout, error)) ||
+        (options && !pyu_filter_start(&self->filter, options, &self->roster, error))) {
         pyu_ticker_destroy(self);
         return false;
     }
@@ -68,6 +73,7 @@ void pyu_ticker_destroy(pyu_ticker *ticker) {
     pyu_profile_destroy(ticker->roster.profile);
     pyu_roster_free(&ticker->roster);
     pyu_capture_free(&ticker->watch.capture);
+    pyu_task_stacks_free(&ticker->tasks);
     pyu_calls_free(&ticker->calls);
     pyu_deriver_free(&ticker->deriver);
     pyu_walker_free(&ticker->walker);
@@ -336,6 +342,8 @@ static bool tally(pyu_ticker *ticker, pyu_tracked *thread, pyu_tick *tick, pyu_e
         tick->skipped++;
     } else if (fault == PYU_FAULT_NONE) {
         tick->accepted++;
+        if (ticker->tasks.choice)
+            pyu_task_stacks_tally(&ticker->tasks, thread, tick);
     } else {
         tick->rejected[fault]++;
         tick->is_marred = true;
@@ -356,6 +364,8 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
             !read_due_threads(ticker, &more, error))
             return false;
     }
+    if (ticker->tasks.choice && !pyu_task_stacks_read(&ticker->tasks, roster, error))
+        return false;
     *tick = (pyu_tick){.interpreter_gone = roster->list.interpreters.count == 0};
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
@@ -372,7 +382,8 @@ bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *erro
         pyu_tracked *thread = roster->threads.items[i];
         if (has_result(thread) && !thread->is_skipped && thread->stack.fault == PYU_FAULT_NONE &&
             thread->stack.frames.count > 0 && is_wanted(ticker, thread) &&
-            !pyu_roster_record(roster, thread, error))
+            !(ticker->tasks.choice ? pyu_task_stacks_record(&ticker->tasks, roster, thread, error)
+                                   : pyu_roster_record(roster, thread, error)))
             return false;
     }
     return pyu_roster_name(roster, false, error);

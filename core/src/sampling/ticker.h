@@ -17,7 +17,7 @@ typedef struct pyu_tick {
 } pyu_tick;
 
 /* Call it while the target is stopped. The runtime must outlive the ticker. Of the options,
- * which may be NULL, it heeds the mode, the threads and the process. */
+ * which may be NULL, it heeds the mode, the threads, the tasks and the process. */
 bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
                        pyu_ticker **ticker, pyu_error *error);
 void pyu_ticker_destroy(pyu_ticker *ticker);

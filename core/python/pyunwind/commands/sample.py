@@ -94,6 +94,8 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         help="sample only this thread, by number or name; can be repeated",
     )
     add_native_options(parser)
+    add("--tasks", action="store_true", help="put the running asyncio task under its awaiters")
+    add("--waiting-tasks", action="store_true", help="like --tasks, and count waiting tasks too")
     add(
         "-o",
         dest="outputs",
@@ -118,6 +120,19 @@ def _chosen_threads(words: list[str], runtime: Runtime, target: Target) -> list[
     return [thread.state for thread in selection.threads]
 
 
+def _chosen_tasks(options: argparse.Namespace) -> str | None:
+    choice = "all" if options.waiting_tasks else "running" if options.tasks else None
+    if choice and options.stopping == "nonblocking":
+        raise CommandError(
+            "Tasks can be read only while the target is stopped.\nLeave out --nonblocking."
+        )
+    if choice and options.native:
+        raise CommandError("A profile has native frames or tasks, not both.\nLeave one out.")
+    if choice == "all" and options.mode != "wall":
+        raise CommandError("A waiting task spends only wall time.\nUse --mode wall, or --tasks.")
+    return choice
+
+
 def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInfo, Outcome]:
     has_other_end = options.duration or options.until_stop
     with debugger.target() as target:
@@ -135,6 +150,7 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 mode=options.mode,
                 native=options.native,
                 plumbing=options.plumbing,
+                tasks=_chosen_tasks(options),
                 threads=_chosen_threads(options.threads, runtime, target),
             )
             return runtime.info, sampling.run_sampling(debugger, target, runtime, plan)
@@ -168,7 +184,8 @@ COMMAND = Command(
     usage=(
         "[COUNT] [--duration SECONDS | --until-stop] [--rate HZ|max]\n"
         "                 [--blocking | --nonblocking] [--mode MODE] [--thread THREAD]...\n"
-        "                 [--native [--plumbing]] [-o FILE]... [--format FORMAT] [--json]"
+        "                 [--native [--plumbing] | --tasks | --waiting-tasks]\n"
+        "                 [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
         "A tick samples every thread. The target is read as it runs, and is stopped for\n"

@@ -11,6 +11,7 @@ from pyunwind.debugger import Debugger
 from pyunwind.gil_waiters import mark_gil_waiters
 from pyunwind.native.runtime import open_runtime
 from pyunwind.native.snapshot import take_snapshot
+from pyunwind.native.tasks import take_tasks
 from pyunwind.native_frames import NativeFrames
 from pyunwind.output import OutputFile
 from pyunwind.selection import select_threads
@@ -18,12 +19,14 @@ from pyunwind.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
+from pyunwind.views.tasks import TaskText, tasks_json
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("threads", nargs="*", metavar="THREAD", help="a debugger thread number or a Python name")
     add_native_options(parser)
+    add("--tasks", action="store_true", help="also show every unfinished asyncio task")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, which folds nothing")
     add("-o", dest="output", metavar="FILE", help="write to FILE instead")
@@ -33,6 +36,8 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         snapshot = take_snapshot(runtime)
         selection = select_threads(options.threads, snapshot.threads, target)
+        tasks = take_tasks(runtime) if options.tasks else None
+        hosts = select_threads(["all"], snapshot.threads, target).threads if tasks else []
         info = runtime.info
         local_pid = None if runtime.process is None else target.kind.pid
         machine = target.machine()
@@ -42,8 +47,13 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
             native = NativeFrames(snapshot, machine, info.address, options.plumbing)
             selection = native.add_to(selection, debugger)
     if options.json:
-        return render_json(info, snapshot, selection, options.limit)
-    return [StackText(snapshot, Sources(local_pid), style).render(info, selection, options.limit)]
+        more = tasks_json(tasks, hosts, options.limit) if tasks else ()
+        return render_json(info, snapshot, selection, options.limit, more)
+    sources = Sources(local_pid)
+    texts = [StackText(snapshot, sources, style).render(info, selection, options.limit)]
+    if tasks:
+        texts.append(TaskText(tasks, hosts, sources, style).render(options.limit))
+    return texts
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
@@ -59,7 +69,10 @@ def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
 COMMAND = Command(
     name="py-stack",
     summary="Show the Python stack of the selected thread, or of others.",
-    usage="[all | THREAD...] [--native [--plumbing]] [--limit FRAMES] [--json] [-o FILE]",
+    usage=(
+        "[all | THREAD...] [--native [--plumbing]] [--tasks]\n"
+        "                [--limit FRAMES] [--json] [-o FILE]"
+    ),
     details=(
         "The innermost frame comes first. Text folds equal stacks and recursion.\n"
         "Quote arguments as in a shell. Write name:2 for a thread whose name looks like\n"

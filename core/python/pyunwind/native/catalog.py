@@ -9,7 +9,7 @@ from typing import Any, Iterator
 from pyunwind.model import Location
 from pyunwind.native import structs
 
-_FRAME_KINDS = ("python", "gc", "native")
+_FRAME_KINDS = ("python", "gc", "native", "task")
 
 
 def phrase(text: bytes) -> str:

@@ -18,6 +18,7 @@ _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
 _STOP_REQUESTED = 1
 _STOP_OTHER = 2
 STOPPING_POLICIES = ("default", "blocking", "nonblocking")
+TASK_CHOICES = (None, "running", "all")
 MODES = ("wall", "cpu", "gil", "exception")
 
 
@@ -48,6 +49,7 @@ class Options(ctypes.Structure):
         ("threads", POINTER(ThreadId)),
         ("thread_count", ctypes.c_size_t),
         ("unwind", UnwindCallback),
+        ("tasks", c_int),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from json.encoder import encode_basestring_ascii as _quote
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
 from pyunwind.selection import PairedThread, Selection
@@ -12,7 +12,11 @@ from pyunwind.views.native import native_json, numbered_json, signal_json
 
 
 def render_json(
-    info: RuntimeInfo, snapshot: Snapshot, selection: Selection, limit: int | None
+    info: RuntimeInfo,
+    snapshot: Snapshot,
+    selection: Selection,
+    limit: int | None,
+    more: Iterable[str] = (),
 ) -> Iterator[str]:
     """A thread at a time: one string of many megabytes costs more to allocate than to fill."""
     head: dict[str, object] = {
@@ -33,7 +37,9 @@ def render_json(
         frames = ", ".join(numbered_json(map(encoded.__getitem__, shown), thread.state))
         opening = _open_list(_thread(thread, len(shown)), "frames")
         yield f"{', ' if index else ''}{opening}{frames}]}}"
-    yield "]}\n"
+    yield "]"
+    yield from more
+    yield "}\n"
 
 
 def _open_list(head: dict[str, object], key: str) -> str:

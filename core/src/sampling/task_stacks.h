@@ -1,0 +1,28 @@
+/* Stacks that follow asyncio's awaits: a task's frames under those of the tasks that await it. */
+#ifndef PYU_SAMPLING_TASK_STACKS_H
+#define PYU_SAMPLING_TASK_STACKS_H
+
+#include "sampling/roster.h"
+#include "sampling/ticker.h"
+#include "tasks/graph.h"
+
+/* Set the graph's `sites` and the choice, and zero the rest. */
+typedef struct pyu_task_stacks {
+    pyu_task_graph graph;
+    pyu_task_choice choice;
+    pyu_interner names; /* of this tick's tasks: a profile must not grow with each new one */
+    pyu_stack stack;
+    pyu_bytes label;
+    PYU_ARRAY(uint32_t) lineage;
+} pyu_task_stacks;
+
+/* Reads the tasks of a stopped target. Only a fatal error fails. */
+bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_roster *roster, pyu_error *error);
+/* Corrects the tick for a thread that it has counted as accepted. */
+void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_tracked *thread, pyu_tick *tick);
+/* Stands in for pyu_roster_record. */
+bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_roster *roster, pyu_tracked *thread,
+                            pyu_error *error);
+void pyu_task_stacks_free(pyu_task_stacks *stacks);
+
+#endif

@@ -1,0 +1,109 @@
+#include "tasks/graph.h"
+
+#include "objects/dict.h"
+#include "objects/str.h"
+#include "tasks/access.h"
+
+#include <stdio.h>
+
+bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error) {
+    return pyu_has(layout->aio_task_size) ||
+           PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                    "asyncio tasks can be read only from CPython 3.11 on");
+}
+
+/* From 3.12, a default name is kept as its number until something asks for it. */
+static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error) {
+    pyu_heap *heap = graph->sites->heap;
+    const char *what = "the task's name";
+    uint64_t name = 0;
+    pyu_type type;
+    pyu_str str;
+    if (!pyu_task_word(graph, task->address, heap->layout->aio_task_name, &name, what, error) ||
+        !pyu_read_type_of(heap, name, &type, error))
+        return false;
+    if (!(type.flags & PYU_TYPE_INT))
+        return pyu_locate_str(heap, name, &str, what, error) &&
+               pyu_intern_str(heap, &str, graph->words, &task->name, what, error);
+    uint64_t number = 0;
+    char text[32];
+    if (!pyu_read_unsigned(heap, name, &number, error))
+        return false;
+    int size = snprintf(text, sizeof text, "Task-%" PRIu64, number);
+    return pyu_intern_string(graph->words, text, (size_t)size, &task->name, error);
+}
+
+/* asyncio's own loops name the thread that runs them, and hold None while none does. */
+static bool read_thread(pyu_task_graph *graph, uint32_t index, pyu_error *error) {
+    pyu_heap *heap = graph->sites->heap;
+    pyu_task_node *task = &graph->tasks.items[index];
+    uint64_t loop = 0;
+    uint64_t id = 0;
+    if (!pyu_task_word(graph, task->address, heap->layout->aio_header, &loop, "the task", error))
+        return false;
+    uint32_t first = pyu_map_get(&graph->loops, loop, 0);
+    if (first != PYU_NONE) {
+        task->pthread = graph->tasks.items[first].pthread;
+        return true;
+    }
+    if (!pyu_map_put(&graph->loops, loop, 0, index))
+        return PYU_FAIL_MEMORY(error);
+    if (!pyu_attribute_get(heap, loop, "_thread_id", &id, error))
+        return false;
+    task->pthread = id ? 0 : task->pthread;
+    return !id || pyu_read_unsigned(heap, id, &task->pthread, error);
+}
+
+/* Turns a failure into the task's own problem. */
+static bool note(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
+                 pyu_error *error) {
+    if (pyu_error_is_fatal(error))
+        return false;
+    char text[2 * sizeof error->message];
+    int size = snprintf(text, sizeof text, "%s%s", preface, error->message);
+    return task->problem != PYU_NONE ||
+           pyu_intern_string(graph->words, text, (size_t)size, &task->problem, error);
+}
+
+static bool read_task(pyu_task_graph *graph, uint32_t index, pyu_error *error) {
+    pyu_task_node *task = &graph->tasks.items[index];
+    if ((!read_name(graph, task, error) && pyu_error_is_fatal(error)) ||
+        (!read_thread(graph, index, error) && pyu_error_is_fatal(error)) ||
+        (!pyu_read_await_chain(graph, task, error) && !note(graph, task, "", error)) ||
+        (!pyu_read_awaiters(graph, index, error) &&
+         !note(graph, task, "its awaiters may be missing: ", error)))
+        return false;
+    return !task->running_frame ||
+           pyu_map_put(&graph->by_running_frame, task->running_frame, 0, index) ||
+           PYU_FAIL_MEMORY(error);
+}
+
+static void forget(pyu_task_graph *graph) {
+    graph->tasks.count = graph->frames.frames.count = graph->awaiters.count = 0;
+    graph->work = graph->foreign = 0;
+    pyu_map_clear(&graph->by_address);
+    pyu_map_clear(&graph->by_running_frame);
+    pyu_map_clear(&graph->loops);
+}
+
+bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
+    forget(graph);
+    graph->problem = list->problem;
+    for (size_t interpreter = 0; interpreter < list->interpreters.count; interpreter++) {
+        size_t first = graph->tasks.count;
+        if (!pyu_find_tasks(graph, list, interpreter, error))
+            return false;
+        for (size_t i = first; i < graph->tasks.count; i++) {
+            if (!read_task(graph, (uint32_t)i, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+void pyu_task_graph_free(pyu_task_graph *graph) {
+    forget(graph);
+    free(graph->tasks.items);
+    free(graph->frames.frames.items);
+    free(graph->awaiters.items);
+}

@@ -1,0 +1,61 @@
+/* The unfinished asyncio tasks of a stopped target, and who awaits whom. */
+#ifndef PYU_TASKS_GRAPH_H
+#define PYU_TASKS_GRAPH_H
+
+#include "stacks/walker.h"
+
+enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 1 << 26 };
+
+typedef struct pyu_task_node {
+    uint64_t address;
+    size_t interpreter;     /* an index into the list of threads, as the graph was read with */
+    uint64_t pthread;       /* of the thread that runs its loop, or 0 */
+    uint32_t name, problem; /* strings of `words`, or PYU_NONE */
+    uint32_t first_frame, frame_count, first_awaiter, awaiter_count;
+    uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
+    bool awaits_a_task;
+    uint32_t mark; /* scratch for walks over the graph */
+} pyu_task_node;
+
+/* The classes of one interpreter's _asyncio; 0 where that is not loaded. */
+typedef struct pyu_task_classes {
+    uint64_t task, future;
+} pyu_task_classes;
+
+/* Set the first two members and zero the rest. It can be read again at each stop. */
+typedef struct pyu_task_graph {
+    pyu_sites *sites;
+    pyu_interner *words; /* for names and problems */
+
+    PYU_ARRAY(pyu_task_node) tasks;
+    pyu_stack frames;             /* each task's suspended ones, outermost first */
+    PYU_ARRAY(uint32_t) awaiters; /* each task's, as indices */
+    pyu_map by_address, by_running_frame;
+    pyu_error problem; /* not PYU_OK if tasks may be missing */
+    size_t foreign;    /* tasks of other classes, which were left out */
+
+    pyu_task_classes classes; /* of the interpreter that is being read */
+    pyu_map loops;            /* from a loop to the first of its tasks */
+    size_t work;
+    bool has_heads;
+    int32_t thread_head, interpreter_head; /* where the lists of tasks start, from 3.14 */
+} pyu_task_graph;
+
+/* Fails with PYU_UNSUPPORTED for a version whose tasks cannot be read. */
+bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error);
+/* Only a fatal error fails. It may ask the debugger for a section. */
+bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error);
+void pyu_task_graph_free(pyu_task_graph *graph);
+
+/* The index of the task whose coroutine has this frame of a thread, or PYU_NONE. */
+static inline uint32_t pyu_task_running_at(const pyu_task_graph *graph, const pyu_frame *frame) {
+    return pyu_map_get(&graph->by_running_frame, frame->address, 0);
+}
+
+/* The steps of a read. Each keeps what it had read when it fails. */
+bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
+                    pyu_error *error);
+bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error);
+bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
+
+#endif

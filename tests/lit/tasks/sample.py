@@ -1,0 +1,25 @@
+# PYTHONS: 3.11.17 3.15.1
+"""py-sample --tasks puts the running task under those that await it."""
+
+from harness.profiles import sample, samples_in
+from harness.session import Session
+from harness.target import Target
+
+with Target("busy_tasks.py") as target, Session() as session:
+    session.attach(target)
+    assert "--nonblocking" in session.fail("py-sample --tasks --nonblocking")
+    assert "--mode wall" in session.fail("py-sample --waiting-tasks --mode gil")
+    for option, naps in (("--tasks", 0), ("--waiting-tasks", 3)):
+        summary, rows = sample(session, f"10 {option}")
+        assert summary["stops"] == summary["ticks"] == 10, summary
+        assert samples_in(rows, "hot") > 0, rows
+        accepted = summary["ticks"] - sum(summary["rejected"].values())
+        assert samples_in(rows, "nap") == naps * accepted, (summary, rows)
+        for _, frames, _ in rows:
+            names = [frame.split(" (")[0] for frame in frames]
+            top = ["<task>", "main", "TaskGroup.__aexit__"]
+            names = [name for name in names if name != "TaskGroup._aexit"]
+            if "hot" in names:
+                assert names[:8] == [*top, "<task server>", "serve", "<task>", "crunch", "hot"]
+            if "nap" in names:
+                assert names == [*top, "<task idle>", "nap", "sleep"], names
