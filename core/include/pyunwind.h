@@ -173,6 +173,13 @@ typedef enum pyu_gil {
     PYU_GIL_DISABLED = 4,
 } pyu_gil;
 
+typedef enum pyu_exception {
+    PYU_EXCEPTION_NONE = 0,
+    PYU_EXCEPTION_RAISED = 1,
+    PYU_EXCEPTION_HANDLED = 2,
+    PYU_EXCEPTION_UNREADABLE = 3,
+} pyu_exception;
+
 typedef enum pyu_check {
     PYU_CHECK_BASE_FRAME = 0,
     PYU_CHECK_CHAIN_END = 1,
@@ -203,6 +210,9 @@ typedef struct pyu_thread {
     uint32_t name; /* a string, or PYU_NONE */
     bool is_main;  /* the thread that started the runtime */
     pyu_gil gil;
+    bool is_collecting; /* it runs the garbage collector */
+    pyu_exception exception;
+    uint32_t exception_type, exception_message; /* strings, if one is raised or handled */
     pyu_check checked_by;
     pyu_fault fault;
     const char *problem;    /* the fault in words; NULL for a complete stack */

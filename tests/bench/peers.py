@@ -38,6 +38,7 @@ def _find(pattern, text):
 def _read_stacks(frame_pattern):
     """Leaves out threads, markers such as <GC>, and the stacks that a peer itself calls invalid."""
     counts = Counter()
+    Path("peer.out").touch()  # a peer that gives up writes none
     with Path("peer.out").open(errors="replace") as rows:
         for row in rows:
             stack, _, count = row.strip().rpartition(" ")

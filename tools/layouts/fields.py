@@ -124,6 +124,7 @@ OFFSETS = {
     "thread_raised": Offset(
         8, {8: "curexc_type", 12: "current_exception"}, {15: "thread_state.current_exception"}
     ),
+    "thread_raised_value": Offset(8, {8: "curexc_value", 12: None}),
     "thread_handler": Offset(8, "exc_info"),
     "handler_value": Offset(8, "exc_value", {15: "err_stackitem.exc_value"}),
     "handler_previous": Offset(8, "previous_item"),

@@ -27,6 +27,12 @@ class Location(NamedTuple):
     pc: int | None = None  # of a native frame in a stack; its file is its module
 
 
+class ExceptionState(NamedTuple):
+    type: str | None  # these two are None if the state is "unreadable"
+    message: str | None
+    state: str  # "raised", "handled" or "unreadable"
+
+
 class ThreadState(NamedTuple):
     """One thread's stack in one interpreter."""
 
@@ -44,6 +50,8 @@ class ThreadState(NamedTuple):
     # With --native: each frame's number in the debugger, and what is amiss with the unwind.
     numbers: tuple[int | None, ...] | None = None
     native_note: str | None = None
+    gc: bool = False
+    exception: ExceptionState | None = None
 
 
 class Snapshot(NamedTuple):

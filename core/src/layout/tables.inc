@@ -194,6 +194,7 @@ PYU_OFFSET(thread_root_cframe, thread, 0,                -1,     -1,    264,    
 PYU_OFFSET(thread_attachment, thread, 4,                 -1,     -1,     -1,     -1,     -1,     -1,     40,     -1,     44,     -1)
 PYU_OFFSET(thread_raised, thread, 8,                     88,     88,     88,     96,     96,    112,    112,    112,    112,    136)
 PYU_PUBLISHED(thread_raised,                             -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,    288)
+PYU_OFFSET(thread_raised_value, thread, 8,               96,     96,     96,    104,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(thread_handler, thread, 8,                   144,    144,    144,    120,    104,    120,    120,    120,    120,    144)
 PYU_OFFSET(handler_value, handler, 8,                     8,      8,      8,      0,      0,      0,      0,      0,      0,      0)
 PYU_PUBLISHED(handler_value,                             -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,    304)

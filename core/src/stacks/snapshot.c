@@ -1,5 +1,7 @@
 /* Every stack of a stopped target. */
 #include "discovery/runtime.h"
+#include "stacks/collection.h"
+#include "stacks/exception_text.h"
 #include "stacks/greenlet.h"
 #include "stacks/names.h"
 #include "stacks/salvage.h"
@@ -80,6 +82,17 @@ static const pyu_thread_state *find_host(const pyu_thread_list *list,
     return host;
 }
 
+static bool is_collecting(const reading *read, const pyu_listed_thread *listed) {
+    const pyu_thread_list *list = &read->list;
+    const pyu_interpreter *interpreter = &list->interpreters.items[listed->interpreter];
+    bool sole_attached = interpreter->gc.collecting && listed->state.is_attached;
+    for (size_t i = 0; sole_attached && i < list->threads.count; i++)
+        sole_attached =
+            &list->threads.items[i] == listed || !list->threads.items[i].state.is_attached;
+    return pyu_collection_depth(read->heap.layout, interpreter, &listed->state, &read->stack,
+                                sole_attached) > 0;
+}
+
 static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thread *thread,
                         pyu_error *error) {
     const pyu_thread_state *state = &listed->state;
@@ -110,8 +123,11 @@ static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
         return PYU_FAIL_MEMORY(error);
     for (size_t i = 0; i < read->list.threads.count; i++) {
         pyu_thread *thread = &snapshot->threads.items[snapshot->threads.count++];
-        if (!read_thread(read, &read->list.threads.items[i], thread, error))
+        const pyu_listed_thread *listed = &read->list.threads.items[i];
+        if (!read_thread(read, listed, thread, error) ||
+            !pyu_describe_exception(&read->walker, &listed->state, thread, error))
             return false;
+        thread->is_collecting = is_collecting(read, listed);
     }
     snapshot->problem = read->list.problem;
     snapshot->catalog = pyu_interner_catalog(&snapshot->interner);

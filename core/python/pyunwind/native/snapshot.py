@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p, string_at
 
-from pyunwind.model import Snapshot, ThreadState
+from pyunwind.model import ExceptionState, Snapshot, ThreadState
 from pyunwind.native import structs
 from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings
 from pyunwind.native.library import Function
@@ -20,7 +20,16 @@ _catalog = Function("pyu_snapshot_catalog", POINTER(structs.Catalog), c_void_p)
 _problem = Function("pyu_snapshot_problem", c_char_p, c_void_p)
 
 _GIL_STATES = (None, "holds", "waits", "released", "disabled")
+_EXCEPTION_STATES = (None, "raised", "handled", "unreadable")
 _CHECKS = ("base-frame", "chain-end", "greenlet")
+
+
+def _exception(thread: structs.Thread, strings: list[str]) -> ExceptionState | None:
+    state = _EXCEPTION_STATES[thread.exception]
+    if state in ("raised", "handled"):
+        texts = strings[thread.exception_type], strings[thread.exception_message]
+        return ExceptionState(*texts, state)
+    return ExceptionState(None, None, state) if state else None
 
 
 def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
@@ -31,6 +40,8 @@ def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
         name=None if thread.name == structs.NONE else strings[thread.name],
         is_main=thread.is_main,
         gil=_GIL_STATES[thread.gil],
+        gc=thread.is_collecting,
+        exception=_exception(thread, strings),
         checked_by=_CHECKS[thread.checked_by],
         problem=optional_phrase(thread.problem),
         frames=numbers("I", thread.frames, thread.frame_count),

@@ -65,6 +65,8 @@ def _thread(thread: PairedThread, shown: int) -> dict[str, object]:
         "name": state.name,
         "interpreter": state.interpreter,
         "gil": state.gil,
+        "gc": state.gc,
+        "exception": state.exception and state.exception._asdict(),
         "verdict": "complete" if state.problem is None else "incomplete",
         "checked_by": state.checked_by,
         "problem": state.problem,

@@ -11,7 +11,7 @@ from pyunwind.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
-from pyunwind.views.words import PHASES, file_and_line, runtime_title, warning_lines
+from pyunwind.views.words import PHASES, exception_note, file_and_line, runtime_title, warning_lines
 
 _GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
 
@@ -67,6 +67,10 @@ class StackText:
             title += f" in interpreter {state.interpreter}"
         if state.gil in _GIL_NOTES:
             notes.append(("each " if len(group) > 1 else "") + _GIL_NOTES[state.gil])
+        if state.gc:
+            notes.append("collects garbage")
+        if state.exception:
+            notes.append(self._style.plain(exception_note(state.exception)))
         if state.checked_by == "greenlet":
             notes.append("in a greenlet")
         return self._style.heading(title) + (f": {', '.join(notes)}" if notes else "")
@@ -147,6 +151,8 @@ def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]
                 state.interpreter,
                 state.gil,
                 state.checked_by,
+                state.gc,
+                state.exception,
             )
         groups.setdefault(key, []).append(thread)
     return list(groups.values())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyunwind.model import Location, RuntimeInfo
+from pyunwind.model import ExceptionState, Location, RuntimeInfo
 from pyunwind.text import Style
 
 PHASES = {
@@ -21,6 +21,13 @@ def runtime_title(info: RuntimeInfo) -> str:
 
 def file_and_line(location: Location) -> str:
     return location.file if location.line is None else f"{location.file}:{location.line}"
+
+
+def exception_note(exception: ExceptionState) -> str:
+    if exception.state == "unreadable":
+        return "its exception state cannot be read"
+    verb = "raises" if exception.state == "raised" else "handles"
+    return f"{verb} {exception.type}" + (f": {exception.message}" if exception.message else "")
 
 
 def warning_lines(style: Style, *warnings: str | None) -> list[str]:
