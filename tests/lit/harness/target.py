@@ -71,12 +71,18 @@ class Target:
     def send(self, order):
         os.write(self._orders, f"{order}\n".encode())
 
-    def dump_core(self):
-        """Aborts the target and returns the kernel's core. Needs `REQUIRES: kernel-cores`."""
+    def dump_core(self, order=None):
+        """Aborts the target, or sends it an order that is fatal, and returns the kernel's core.
+
+        Needs `REQUIRES: kernel-cores`.
+        """
         most = resource.getrlimit(resource.RLIMIT_CORE)[1]
         resource.prlimit(self.pid, resource.RLIMIT_CORE, (most, most))
         before = set(self.folder.iterdir())
-        self.process.send_signal(signal.SIGABRT)
+        if order:
+            self.send(order)
+        else:
+            self.process.send_signal(signal.SIGABRT)
         self.process.wait(WAIT_SECONDS)
         [core] = set(self.folder.iterdir()) - before
         return core
