@@ -2,8 +2,8 @@
 
 # PYTHONS: supported
 # DEBUGGERS: gdb
-from harness.target import Target
 from harness.possible import PossibleStacks, run_program
+from harness.target import Target
 
 tour = PossibleStacks("tour.py")
 with Target("tour.py") as target:

@@ -1,9 +1,9 @@
 """The same as every-instruction.py, for a stretch of the debugger's own instruction steps."""
 
 # PYTHONS: 3.12.15 newest
+from harness.possible import PossibleStacks
 from harness.session import Session
 from harness.target import Target
-from harness.possible import PossibleStacks
 
 tour = PossibleStacks("tour.py")
 with Target("tour.py") as target, Session() as session:

@@ -1,4 +1,4 @@
-"""Threads that handle exceptions. The main one then pauses in a collection, or raises on an order."""
+"""Threads that handle exceptions. The main one pauses in a collection, or raises on an order."""
 
 import ctypes
 import gc
@@ -29,7 +29,7 @@ def handle_in_generator():
 
 
 def run_generator():
-    list(handshake.park() for _ in "x")
+    any(handshake.park() for _ in "x")
 
 
 def done_handling():
