@@ -202,6 +202,13 @@ enum { PYU_FAULT_SLOTS = 16 }; /* the length of arrays that are indexed by pyu_f
 /* "torn", "no-base-frame" and so on; NULL for a number that is no fault. */
 PYU_API const char *pyu_fault_name(pyu_fault fault);
 
+/* A bound variable of a frame. One without a name says why others of that frame are missing. */
+typedef struct pyu_variable {
+    uint32_t frame; /* counts the stack's Python frames, from the innermost */
+    uint32_t name;  /* a string, or PYU_NONE */
+    uint32_t value; /* a string: bounded text like repr, or the reason */
+} pyu_variable;
+
 /* One thread state. An OS thread has one for each interpreter that it has entered. */
 typedef struct pyu_thread {
     uint64_t tid;     /* as the target stored it: in its own PID namespace, and 0 if unknown */
@@ -222,10 +229,14 @@ typedef struct pyu_thread {
     /* Where the version records no waiters, and another thread holds the GIL: the address of the
      * condition variable on which this one would wait. Otherwise 0. */
     uint64_t gil_condition;
+    const pyu_variable *variables; /* in the order of their frames */
+    size_t variable_count;
 } pyu_thread;
 
 typedef struct pyu_snapshot_options {
     size_t struct_size;
+    size_t
+        variable_frames; /* how many of each stack's innermost frames have their variables read */
 } pyu_snapshot_options;
 
 /* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a

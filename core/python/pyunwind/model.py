@@ -19,12 +19,18 @@ class RuntimeInfo(NamedTuple):
     warning: str | None
 
 
+class Variables(NamedTuple):
+    values: tuple[tuple[str, str], ...]  # each name, and its value like repr
+    problem: str | None  # why some are missing
+
+
 class Location(NamedTuple):
     function: str
     file: str
     line: int | None
     kind: str = "python"
     pc: int | None = None  # of a native frame in a stack; its file is its module
+    variables: Variables | None = None  # None where they were not asked for
 
 
 class ExceptionState(NamedTuple):

@@ -1,4 +1,5 @@
 /* Every stack of a stopped target. */
+#include "base/sized.h"
 #include "discovery/runtime.h"
 #include "stacks/collection.h"
 #include "stacks/exception_text.h"
@@ -6,6 +7,7 @@
 #include "stacks/names.h"
 #include "stacks/salvage.h"
 #include "stacks/walker.h"
+#include "values/locals.h"
 
 struct pyu_snapshot {
     pyu_interner interner;
@@ -22,6 +24,8 @@ typedef struct reading {
     pyu_thread_list list;
     pyu_thread_objects objects;
     pyu_stack stack;
+    pyu_snapshot_options options;
+    pyu_locals locals;
 } reading;
 
 static bool keep_frames(const pyu_stack *stack, pyu_thread *thread, pyu_error *error) {
@@ -47,6 +51,20 @@ static bool keep_anchors(const pyu_stack *stack, pyu_thread *thread, pyu_error *
     return true;
 }
 
+static bool keep_variables(reading *read, pyu_thread *thread, pyu_error *error) {
+    size_t count = read->stack.frames.count;
+    read->locals.interpreter = read->list.interpreters.items[0].address;
+    for (uint32_t i = 0; i < pyu_min(count, read->options.variable_frames); i++) {
+        if (!pyu_locals_add_frame(&read->locals, read->stack.frames.items[count - 1 - i].address, i,
+                                  error))
+            return false;
+    }
+    pyu_variables variables = pyu_locals_take(&read->locals);
+    thread->variables = variables.items;
+    thread->variable_count = variables.count;
+    return true;
+}
+
 static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread *thread,
                        pyu_error *error) {
     pyu_error problem;
@@ -68,7 +86,8 @@ static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread 
         if (!thread->problem)
             return PYU_FAIL_MEMORY(error);
     }
-    return keep_anchors(&read->stack, thread, error) && keep_frames(&read->stack, thread, error);
+    return keep_anchors(&read->stack, thread, error) && keep_frames(&read->stack, thread, error) &&
+           keep_variables(read, thread, error);
 }
 
 static const pyu_thread_state *find_host(const pyu_thread_list *list,
@@ -136,7 +155,6 @@ static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
 
 bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
                        pyu_snapshot **snapshot, pyu_error *error) {
-    (void)options;
     *snapshot = calloc(1, sizeof **snapshot);
     if (!*snapshot)
         return PYU_FAIL_MEMORY(error);
@@ -145,9 +163,12 @@ bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *o
         .heap = pyu_heap_open(&runtime->target, &runtime->layout),
         .sites = {.heap = &read.heap, .interner = &(*snapshot)->interner, .may_look_up = true},
         .walker = {.sites = &read.sites, .with_anchors = true},
+        .locals = {.heap = &read.heap, .interner = &(*snapshot)->interner},
     };
+    pyu_copy_sized(&read.options, sizeof read.options, options);
     bool ok = read_all(&read, runtime->info.address, error);
     free(read.stack.frames.items);
+    pyu_locals_free(&read.locals);
     pyu_thread_objects_free(&read.objects);
     pyu_thread_list_free(&read.list);
     pyu_walker_free(&read.walker);
@@ -167,6 +188,7 @@ void pyu_snapshot_destroy(pyu_snapshot *snapshot) {
         free((void *)snapshot->threads.items[i].frames);
         free((void *)snapshot->threads.items[i].anchors);
         free((void *)snapshot->threads.items[i].problem);
+        free((void *)snapshot->threads.items[i].variables);
     }
     free(snapshot->threads.items);
     pyu_interner_free(&snapshot->interner);

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
@@ -26,6 +27,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("threads", nargs="*", metavar="THREAD", help="a debugger thread number or a Python name")
     add_native_options(parser)
+    add("--locals", action="store_true", help="show variables, which can hold secrets")
     add("--tasks", action="store_true", help="also show every unfinished asyncio task")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, which folds nothing")
@@ -34,7 +36,8 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
 
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
-        snapshot = take_snapshot(runtime)
+        variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
+        snapshot = take_snapshot(runtime, variable_frames)
         selection = select_threads(options.threads, snapshot.threads, target)
         tasks = take_tasks(runtime) if options.tasks else None
         hosts = select_threads(["all"], snapshot.threads, target).threads if tasks else []
@@ -70,7 +73,7 @@ COMMAND = Command(
     name="py-stack",
     summary="Show the Python stack of the selected thread, or of others.",
     usage=(
-        "[all | THREAD...] [--native [--plumbing]] [--tasks]\n"
+        "[all | THREAD...] [--native [--plumbing]] [--locals] [--tasks]\n"
         "                [--limit FRAMES] [--json] [-o FILE]"
     ),
     details=(

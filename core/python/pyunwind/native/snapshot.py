@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p, string_at
+from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p, sizeof, string_at
 
 from pyunwind.model import ExceptionState, Snapshot, ThreadState
 from pyunwind.native import structs
 from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings
 from pyunwind.native.library import Function
 from pyunwind.native.runtime import Runtime
+from pyunwind.native.variables import VariableBinder
 
 _take = Function(
     "pyu_snapshot_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), POINTER(structs.Error)
@@ -50,17 +51,24 @@ def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
     )
 
 
-def take_snapshot(runtime: Runtime) -> Snapshot:
+def take_snapshot(runtime: Runtime, variable_frames: int = 0) -> Snapshot:
+    options = structs.SnapshotOptions(sizeof(structs.SnapshotOptions), variable_frames)
     handle = c_void_p()
     try:
-        runtime.call(_take, runtime.handle, None, byref(handle))
+        runtime.call(_take, runtime.handle, byref(options), byref(handle))
         catalog = _catalog(handle).contents
         strings = read_strings(catalog)
         threads = [
             _thread_state(_thread(handle, index).contents, strings)
             for index in range(_thread_count(handle))
         ]
+        locations = read_locations(catalog, strings)
+        binder = VariableBinder(locations, strings, variable_frames)
+        for index, state in enumerate(threads if variable_frames else ()):
+            thread = _thread(handle, index).contents
+            frames = binder.bind(state.frames, thread.variables, thread.variable_count)
+            threads[index] = state._replace(frames=frames)
         problem = optional_phrase(_problem(handle))
-        return Snapshot(threads, read_locations(catalog, strings), problem)
+        return Snapshot(threads, locations, problem)
     finally:
         _destroy(handle)

@@ -112,6 +112,15 @@ class Thread(Structure):
         ("frame_count", c_size_t),
         ("anchors", c_void_p),
         ("gil_condition", c_uint64),
+        ("variables", c_void_p),
+        ("variable_count", c_size_t),
+    )
+
+
+class SnapshotOptions(Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("variable_frames", c_size_t),
     )
 
 
@@ -129,6 +138,7 @@ class ProfileView(Structure):
 
 # Records that come in arrays are copied in bulk, and unpacked with these struct formats.
 LOCATION_FORMAT = "IIiI"
+VARIABLE_FORMAT = "III"
 NODE_FORMAT = "II"
 PROFILE_THREAD_FORMAT = "QqIIQ"
 COUNT_FORMAT = "IIQ"

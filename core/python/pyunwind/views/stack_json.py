@@ -8,6 +8,7 @@ from typing import Iterable, Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
 from pyunwind.selection import PairedThread, Selection
+from pyunwind.views.variables import variable_keys
 from pyunwind.views.native import native_json, numbered_json, signal_json
 
 
@@ -53,7 +54,7 @@ def _frame(location: Location) -> str:
     line = "null" if location.line is None else location.line
     return (
         f'{{"kind": "{location.kind}", "function": {_quote(location.function)}, '
-        f'"file": {_quote(location.file)}, "line": {line}}}'
+        f'"file": {_quote(location.file)}, "line": {line}{variable_keys(location.variables)}}}'
     )
 
 

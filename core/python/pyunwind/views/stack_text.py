@@ -11,6 +11,7 @@ from pyunwind.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
+from pyunwind.views.variables import variable_lines
 from pyunwind.views.words import PHASES, exception_note, file_and_line, runtime_title, warning_lines
 
 _GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
@@ -117,6 +118,7 @@ class StackText:
         source = self._sources.line(location.file, location.line)
         if source:
             text += f"\n        {style.plain(source)}"
+        text += "".join(f"\n            {v}" for v in variable_lines(location.variables, style))
         self._frames[index] = text
         return text
 

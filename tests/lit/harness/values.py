@@ -1,0 +1,32 @@
+"""Compares --locals with what targets/values.py says of itself."""
+
+import json
+
+
+def assert_values_match(session, target):
+    threads = session.json("py-stack all --locals --json")["threads"]
+    frames = {
+        (thread["name"], frame["function"].split(".")[-1]): frame
+        for thread in threads
+        for frame in thread["frames"]
+    }
+    assert not [frame for frame in frames.values() if "locals_problem" in frame]
+    expected = json.loads((target.folder / "values.json").read_text())
+    assert len(expected["random"]) > 500
+    for name, truth in expected.items():
+        shown = frames[name, "holder"]["locals"]
+        assert list(shown) == list(truth), name
+        wrong = [(key, shown[key], truth[key]) for key in truth if shown[key] != truth[key]]
+        assert not wrong, ascii(wrong[:5])
+
+    outer = frames["scopes", "scopes"]["locals"]
+    assert outer.pop("inner").startswith("<function scopes.<locals>.inner at 0x")
+    cells = {"captured": "'cell'", "free": "'free'"}
+    assert outer == {**cells, "plain": "2", "rest": "(3,)", "named": "{}"}, outer
+    assert frames["scopes", "inner"]["locals"] == cells
+    # The comprehension may be inlined in the class body.
+    body = frames["scopes", "Body"]["locals"]
+    body.update(frames.get(("scopes", "<listcomp>"), {}).get("locals", {}))
+    assert body == {"member": "'free'", "item": "'cell'"}, body
+    module = frames["MainThread", "<module>"]["locals"]
+    assert module["Plain"] == "<class '__main__.Plain'>" and "__builtins__" not in module
