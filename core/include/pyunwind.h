@@ -235,8 +235,7 @@ typedef struct pyu_thread {
 
 typedef struct pyu_snapshot_options {
     size_t struct_size;
-    size_t
-        variable_frames; /* how many of each stack's innermost frames have their variables read */
+    size_t variable_frames; /* the variables of this many innermost frames are read */
 } pyu_snapshot_options;
 
 /* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a

@@ -232,6 +232,8 @@ NUMBERS: dict[str, Spec] = {
     "str_kind_shift": "STATE_BIT(kind)",
     "str_compact_shift": "STATE_BIT(compact)",
     "str_ascii_shift": "STATE_BIT(ascii)",
+    # The repr of a bytearray escapes apostrophes even between double quotes.
+    "bytearray_escapes_apostrophes": {8: "1", 15: "0"},
     "int_tag_shift": {8: "0", 12: "_PyLong_NON_SIZE_BITS"},
     "values_start": {8: "0", 11: "offsetof(PyDictValues, values)"},
     "attribute_format": {8: "0", 11: "1", 12: "2", 13: "3"},  # a pyu_attribute_format

@@ -316,6 +316,7 @@ PYU_NUMBER(instruction_lags,                              0,      0,      0,    
 PYU_NUMBER(str_kind_shift,                                2,      2,      2,      2,      2,      2,      2,      2,      8,      2)
 PYU_NUMBER(str_compact_shift,                             5,      5,      5,      5,      5,      5,      5,      5,     11,      5)
 PYU_NUMBER(str_ascii_shift,                               6,      6,      6,      6,      6,      6,      6,      6,     12,      6)
+PYU_NUMBER(bytearray_escapes_apostrophes,                 1,      1,      1,      1,      1,      1,      1,      1,      1,      0)
 PYU_NUMBER(int_tag_shift,                                 0,      0,      0,      0,      3,      3,      3,      3,      3,      3)
 PYU_NUMBER(values_start,                                  0,      0,      0,      0,      0,      8,      8,      8,      8,      8)
 PYU_NUMBER(attribute_format,                              0,      0,      0,      1,      2,      3,      3,      3,      3,      3)

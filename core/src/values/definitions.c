@@ -75,6 +75,17 @@ bool pyu_put_class(pyu_printer *printer, uint64_t object, const pyu_class *class
     return pyu_can_go_on(printer) && pyu_put_type_name(printer, object) && pyu_put(printer, "'>");
 }
 
+/* The oldest versions give sys and builtins no origin. */
+static bool has_builtin_loader(pyu_printer *printer, uint64_t module) {
+    uint64_t loader = 0;
+    uint64_t name = 0;
+    pyu_class class;
+    return pyu_attribute_get(printer->heap, module, "__loader__", &loader, &printer->error) &&
+           pyu_class_of(printer, loader, &class) && class.shape == PYU_SHAPE_CLASS &&
+           pyu_peek_field(printer, loader, printer->layout->heap_type_name, &name) &&
+           equals(printer, name, "BuiltinImporter");
+}
+
 bool pyu_put_module(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
     pyu_heap *heap = printer->heap;
@@ -89,7 +100,7 @@ bool pyu_put_module(pyu_printer *printer, uint64_t object, const pyu_class *clas
         !pyu_put(printer, "<module ") ||
         !(is_str(printer, name) ? pyu_put_str(printer, name, class) : pyu_put(printer, "'?'")))
         return false;
-    if (equals(printer, origin, "built-in"))
+    if (equals(printer, origin, "built-in") || has_builtin_loader(printer, object))
         return pyu_put(printer, " (built-in)>");
     if (equals(printer, origin, "frozen"))
         return pyu_put(printer, " (frozen)>");

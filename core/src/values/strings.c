@@ -52,8 +52,8 @@ static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_shape shape
         has_double |= points[i] == '"';
     }
     const char *quote = has_single && !has_double ? "\"" : "'";
-    /* A bytearray escapes its apostrophes between either kind of quote. */
-    uint32_t escaped = shape == PYU_SHAPE_BYTEARRAY ? '\'' : (uint32_t)*quote;
+    bool always = shape == PYU_SHAPE_BYTEARRAY && printer->layout->bytearray_escapes_apostrophes;
+    uint32_t escaped = always ? '\'' : (uint32_t)*quote;
     bool ok = pyu_put(printer, is_text ? "" : "b") && pyu_put(printer, quote);
     for (size_t i = 0; ok && i < count; i++) {
         uint32_t point = points[i];
