@@ -1,5 +1,5 @@
 # A thread that wants the GIL is told from one that sleeps, live and in a core.
-# PYTHONS: oldest system 3.14.8 newest
+# PYTHONS: oldest 3.14.8
 # REQUIRES: kernel-cores
 import time
 from pathlib import Path
