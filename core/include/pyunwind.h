@@ -291,9 +291,10 @@ typedef struct pyu_asyncio_task {
     uint64_t address;
     uint64_t pthread; /* of the thread that runs its loop; 0 if none does, or it is unknown */
     int64_t interpreter;
-    uint32_t name, problem;                /* strings, or PYU_NONE */
-    uint32_t first_frame, frame_count;     /* its part of the view's frames, innermost first */
-    uint32_t first_awaiter, awaiter_count; /* its part of the view's awaiters */
+    uint32_t name, problem;                  /* strings, or PYU_NONE */
+    uint32_t first_frame, frame_count;       /* its part of the view's frames, innermost first */
+    uint32_t first_awaiter, awaiter_count;   /* its part of the view's awaiters */
+    uint32_t first_variable, variable_count; /* its part of the view's variables */
     bool is_running;
 } pyu_asyncio_task;
 
@@ -305,12 +306,15 @@ typedef struct pyu_tasks_view {
     size_t frame_count;
     const uint32_t *awaiters; /* indices of tasks */
     size_t awaiter_count;
+    const pyu_variable *variables;
+    size_t variable_count;
     const char *problem; /* NULL, or why tasks may be missing */
 } pyu_tasks_view;
 
 /* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem
- * and fails nothing else. Fails with PYU_UNSUPPORTED before 3.11. */
-PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, pyu_tasks **tasks, pyu_error *error);
+ * and fails nothing else. Fails with PYU_UNSUPPORTED before 3.11. `options` may be NULL. */
+PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                            pyu_tasks **tasks, pyu_error *error);
 PYU_API const pyu_tasks_view *pyu_tasks_describe(const pyu_tasks *tasks);
 PYU_API void pyu_tasks_destroy(pyu_tasks *tasks);
 

@@ -264,15 +264,8 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
     "delegating_state": {11: "FRAME_SUSPENDED", 13: "FRAME_SUSPENDED_YIELD_FROM"},
     "stack_pointer": {14: "offsetof(_PyInterpreterFrame, stackpointer)"},
     "awaited_depth": {11: "1", 15: "2"},  # the awaited object's place, from the top of the stack
-    "type_base": "offsetof(PyTypeObject, tp_base)",
-    "set_used": "offsetof(PySetObject, used)",
-    "set_mask": "offsetof(PySetObject, mask)",
-    "set_table": "offsetof(PySetObject, table)",
-    "tuple_items": "offsetof(PyTupleObject, ob_item)",
-    "list_items": "offsetof(PyListObject, ob_item)",
-    "method_size": "sizeof(PyMethodObject)",
+    "bound_method_size": "sizeof(PyMethodObject)",
     "function_size": "sizeof(PyFunctionObject)",
-    "function_name": "offsetof(PyFunctionObject, func_qualname)",
     "closure": "offsetof(PyFunctionObject, func_closure)",
 }
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})

@@ -337,15 +337,8 @@ PYU_NUMBER(aio_interp_head,                              -1,     -1,     -1,    
 PYU_NUMBER(aio_delegating_state,                         -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,      2)
 PYU_NUMBER(aio_stack_pointer,                            -1,     -1,     -1,     -1,     -1,     -1,     -1,     64,     64,     64)
 PYU_NUMBER(aio_awaited_depth,                            -1,     -1,     -1,      1,      1,      1,      1,      1,      1,      2)
-PYU_NUMBER(aio_type_base,                               256,    256,    256,    256,    256,    256,    272,    256,    272,    256)
-PYU_NUMBER(aio_set_used,                                 24,     24,     24,     24,     24,     24,     40,     24,     40,     24)
-PYU_NUMBER(aio_set_mask,                                 32,     32,     32,     32,     32,     32,     48,     32,     48,     32)
-PYU_NUMBER(aio_set_table,                                40,     40,     40,     40,     40,     40,     56,     40,     56,     40)
-PYU_NUMBER(aio_tuple_items,                              24,     24,     24,     24,     24,     24,     40,     32,     48,     32)
-PYU_NUMBER(aio_list_items,                               24,     24,     24,     24,     24,     24,     40,     24,     40,     24)
-PYU_NUMBER(aio_method_size,                              48,     48,     48,     48,     48,     48,     64,     48,     64,     48)
+PYU_NUMBER(aio_bound_method_size,                        48,     48,     48,     48,     48,     48,     64,     48,     64,     48)
 PYU_NUMBER(aio_function_size,                           120,    120,    128,    136,    144,    144,    160,    152,    168,    152)
-PYU_NUMBER(aio_function_name,                           104,    104,     40,     40,     40,     40,     56,     40,     56,     40)
 PYU_NUMBER(aio_closure,                                  48,     48,     72,     72,     72,     72,     88,     72,     88,     72)
 #undef PYU_BUILD
 #undef PYU_STRUCT

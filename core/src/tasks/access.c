@@ -17,7 +17,7 @@ bool pyu_task_is_a(pyu_task_graph *graph, uint64_t object, uint64_t class, bool 
     if (!pyu_task_word(graph, object, layout->object_type, &type, "the object", error))
         return false;
     for (int i = 0; type && type != class && i < MAX_BASES; i++) {
-        if (!pyu_task_word(graph, type, layout->aio_type_base, &type, "the type", error))
+        if (!pyu_task_word(graph, type, layout->type_base, &type, "the type", error))
             return false;
     }
     *is = class && type == class;
@@ -33,9 +33,9 @@ bool pyu_task_set_members(pyu_task_graph *graph, uint64_t set, pyu_addresses *me
     uint64_t used = 0;
     if (!set)
         return true;
-    if (!pyu_task_word(graph, set, layout->aio_set_mask, &mask, what, error) ||
-        !pyu_task_word(graph, set, layout->aio_set_used, &used, what, error) ||
-        !pyu_task_word(graph, set, layout->aio_set_table, &table, what, error))
+    if (!pyu_task_word(graph, set, layout->set_mask, &mask, what, error) ||
+        !pyu_task_word(graph, set, layout->set_used, &used, what, error) ||
+        !pyu_task_word(graph, set, layout->set_table, &table, what, error))
         return false;
     if (mask >= 8 * (uint64_t)PYU_MAX_TASKS || (mask & (mask + 1)))
         return pyu_fail_corrupt(error, what, set, "has an impossible size");
@@ -62,13 +62,13 @@ bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t sequence, pyu_add
     const char *what = "the sequence";
     pyu_type type;
     uint64_t count = 0;
-    uint64_t items = sequence + (uint64_t)layout->aio_tuple_items;
+    uint64_t items = sequence + (uint64_t)layout->tuple_items;
     if (!sequence)
         return true;
     if (!pyu_read_type_of(heap, sequence, &type, error) ||
         !pyu_task_word(graph, sequence, layout->var_length, &count, what, error) ||
         ((type.flags & LIST_FLAG) &&
-         !pyu_task_word(graph, sequence, layout->aio_list_items, &items, what, error)))
+         !pyu_task_word(graph, sequence, layout->list_items, &items, what, error)))
         return false;
     if (!(type.flags & (LIST_FLAG | TUPLE_FLAG)) || count > PYU_MAX_TASKS)
         return pyu_fail_corrupt(error, what, sequence, "has the wrong type or size");

@@ -66,8 +66,8 @@ static bool follow_record(search *self, uint64_t future, pyu_error *error) {
 static bool has_name(search *self, uint64_t function, const char *name, bool *equal,
                      pyu_error *error) {
     uint64_t text = 0;
-    return pyu_task_word(self->graph, function, self->heap->layout->aio_function_name, &text,
-                         CALLBACK, error) &&
+    return pyu_task_word(self->graph, function, self->heap->layout->function_name, &text, CALLBACK,
+                         error) &&
            pyu_str_equals(self->heap, text, name, equal, error);
 }
 
@@ -86,7 +86,7 @@ static bool follow_function(search *self, uint64_t function, pyu_error *error) {
     bool ok = pyu_task_word(self->graph, function, layout->aio_closure, &word, CALLBACK, error) &&
               pyu_task_sequence_members(self->graph, word, &cells, error);
     for (size_t i = 0; ok && i < cells.count; i++)
-        ok = pyu_task_word(self->graph, cells.items[i], layout->aio_header, &word, CALLBACK,
+        ok = pyu_task_word(self->graph, cells.items[i], layout->cell_contents, &word, CALLBACK,
                            error) &&
              reach(self, word, error);
     free(cells.items);
@@ -102,18 +102,18 @@ static bool follow_callback(search *self, uint64_t future, uint64_t callback, py
     pyu_type type;
     if (!pyu_read_type_of(self->heap, callback, &type, error))
         return false;
-    if ((type.flags & PYU_TYPE_HEAP) || type.basic_size < layout->aio_method_size)
+    if ((type.flags & PYU_TYPE_HEAP) || type.basic_size < layout->aio_bound_method_size)
         return true;
     if (type.basic_size == layout->aio_function_size)
         return follow_function(self, callback, error);
-    if (!pyu_task_word(graph, callback, layout->aio_header + 8, &owner, CALLBACK, error))
+    if (!pyu_task_word(graph, callback, layout->method_self, &owner, CALLBACK, error))
         return false;
     if (pyu_map_get(&graph->by_address, owner, 0) != PYU_NONE)
         return pyu_task_word(graph, owner, layout->aio_task_waiter, &word, "the task", error) &&
                (word != future || reach(self, owner, error));
     bool is_group = false;
-    if (type.basic_size == layout->aio_method_size &&
-        !(pyu_task_word(graph, callback, layout->aio_header, &word, CALLBACK, error) &&
+    if (type.basic_size == layout->aio_bound_method_size &&
+        !(pyu_task_word(graph, callback, layout->method_function, &word, CALLBACK, error) &&
           has_name(self, word, "TaskGroup._on_task_done", &is_group, error)))
         return !pyu_error_is_fatal(error); /* the method of something that is no function */
     return !is_group || (pyu_attribute_get(self->heap, owner, "_parent_task", &word, error) &&
@@ -130,9 +130,8 @@ static bool follow_callbacks(search *self, uint64_t future, pyu_error *error) {
               pyu_task_word(graph, future, layout->aio_more_callbacks, &word, FUTURE, error) &&
               pyu_task_sequence_members(graph, word, &pairs, error);
     for (size_t i = 0; ok && i < pairs.count; i++)
-        ok =
-            pyu_task_word(graph, pairs.items[i], layout->aio_tuple_items, &word, CALLBACK, error) &&
-            follow_callback(self, future, word, error);
+        ok = pyu_task_word(graph, pairs.items[i], layout->tuple_items, &word, CALLBACK, error) &&
+             follow_callback(self, future, word, error);
     free(pairs.items);
     return ok;
 }

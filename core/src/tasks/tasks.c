@@ -1,12 +1,15 @@
 /* The public view of the task graph, with each running task's frames taken from its thread. */
+#include "base/sized.h"
 #include "discovery/runtime.h"
 #include "tasks/graph.h"
+#include "values/locals.h"
 
 struct pyu_tasks {
     pyu_interner interner;
     pyu_catalog catalog;
     PYU_ARRAY(pyu_asyncio_task) tasks;
     PYU_ARRAY(uint32_t) frames, awaiters;
+    pyu_variables variables;
     pyu_error problem;
     pyu_tasks_view view;
 };
@@ -82,6 +85,10 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
     }
     for (size_t i = 0; ok && i < graph->awaiters.count; i++)
         ok = PYU_PUSH(self->awaiters, graph->awaiters.items[i]);
+    return ok || PYU_FAIL_MEMORY(error);
+}
+
+static void seal(pyu_tasks *self, const pyu_task_graph *graph) {
     self->problem = graph->problem;
     if (self->problem.status == PYU_OK && graph->foreign)
         pyu_error_set(&self->problem, PYU_UNSUPPORTED, 0,
@@ -96,12 +103,36 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
         .frame_count = self->frames.count,
         .awaiters = self->awaiters.items,
         .awaiter_count = self->awaiters.count,
+        .variables = self->variables.items,
+        .variable_count = self->variables.count,
         .problem = self->problem.status == PYU_OK ? NULL : self->problem.message,
     };
-    return ok || PYU_FAIL_MEMORY(error);
 }
 
-bool pyu_tasks_take(const pyu_runtime *runtime, pyu_tasks **tasks, pyu_error *error) {
+static bool add_variables(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thread_list *list,
+                          size_t most_frames, pyu_error *error) {
+    pyu_locals locals = {.heap = graph->sites->heap, .interner = &self->interner};
+    bool ok = true;
+    for (size_t i = 0; ok && most_frames && i < graph->tasks.count; i++) {
+        const pyu_task_node *node = &graph->tasks.items[i];
+        size_t end = (size_t)node->first_frame + node->frame_count;
+        locals.interpreter = list->interpreters.items[0].address;
+        for (uint32_t at = 0; ok && at < pyu_min(node->frame_count, most_frames); at++)
+            ok = pyu_locals_add_frame(&locals, graph->frames.frames.items[end - 1 - at].address, at,
+                                      error);
+        pyu_variables taken = pyu_locals_take(&locals);
+        self->tasks.items[i].first_variable = (uint32_t)self->variables.count;
+        self->tasks.items[i].variable_count = (uint32_t)taken.count;
+        for (size_t at = 0; ok && at < taken.count; at++)
+            ok = PYU_PUSH(self->variables, taken.items[at]) || PYU_FAIL_MEMORY(error);
+        free(taken.items);
+    }
+    pyu_locals_free(&locals);
+    return ok;
+}
+
+bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                    pyu_tasks **tasks, pyu_error *error) {
     *tasks = NULL;
     if (!pyu_tasks_are_readable(&runtime->layout, error))
         return false;
@@ -112,9 +143,13 @@ bool pyu_tasks_take(const pyu_runtime *runtime, pyu_tasks **tasks, pyu_error *er
     pyu_sites sites = {.heap = &heap, .interner = &self->interner, .may_look_up = true};
     pyu_task_graph graph = {.sites = &sites, .words = &self->interner};
     pyu_thread_list list = {0};
+    pyu_snapshot_options wanted;
+    pyu_copy_sized(&wanted, sizeof wanted, options);
     bool ok = pyu_thread_list_read(&heap, runtime->info.address, &list, error) &&
               pyu_task_graph_read(&graph, &list, error) &&
-              add_running_frames(&graph, &list, error) && publish(self, &graph, &list, error);
+              add_running_frames(&graph, &list, error) && publish(self, &graph, &list, error) &&
+              add_variables(self, &graph, &list, wanted.variable_frames, error);
+    seal(self, &graph);
     pyu_task_graph_free(&graph);
     pyu_thread_list_free(&list);
     pyu_sites_free(&sites);
@@ -135,6 +170,7 @@ void pyu_tasks_destroy(pyu_tasks *tasks) {
         return;
     free(tasks->tasks.items);
     free(tasks->frames.items);
+    free(tasks->variables.items);
     free(tasks->awaiters.items);
     pyu_interner_free(&tasks->interner);
     free(tasks);

@@ -63,6 +63,11 @@ class Ticket:
         yield from asyncio.get_running_loop().create_future()
 
 
+class Opaque:
+    def __await__(self):
+        return iter([None] * 100)
+
+
 async def settle():
     loops.append(asyncio.get_running_loop())
     for _ in range(5):
@@ -113,6 +118,7 @@ async def main():
     spawn("finished", asyncio.sleep(0))
     if "foreign" in ARGUMENTS:
         kept.append(asyncio.tasks._PyTask(forever()))
+        spawn("opaque", join(Opaque()))
     await settle()
     spawn(None, forever())  # it never starts
     found = [task for loop in loops for task in asyncio.all_tasks(loop)]

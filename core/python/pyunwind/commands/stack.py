@@ -39,7 +39,7 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
         snapshot = take_snapshot(runtime, variable_frames)
         selection = select_threads(options.threads, snapshot.threads, target)
-        tasks = take_tasks(runtime) if options.tasks else None
+        tasks = take_tasks(runtime, variable_frames) if options.tasks else None
         hosts = select_threads(["all"], snapshot.threads, target).threads if tasks else []
         info = runtime.info
         local_pid = None if runtime.process is None else target.kind.pid

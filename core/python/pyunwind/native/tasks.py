@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_void_p
+import struct
+from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_void_p, sizeof
 from typing import NamedTuple, Sequence
 
 from pyunwind.model import Location
@@ -10,6 +11,7 @@ from pyunwind.native import structs
 from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings, records
 from pyunwind.native.library import Function
 from pyunwind.native.runtime import Runtime
+from pyunwind.native.variables import VariableBinder
 
 
 class Task(NamedTuple):
@@ -38,23 +40,35 @@ class _View(Structure):
         ("frame_count", c_size_t),
         ("awaiters", c_void_p),
         ("awaiter_count", c_size_t),
+        ("variables", c_void_p),
+        ("variable_count", c_size_t),
         ("problem", c_char_p),
     )
 
 
-_TASK_FORMAT = "QQqIIIIII?7x"
-_take = Function("pyu_tasks_take", c_bool, c_void_p, POINTER(c_void_p), POINTER(structs.Error))
+_TASK_FORMAT = "QQqIIIIIIII?7x"
+_VARIABLE_SIZE = struct.calcsize(structs.VARIABLE_FORMAT)
+_take = Function(
+    "pyu_tasks_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), POINTER(structs.Error)
+)
 _describe = Function("pyu_tasks_describe", POINTER(_View), c_void_p)
 _destroy = Function("pyu_tasks_destroy", None, c_void_p)
 
 
-def _copy(view: _View) -> Tasks:
+def _copy(view: _View, variable_frames: int) -> Tasks:
     strings = read_strings(view.catalog.contents)
     frames = numbers("I", view.frames, view.frame_count)
     awaiters = numbers("I", view.awaiters, view.awaiter_count)
+    locations = read_locations(view.catalog.contents, strings)
+    binder = VariableBinder(locations, strings, variable_frames)
     tasks = []
     for row in records(_TASK_FORMAT, view.tasks, view.task_count):
-        address, pthread, interpreter, name, problem, frame, depth, awaiter, count, running = row
+        address, pthread, interpreter, name, problem, frame, depth, awaiter, count = row[:9]
+        variable, variable_count, running = row[9:]
+        own: Sequence[int] = frames[frame : frame + depth]
+        if variable_frames:
+            start = (view.variables or 0) + variable * _VARIABLE_SIZE
+            own = tuple(binder.bind(own, start, variable_count))
         tasks.append(
             Task(
                 address,
@@ -63,18 +77,24 @@ def _copy(view: _View) -> Tasks:
                 None if name == structs.NONE else strings[name],
                 None if problem == structs.NONE else strings[problem],
                 running,
-                frames[frame : frame + depth],
+                own,
                 awaiters[awaiter : awaiter + count],
             )
         )
-    locations = read_locations(view.catalog.contents, strings)
     return Tasks(tasks, locations, optional_phrase(view.problem))
 
 
-def take_tasks(runtime: Runtime) -> Tasks:
+def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:
+    options = structs.SnapshotOptions(sizeof(structs.SnapshotOptions), variable_frames)
     handle = c_void_p()
     try:
-        runtime.call(_take, runtime.handle, byref(handle), if_unsupported="Leave out --tasks.")
-        return _copy(_describe(handle).contents)
+        runtime.call(
+            _take,
+            runtime.handle,
+            byref(options),
+            byref(handle),
+            if_unsupported="Leave out --tasks.",
+        )
+        return _copy(_describe(handle).contents, variable_frames)
     finally:
         _destroy(handle)

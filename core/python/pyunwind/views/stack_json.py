@@ -8,8 +8,8 @@ from typing import Iterable, Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
 from pyunwind.selection import PairedThread, Selection
-from pyunwind.views.variables import variable_keys
 from pyunwind.views.native import native_json, numbered_json, signal_json
+from pyunwind.views.variables import variable_keys
 
 
 def render_json(
@@ -31,7 +31,7 @@ def render_json(
     if selection.stateless and not selection.is_all:
         head["without_state"] = [{"tid": t.tid, "thread": t.number} for t in selection.stateless]
     # Frames far outnumber locations, so each location is encoded once.
-    encoded = list(map(_frame, snapshot.locations))
+    encoded = list(map(frame_json, snapshot.locations))
     yield _open_list(head, "threads")
     for index, thread in enumerate(selection.threads):
         shown = thread.state.frames[:limit]
@@ -48,7 +48,7 @@ def _open_list(head: dict[str, object], key: str) -> str:
     return f'{json.dumps(head)[:-1]}, "{key}": ['
 
 
-def _frame(location: Location) -> str:
+def frame_json(location: Location) -> str:
     if location.kind == "native":
         return native_json(location)
     line = "null" if location.line is None else location.line

@@ -10,7 +10,9 @@ from pyunwind.native.tasks import Task, Tasks
 from pyunwind.selection import PairedThread
 from pyunwind.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.views.stack_json import frame_json
 from pyunwind.views.task_tree import TaskTree
+from pyunwind.views.variables import variable_lines
 from pyunwind.views.words import file_and_line, warning_lines
 
 _MAX_INDENT = 12
@@ -24,10 +26,7 @@ def _by_pthread(hosts: Sequence[PairedThread]) -> dict[int, OsThread]:
 def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -> Iterator[str]:
     """The members that --tasks adds to the document."""
     threads = _by_pthread(hosts)
-    encoded = [
-        json.dumps({"kind": at.kind, "function": at.function, "file": at.file, "line": at.line})
-        for at in found.locations
-    ]
+    encoded = list(map(frame_json, found.locations))
     entries = []
     for task in found.tasks:
         thread, shown = threads.get(task.pthread), task.frames[:limit]
@@ -110,6 +109,7 @@ class TaskText:
             source = self._sources.line(at.file, at.line)
             if source:
                 yield f"        {style.plain(source)}"
+            yield from (f"            {line}" for line in variable_lines(at.variables, style))
         if len(shown) < len(task.frames):
             left_out = plural(len(task.frames) - len(shown), "more frame")
             yield self._aside(f"--limit leaves out {left_out}")
