@@ -1,5 +1,5 @@
 # Profiles have C frames between the Python frames, on each way of anchoring them.
-# PYTHONS: oldest 3.10.22 system newest
+# PYTHONS: oldest 3.10.22 3.11.17 newest
 from harness.extensions import crashing_target, unwinding_session
 from harness.profiles import read_folded
 
@@ -11,7 +11,4 @@ with crashing_target() as target, unwinding_session() as session:
     assert (summary["stops"], summary["samples"]) == (4, 4), summary
     for _, stack, _ in read_folded("native.folded"):
         ours = [f.split(" (")[0] for f in stack if "render.py" in f or "crasher.so" in f]
-        if session.kind == "lldb" and "<native frames missing>" in stack:
-            assert [n for n in ours if n != "crasher_each_row"] == ["<module>", "render", "on_row"]
-        else:
-            assert ours == ["<module>", "render", "crasher_each_row", "on_row"], stack
+        assert ours == ["<module>", "render", "crasher_each_row", "on_row"], stack
