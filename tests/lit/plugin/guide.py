@@ -1,0 +1,70 @@
+"""The transcripts of docs/guide.md are what the commands print, but for paths and numbers."""
+
+# PYTHONS: newest
+import os
+import re
+import time
+from pathlib import Path
+
+from harness import matrix
+from harness.extensions import crashing_target, unwinding_session
+from harness.process import WAIT_SECONDS, spawn
+
+GUIDE = (matrix.CHECKOUT / "docs/guide.md").read_text()
+DEADLOCK, CRASH, SERVICE = re.findall(r"```\n\(gdb\) (.*?)\n(.*?)```", GUIDE, re.DOTALL)
+FUTEX, EPOLL_WAIT, EPOLL_PWAIT = "202", "232", "281"
+
+
+def is_asleep_for_good(task):
+    call, *arguments = (task / "syscall").read_text().split()
+    if call in (EPOLL_WAIT, EPOLL_PWAIT):
+        return arguments[3].endswith("ffffffff")
+    return call == FUTEX and arguments[3] == "0x0"
+
+
+def wait_until_stuck(process, threads):
+    """No thread has a time limit, and none has run between two looks, so none ever will."""
+    deadline, before = time.monotonic() + WAIT_SECONDS, None
+    while time.monotonic() < deadline:
+        tasks = sorted(Path(f"/proc/{process.pid}/task").iterdir())
+        is_asleep = len(tasks) == threads and all(map(is_asleep_for_good, tasks))
+        now = is_asleep and [re.findall(r"ctxt_.*", (t / "status").read_text()) for t in tasks]
+        if now and now == before:
+            return
+        before = now
+        os.sched_yield()
+    raise AssertionError("The example did not get stuck")
+
+
+def general(text):
+    text = re.sub(r"(?:\.\.\.)?/\S*/(?=\w+\.py)", ".../", text)
+    return re.sub(r"0x[0-9a-f]+|LWP \d+", "N", text)
+
+
+def check(session, transcript):
+    """A line of three dots stands for any number of lines."""
+    command, shown = transcript
+    pattern = "".join(
+        "(?:.*\n)*?" if line == "..." else re.escape(line) + "\n"
+        for line in general(shown).splitlines()
+    )
+    actual = general(session.run(command))
+    assert re.fullmatch(pattern, actual), f"The guide differs from:\n{actual}"
+
+
+with unwinding_session() as session:
+    for example, threads, transcript in (("deadlock", 2, DEADLOCK), ("stuck_service", 1, SERVICE)):
+        script = matrix.CHECKOUT / f"examples/{example}.py"
+        process = spawn([matrix.find_python(matrix.this_python()), script])
+        wait_until_stuck(process, threads)
+        session.attach(process)
+        check(session, transcript)
+        session.kill()
+        process.wait()
+
+if session.kind == "gdb":  # each debugger has its own unwinder and frame numbers
+    with crashing_target() as target, unwinding_session() as session:
+        session.attach(target)
+        target.send("crash")
+        session.resume()
+        check(session, CRASH)
