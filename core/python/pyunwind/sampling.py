@@ -56,6 +56,7 @@ class Outcome:
     skipped: int = 0  # stacks that the mode left out
     marred_ticks: int = 0  # ticks at which some stack was rejected
     mode: str = "wall"
+    slow_option: str | None = None  # one that needs every stop, and works during each
 
 
 class _Run:
@@ -136,7 +137,7 @@ class _Run:
             return "signal", "SIGSTOP"
         return ending.name.lower(), self._sampler.failure()
 
-    def outcome(self, ids: ProfileIds, mode: str) -> Outcome:
+    def outcome(self, ids: ProfileIds, plan: Plan) -> Outcome:
         summary = self._sampler.summary()
         ended_by, detail = self._ending()
         same_program = ended_by not in ("exit", "exec", "error")
@@ -154,7 +155,8 @@ class _Run:
             detail=detail,
             skipped=summary.skipped,
             marred_ticks=summary.marred_ticks,
-            mode=mode,
+            mode=plan.mode,
+            slow_option="--tasks" if plan.tasks else "--native" if plan.native else None,
         )
 
 
@@ -194,7 +196,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
 
         run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
-        outcome = run.outcome(ids, plan.mode)
+        outcome = run.outcome(ids, plan)
         if unwinder and isinstance(unwinder.failure, Exception):
             detail = f"the native unwind failed: {unwinder.failure}"
             return replace(outcome, ended_by="error", detail=detail)

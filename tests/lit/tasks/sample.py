@@ -23,3 +23,4 @@ with Target("busy_tasks.py") as target, Session() as session:
                 assert names[:8] == [*top, "<task server>", "serve", "<task>", "crunch", "hot"]
             if "nap" in names:
                 assert names == [*top, "<task idle>", "nap", "sleep"], names
+    assert "--nonblocking" not in session.run("py-sample 3 --tasks --rate max")

@@ -65,11 +65,15 @@ def _advice(outcome: Outcome) -> list[str]:
             f" may be skewed against short calls and generators{cure}"
         )
     if outcome.paused_seconds > _HEAVY_PAUSES * outcome.seconds:
+        cure = "use --nonblocking where the target allows it"
+        if outcome.slow_option:
+            cure = f"leave out {outcome.slow_option}"
         advice.append(
             f"stops held the target for {outcome.paused_seconds / outcome.seconds:.0%} of the run;"
-            " lower --rate, or use --nonblocking where the target allows it"
+            f" lower --rate, or {cure}"
         )
-    if outcome.stops and outcome.paused_seconds > _SLOW_STOP_SECONDS * outcome.stops:
+    is_slow = outcome.stops and outcome.paused_seconds > _SLOW_STOP_SECONDS * outcome.stops
+    if is_slow and not outcome.slow_option:
         advice.append(
             f"the debugger took {outcome.paused_seconds / outcome.stops:.1f} s over each stop;"
             " LLDB 19 does that in a Python that has debug information, and GDB does not"
