@@ -84,13 +84,14 @@ make_environments() {
     while read -r name group specs; do
         [[ -n $name && $name != \#* ]] || continue
         [[ $1 == --only && $group == "$2" || $1 == --except && ! $group =~ ^($2)$ ]] || continue
-        environment_is_whole "$name" && continue
+        environment_is_whole "$name" && drop_dwarf "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"
             read -ra packages <<<"$specs"
             rm -rf "${cache:?}/envs/$name"
             MAMBA_ROOT_PREFIX=$cache/mamba micromamba create -q -y -p "$cache/envs/$name" \
-                --override-channels -c conda-forge "${packages[@]}" </dev/null && continue
+                --override-channels -c conda-forge "${packages[@]}" </dev/null &&
+                drop_dwarf "$name" && continue
         fi
         missing+=("$name")
     done <tools/environments.txt
@@ -98,6 +99,19 @@ make_environments() {
     say "Missing environments: ${missing[*]}"
     command -v micromamba >/dev/null || say "Put micromamba on PATH to get them from conda-forge"
     return 1
+}
+
+# The product must not need an interpreter's DWARF. With it, LLDB 19 takes up to a second over a
+# stop, and prints complaints amid other output. Debian's python3-dbg covers having it.
+drop_dwarf() {
+    local home=$cache/envs/$1 file
+    [[ $1 == 3.* && ! -e $home/.without-dwarf ]] || return 0
+    for file in "$home"/bin/python3.* "$home"/lib/libpython3.*.so.1.0; do
+        [[ -f $file && ! -L $file && $file != *-config ]] || continue
+        # A new file, since the old one is a hard link into the package cache.
+        strip --strip-debug -o "$file.new" "$file" && mv "$file.new" "$file" || return 1
+    done
+    touch "$home/.without-dwarf"
 }
 
 configure() { cmake -S . -B "$build" --log-level=WARNING "$@" >/dev/null; }

@@ -18,7 +18,10 @@ with Session() as session, (trial := Trial(session, seed=6)).new_target() as tar
     # LLDB 19 cannot follow an exec from another thread than the main one, even on a `continue`.
     for place in ("main", "worker" if session.kind == "gdb" else "main"):
         trial.attach()
+        # Both debuggers can lose a threaded process that execs just as they stop or resume it.
+        trial.start("--until-stop", "--nonblocking")
+        trial.wait_until_running()
         trial.order("exec", place)
-        trial.sample_until("exec")
+        assert trial.finish()["ended_by"] == "exec"
         session.detach()
         assert target.receive() == {"pid": target.pid}

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 
 def _serve(execute):
@@ -33,6 +34,11 @@ def serve_lldb(debugger, _arguments, _result, _namespace):
     def execute(command):
         result = lldb.SBCommandReturnObject()
         debugger.GetCommandInterpreter().HandleCommand(command, result)
+        # LLDB's detach returns a moment before its own thread has noted the new state.
+        while command == "detach" and debugger.GetSelectedTarget().GetProcess().is_stopped:
+            if not result.Succeeded():
+                break
+            time.sleep(0.001)
         sys.stdout.flush()
         debugger.GetOutputFile().Flush()
         with open(1, "w", encoding="utf-8", errors="backslashreplace", closefd=False) as output:

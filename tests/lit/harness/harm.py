@@ -7,8 +7,10 @@ import itertools
 import random
 import re
 import signal
+import time
 from pathlib import Path
 
+from harness.process import WAIT_SECONDS
 from harness.profiles import find_summary
 from harness.target import Target
 
@@ -98,6 +100,13 @@ class Trial:
         rate = self.random.choice((1000, 20000))
         self.session.send(f"py-sample {limit} {policy} --rate {rate} --json")
         self.runs += 1
+
+    def wait_until_running(self):
+        deadline = time.monotonic() + WAIT_SECONDS
+        tasks = Path(f"/proc/{self.target.pid}/task")
+        while any("tracing stop" in path.read_text() for path in tasks.glob("*/status")):
+            assert time.monotonic() < deadline, "The target was not resumed"
+            time.sleep(0.001)
 
     def finish(self):
         output, succeeded = self.session.reply()
