@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import POINTER, c_void_p
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Protocol
 
 from pyunwind.model import Location
 from pyunwind.native import structs
@@ -24,6 +24,14 @@ class ProfileThread(NamedTuple):
     pthread: int = 0
 
 
+class Timeline(Protocol):
+    def runs(self, thread: int) -> Iterator[tuple[int, int, int, int]]:
+        """Node, samples, and the first and last time of each run of equal samples, in order.
+
+        Times are nanoseconds from the start of the profile.
+        """
+
+
 class Profile(NamedTuple):
     """Stacks form a tree. A stack is named by its innermost node; parents precede children."""
 
@@ -31,6 +39,10 @@ class Profile(NamedTuple):
     nodes: list[tuple[int, int]]  # parent or NO_PARENT, location
     threads: list[ProfileThread]
     counts: list[tuple[int, int, int]]  # thread, node, samples
+    interval: float | None = None  # the seconds that a tick stands for
+    python_version: str | None = None
+    mode: str | None = None
+    timeline: Timeline | None = None
 
     @classmethod
     def from_handle(cls, handle: c_void_p | int) -> Profile:
