@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, Iterable, NamedTuple
 
 from pyunwind.errors import CommandError
-from pyunwind.formats import folded
+from pyunwind.formats import folded, gecko, pprof, speedscope
 from pyunwind.native.profile import Profile
 
 
@@ -14,7 +14,12 @@ class Format(NamedTuple):
     export: Callable[[Profile], Iterable[bytes]]
 
 
-FORMATS = {"folded": Format(".folded", folded.export)}
+FORMATS = {
+    "folded": Format(".folded", folded.export),
+    "speedscope": Format(".speedscope.json", speedscope.export),
+    "gecko": Format(".gecko.json", gecko.export),
+    "pprof": Format(".pprof", pprof.export),
+}
 
 
 def choose_formats(files: list[str], name: str | None) -> list[Format]:
