@@ -9,7 +9,15 @@ import signal
 import stat
 from typing import Iterable, Iterator
 
-from pyunwind.errors import CommandError
+from pyunwind.errors import CommandError, reason_of
+
+
+class WriteError(CommandError):
+    def __init__(self, name: str, reason: str) -> None:
+        self.cause = f"Cannot write {name!r}: {reason}."
+        super().__init__(
+            f"{self.cause}\nGive -o a file in a folder that you can write to, and that has room."
+        )
 
 
 class OutputFile:
@@ -77,11 +85,7 @@ class OutputFile:
         try:
             yield
         except (OSError, ValueError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
-            raise CommandError(
-                f"Cannot write {self.name!r}: {cause[:1].lower()}{cause[1:]}.\n"
-                "Give -o a file in a folder that you can write to, and that has room."
-            ) from None
+            raise WriteError(self.name, reason_of(error)) from None
 
 
 @contextlib.contextmanager

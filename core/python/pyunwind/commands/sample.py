@@ -10,14 +10,13 @@ from typing import Callable
 from pyunwind import sampling
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
+from pyunwind.commands.profile_files import ProfileFiles, add_output_options
 from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
-from pyunwind.formats import FORMATS, choose_formats
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.native.runtime import Runtime, open_runtime
 from pyunwind.native.sampler import MODES
 from pyunwind.native.snapshot import take_snapshot
-from pyunwind.output import OutputFile
 from pyunwind.sampling import Outcome, Plan
 from pyunwind.selection import select_threads
 from pyunwind.views.summary import summary_json, summary_text
@@ -96,15 +95,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add_native_options(parser)
     add("--tasks", action="store_true", help="put the running asyncio task under its awaiters")
     add("--waiting-tasks", action="store_true", help="like --tasks, and count waiting tasks too")
-    add(
-        "-o",
-        dest="outputs",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="write the profile, in the format that the ending names",
-    )
-    add("--format", choices=FORMATS, metavar="FORMAT", help="the format of one -o: %(choices)s")
+    add_output_options(parser)
     add("--json", action="store_true", help="print a JSON summary instead of the table")
 
 
@@ -158,24 +149,15 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
     check_native_options(options)
-    formats = choose_formats(options.outputs, options.format)
-    written, failures = [], []
-    with contextlib.ExitStack() as cleanup:
-        files = [cleanup.enter_context(OutputFile(name)) for name in options.outputs]
+    with ProfileFiles(options) as files:
         info, outcome = _sample(debugger, options)
-        # A file that fails costs neither the other files nor the table.
-        for file, file_format in zip(files, formats):
-            try:
-                file.write(file_format.export(outcome.profile))
-                written.append(file.name)
-            except CommandError as failure:
-                failures.append(str(failure))
+        saved = files.save(debugger, outcome.profile)
     if options.json:
-        debugger.write(summary_json(info, outcome))
+        debugger.write(summary_json(info, outcome, saved.notes))
     else:
-        debugger.write(summary_text(info, outcome, written, console_style(debugger)))
-    if failures:
-        raise CommandError("\n".join(failures))
+        style = console_style(debugger)
+        debugger.write(summary_text(info, outcome, style) + saved.text(style))
+    saved.raise_failures()
 
 
 COMMAND = Command(

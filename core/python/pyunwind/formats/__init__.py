@@ -12,6 +12,10 @@ from pyunwind.native.profile import Profile
 class Format(NamedTuple):
     ending: str
     export: Callable[[Profile], Iterable[bytes]]
+    # What a file could not hold, as sentences without their final stop.
+    notes: Callable[[Profile], list[str]] | None = None
+    # Of a profile and its baseline, for `py-profile --diff`.
+    export_diff: Callable[[Profile, Profile], Iterable[bytes]] | None = None
 
 
 FORMATS = {

@@ -29,7 +29,7 @@ _EARLY_ENDS = {
 }
 
 
-def summary_json(info: RuntimeInfo, outcome: Outcome) -> str:
+def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
     summary = {
         "schema": 1,
         "ticks": outcome.ticks,
@@ -44,15 +44,15 @@ def summary_json(info: RuntimeInfo, outcome: Outcome) -> str:
         "warning": info.warning,
         "skipped": outcome.skipped,
         "advice": _advice(outcome),
+        "notes": notes,
     }
     return json.dumps(summary) + "\n"
 
 
-def summary_text(info: RuntimeInfo, outcome: Outcome, written: list[str], style: Style) -> str:
+def summary_text(info: RuntimeInfo, outcome: Outcome, style: Style) -> str:
     lines = table_lines(outcome.profile, style) or ["No Python stack was sampled."]
     lines += ["", *map(style.plain, _facts(outcome))]
     lines += warning_lines(style, info.warning, *_advice(outcome))
-    lines += [f"Wrote {style.place(name)}" for name in written]
     return "\n".join(lines) + "\n"
 
 
