@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import os
-import re
 import signal
 from concurrent import futures
 from typing import Callable, Iterator
 
 import lldb
 
+from pyunwind import procfs
 from pyunwind.debugger import QEMU_CANNOT_STOP, QEMU_PACKET, QEMU_REPLY, WATCH_SECONDS, Stop
 from pyunwind.errors import CommandError
 
@@ -38,17 +38,6 @@ def _intercept(cleanup: contextlib.ExitStack, signals: lldb.SBUnixSignals, numbe
     signals.SetShouldSuppress(number, True)
 
 
-def _is_traced_by_our_server(pid: int) -> bool:
-    """LLDB cannot tell its own lldb-server from one on another host."""
-    try:
-        for field in (b"TracerPid", b"PPid"):
-            with open(f"/proc/{pid}/status", "rb") as status:
-                pid = int(re.findall(b"\n" + field + rb":\s*(\d+)", status.read())[0])
-    except (OSError, IndexError):
-        return False
-    return pid == os.getpid()
-
-
 @contextlib.contextmanager
 def _noting_ctrl_c() -> Iterator[list[int]]:
     """Yields a list that grows with each Ctrl-C.
@@ -71,7 +60,11 @@ def _noting_ctrl_c() -> Iterator[list[int]]:
 
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
-        self.is_local = _is_traced_by_our_server(process.GetProcessID())
+        self._pid = process.GetProcessID()
+        # LLDB cannot tell its own lldb-server from one on another host.
+        self.is_local = procfs.parent(procfs.tracer(self._pid)) == os.getpid()
+        self._repeats_stops = self.is_local and procfs.is_nested(self._pid)
+        self._is_aside = False
         self._process = process
         self._debugger = process.GetTarget().GetDebugger()
         self._signals = process.GetUnixSignals()
@@ -83,6 +76,7 @@ class LldbControl:
         for name, value in _SETTINGS.items():
             _change(cleanup, self._debugger, name, value)
         _intercept(cleanup, self._signals, self._signals.GetSignalNumberFromName("SIGSTOP"))
+        self._take_repeated_stops()
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
         # Only the command's own thread hears of Ctrl-C, so it is the one that watches.
@@ -98,6 +92,25 @@ class LldbControl:
             job.result()
 
     def resume(self) -> Stop:
+        stop = self._continue()
+        if stop.reason not in ("exit", "error"):
+            self._take_repeated_stops()
+        return stop
+
+    def _take_repeated_stops(self) -> None:
+        """In another PID namespace a signal has no sender, so lldb-server does not know its own.
+
+        It answers each by signalling the threads that it has yet to hear from. They would all stop
+        again as soon as they resumed, for ever. A thread that resumes alone sets off no others.
+        """
+        if not self._repeats_stops or self._is_aside:
+            return
+        for tid in procfs.thread_ids(self._pid):
+            if procfs.awaits_stop(self._pid, tid) and self._process.GetThreadByID(tid).IsValid():
+                with self.aside(tid):
+                    self._process.Continue()
+
+    def _continue(self) -> Stop:
         error = self._process.Continue()
         asked, self._asked = self._asked, False
         state = self._process.GetState()
@@ -152,6 +165,8 @@ class LldbControl:
         number = self._passing_signal(thread)
         is_fault = number and "fault address" in thread.GetStopDescription(256)
         with contextlib.ExitStack() as cleanup:
+            self._is_aside = True
+            cleanup.callback(setattr, self, "_is_aside", False)
             for other in self._process:
                 if thread.IsValid() and other.GetThreadID() != tid and not other.IsSuspended():
                     other.Suspend()
@@ -167,7 +182,7 @@ class LldbControl:
             if is_fault:  # only the instruction itself can raise it with its address
                 thread.StepInstruction(False)
             else:
-                os.kill(self._process.GetProcessID(), number)
+                os.kill(self._pid, number)
                 self._process.Continue()
 
 

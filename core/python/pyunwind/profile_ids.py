@@ -2,28 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import re
-
+from pyunwind import procfs
 from pyunwind.debugger import Target
 from pyunwind.native.profile import Profile
 from pyunwind.pairing import pair_threads
-
-
-def _namespace_ids(pid: int, tid: int) -> list[int]:
-    """A thread's id in each PID namespace, from ours to its own. Empty if that is not known."""
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{tid}/status", "rb") as status:
-        row = re.search(rb"\nNSpid:([\d\t ]+)", status.read())
-        return [int(word) for word in row[1].split()] if row else []
-    return []
 
 
 class ProfileIds:
     def __init__(self, target: Target, is_local: bool) -> None:
         self._target = target
         self._pid = target.kind.pid
-        self._is_nested = is_local and len(_namespace_ids(self._pid, self._pid)) > 1
+        self._is_nested = is_local and procfs.is_nested(self._pid)
         self._inner_ids: dict[int, int] = {}
         self.look()
 
@@ -31,10 +20,9 @@ class ProfileIds:
         """Notes new threads, which may be gone by the end of the run. Any thread may call it."""
         if not self._is_nested:
             return
-        with contextlib.suppress(OSError):
-            for tid in map(int, os.listdir(f"/proc/{self._pid}/task")):
-                if tid not in self._inner_ids and (ids := _namespace_ids(self._pid, tid)):
-                    self._inner_ids[tid] = ids[-1]
+        for tid in procfs.thread_ids(self._pid):
+            if tid not in self._inner_ids and (ids := procfs.namespace_ids(self._pid, tid)):
+                self._inner_ids[tid] = ids[-1]
 
     def translate(self, profile: Profile, same_program: bool) -> Profile:
         self.look()

@@ -10,6 +10,8 @@ import threading
 import time
 from typing import Iterator
 
+from pyunwind import procfs
+
 _LOOK_SECONDS = 0.0002
 _RESUME_SECONDS = 0.25  # the longest wait for the debugger to let the target go
 _MAX_MAKE_UP_SECONDS = 0.01
@@ -18,13 +20,6 @@ _MAX_MAKE_UP_SECONDS = 0.01
 def send_stop(pid: int) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGSTOP)
-
-
-def _is_held(pid: int) -> bool:
-    """False too where the system does not tell."""
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
-        return stat.read().rpartition(b") ")[2].startswith(b"t")
-    return False
 
 
 class Signaller:
@@ -45,7 +40,7 @@ class Signaller:
             self._stopped.set()
 
     def request_stop(self) -> None:
-        if self._has_asked and _is_held(self._pid):
+        if self._has_asked and procfs.is_held(self._pid):
             return  # the debugger is slow to report it, and a second signal would be left over
         self._let_it_run()
         if self._stopped.is_set():
@@ -60,10 +55,10 @@ class Signaller:
 
     def _let_it_run(self) -> None:
         """A debugger can take longer than a tick to resume. The target would then never advance."""
-        if not _is_held(self._pid):
+        if not procfs.is_held(self._pid):
             return
         deadline = time.monotonic() + _RESUME_SECONDS
-        while _is_held(self._pid) and time.monotonic() < deadline:
+        while procfs.is_held(self._pid) and time.monotonic() < deadline:
             if self._stopped.wait(_LOOK_SECONDS):
                 return
         self._stopped.wait(self._make_up)

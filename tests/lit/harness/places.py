@@ -10,6 +10,16 @@ from pathlib import Path
 from harness.process import Reader, spawn
 from harness.profiles import assert_busy_profile, find_summary
 
+UNSHARE = ["unshare", "--user", "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
+
+
+def only_child(pid):
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"\nPPid:\t{pid}\n" in status.read_text():
+                return int(status.parent.name)
+    raise AssertionError(f"{pid} has no child")
+
 
 @contextlib.contextmanager
 def served(session, target):

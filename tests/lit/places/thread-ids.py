@@ -2,32 +2,22 @@
 # ids in both commands.
 # PYTHONS: 3.8.20 newest
 # REQUIRES: namespaces
-import contextlib
 import os
 import re
 import signal
 from pathlib import Path
 from types import SimpleNamespace
 
+from harness.places import UNSHARE, only_child
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target
-
-UNSHARE = ["unshare", "--user", "--map-root-user", "--pid", "--mount-proc", "--kill-child"]
 
 
 def outer_ids(pid):
     rows = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
     ids = [re.search("NSpid:(.*)", row)[1].split() for row in rows]
     return {int(each[-1]): int(each[0]) for each in ids}
-
-
-def only_child(pid):
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with contextlib.suppress(OSError):
-            if f"\nPPid:\t{pid}\n" in status.read_text():
-                return int(status.parent.name)
-    raise AssertionError(f"{pid} has no child")
 
 
 def check(session, target, pid):

@@ -33,6 +33,8 @@ def main():
     signal.signal(signal.SIGUSR1, lambda *_: announce(signalled=True))
     if "alone" not in ARGUMENTS:
         start_parked("idler", park)
+    for number in range(6 if "crowd" in ARGUMENTS else 0):
+        start_parked(f"idler-{number}", park)
     announce()
     os.getppid()
     while True:

@@ -1,0 +1,46 @@
+"""What Linux tells of this host's processes. Elsewhere, or once one has gone, it tells nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+
+
+def status(pid: int, tid: int | None = None) -> dict[str, str]:
+    path = f"/proc/{pid}/task/{tid or pid}/status"
+    with contextlib.suppress(OSError), open(path, encoding="latin-1", newline="\n") as rows:
+        return {key: value.strip() for key, _, value in (row.partition(":") for row in rows)}
+    return {}
+
+
+def thread_ids(pid: int) -> list[int]:
+    with contextlib.suppress(OSError):
+        return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
+    return []
+
+
+def namespace_ids(pid: int, tid: int | None = None) -> list[int]:
+    """A thread's id in each PID namespace, from ours to its own."""
+    return [int(word) for word in status(pid, tid).get("NSpid", "").split()]
+
+
+def is_nested(pid: int) -> bool:
+    """Whether the process has a PID namespace of its own, as in a container."""
+    return len(namespace_ids(pid)) > 1
+
+
+def is_held(pid: int) -> bool:
+    return status(pid).get("State", "").startswith("t")
+
+
+def awaits_stop(pid: int, tid: int) -> bool:
+    return bool(int(status(pid, tid).get("SigPnd", "0"), 16) >> (signal.SIGSTOP - 1) & 1)
+
+
+def tracer(pid: int) -> int:
+    return int(status(pid).get("TracerPid", 0))
+
+
+def parent(pid: int) -> int:
+    return int(status(pid).get("PPid", 0))
