@@ -28,26 +28,27 @@ typedef struct reading {
     pyu_locals locals;
 } reading;
 
-static bool keep_frames(const pyu_stack *stack, pyu_thread *thread, pyu_error *error) {
-    size_t count = stack->frames.count;
-    uint32_t *frames = malloc((count + 1) * sizeof *frames);
-    if (!frames)
-        return PYU_FAIL_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        frames[i] = stack->frames.items[count - 1 - i].location;
+/* A collection gets a frame only where the target records its place. */
+static bool keep_frames(reading *read, size_t gc_depth, pyu_thread *thread, pyu_error *error) {
+    const pyu_stack *stack = &read->stack;
+    uint32_t *frames = malloc((stack->frames.count + 1) * sizeof *frames);
+    uint64_t *anchors = malloc((stack->frames.count + 1) * sizeof *anchors);
     thread->frames = frames;
-    thread->frame_count = count;
-    return true;
-}
-
-static bool keep_anchors(const pyu_stack *stack, pyu_thread *thread, pyu_error *error) {
-    size_t count = stack->frames.count;
-    uint64_t *anchors = malloc((count + 1) * sizeof *anchors);
-    if (!anchors)
-        return PYU_FAIL_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        anchors[i] = stack->frames.items[count - 1 - i].anchor;
     thread->anchors = anchors;
+    if (!frames || !anchors)
+        return PYU_FAIL_MEMORY(error);
+    size_t count = 0;
+    for (size_t depth = stack->frames.count; depth > 0; depth--) {
+        const pyu_frame *frame = &stack->frames.items[depth - 1];
+        if (depth == gc_depth && pyu_has(read->heap.layout->gc_frame)) {
+            if (!pyu_intern_collection(&read->snapshot->interner, &frames[count], error))
+                return false;
+            anchors[count++] = frame->anchor;
+        }
+        frames[count] = frame->location;
+        anchors[count++] = frame->anchor;
+    }
+    thread->frame_count = count;
     return true;
 }
 
@@ -86,8 +87,7 @@ static bool read_stack(reading *read, const pyu_thread_state *state, pyu_thread 
         if (!thread->problem)
             return PYU_FAIL_MEMORY(error);
     }
-    return keep_anchors(&read->stack, thread, error) && keep_frames(&read->stack, thread, error) &&
-           keep_variables(read, thread, error);
+    return true;
 }
 
 static const pyu_thread_state *find_host(const pyu_thread_list *list,
@@ -101,7 +101,7 @@ static const pyu_thread_state *find_host(const pyu_thread_list *list,
     return host;
 }
 
-static bool is_collecting(const reading *read, const pyu_listed_thread *listed) {
+static size_t collection_depth(const reading *read, const pyu_listed_thread *listed) {
     const pyu_thread_list *list = &read->list;
     const pyu_interpreter *interpreter = &list->interpreters.items[listed->interpreter];
     bool sole_attached = interpreter->gc.collecting && listed->state.is_attached;
@@ -109,7 +109,7 @@ static bool is_collecting(const reading *read, const pyu_listed_thread *listed) 
         sole_attached =
             &list->threads.items[i] == listed || !list->threads.items[i].state.is_attached;
     return pyu_collection_depth(read->heap.layout, interpreter, &listed->state, &read->stack,
-                                sole_attached) > 0;
+                                sole_attached);
 }
 
 static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thread *thread,
@@ -128,9 +128,13 @@ static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thre
         .gil_condition = pyu_gil_condition(read->heap.layout, interpreter, state),
         .checked_by = has_base ? PYU_CHECK_BASE_FRAME : PYU_CHECK_CHAIN_END,
     };
-    return pyu_thread_identify(&read->heap, &read->objects, host->pthread,
-                               &read->snapshot->interner, &thread->name, &thread->tid, error) &&
-           read_stack(read, state, thread, error);
+    if (!pyu_thread_identify(&read->heap, &read->objects, host->pthread, &read->snapshot->interner,
+                             &thread->name, &thread->tid, error) ||
+        !read_stack(read, state, thread, error))
+        return false;
+    size_t gc_depth = collection_depth(read, listed);
+    thread->is_collecting = gc_depth > 0;
+    return keep_frames(read, gc_depth, thread, error) && keep_variables(read, thread, error);
 }
 
 static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
@@ -146,7 +150,6 @@ static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
         if (!read_thread(read, listed, thread, error) ||
             !pyu_describe_exception(&read->walker, &listed->state, thread, error))
             return false;
-        thread->is_collecting = is_collecting(read, listed);
     }
     snapshot->problem = read->list.problem;
     snapshot->catalog = pyu_interner_catalog(&snapshot->interner);

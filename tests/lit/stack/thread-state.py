@@ -1,6 +1,7 @@
 """Each thread's exception, and which one collects garbage."""
 
 # PYTHONS: 3.8.20 3.11.17 3.13.16 3.14.7t newest
+from harness.matrix import this_python
 from harness.session import Session
 from harness.target import Target
 
@@ -23,6 +24,12 @@ with Session() as session:
         assert threads[name]["exception"] == {"type": kind, "message": message, "state": "handled"}
     assert threads["done"]["exception"] is threads["MainThread"]["exception"] is None
     assert [name for name, thread in threads.items() if thread["gc"]] == ["MainThread"]
+    kinds = [frame["kind"] for frame in threads["MainThread"]["frames"]]
+    if this_python().startswith("3.15"):
+        inner = threads["MainThread"]["frames"][kinds.index("gc") - 1]
+        assert inner["function"].endswith("__del__") and " <GC>\n" in text, inner
+    else:
+        assert "gc" not in kinds, "its place is not known"
     assert "handles KeyError: shelf" in text and "handles ShelfError\n" in text
     assert "collects garbage" in text and "\x1b" not in text
 

@@ -114,6 +114,8 @@ class StackText:
         location, style = self._snapshot.locations[index], self._style
         if location.kind == "native":
             return native_text(location, style)
+        if location.kind == "gc":
+            return style.note(location.function)
         text = f"{style.function(location.function)} at {style.place(file_and_line(location))}"
         source = self._sources.line(location.file, location.line)
         if source:
