@@ -349,10 +349,28 @@ typedef struct pyu_profile_view {
     size_t thread_count;
     const pyu_count *counts; /* one for each distinct thread and stack */
     size_t count_count;
+    const char *order_problem; /* NULL, or why the order in time is lost; the counts are whole */
 } pyu_profile_view;
 
 PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile);
 PYU_API void pyu_profile_destroy(pyu_profile *profile);
+
+/* A thread's samples of one stack in a row. A tick without a sample of that thread ends a run. */
+typedef struct pyu_run {
+    uint32_t node;
+    uint64_t samples;
+    uint64_t first, last; /* nanoseconds from the start of the profile; no time between is kept */
+} pyu_run;
+
+/* Reads one thread's runs in order. Beyond 64 KiB a profile keeps them in a file without a name, in
+ * TMPDIR or /tmp. The profile must outlive the reader, and have no order_problem. */
+typedef struct pyu_runs pyu_runs;
+
+PYU_API bool pyu_runs_open(const pyu_profile *profile, uint32_t thread, pyu_runs **runs,
+                           pyu_error *error);
+/* The batch is good until the next call. A count of 0 is the end. */
+PYU_API bool pyu_runs_next(pyu_runs *runs, const pyu_run **batch, size_t *count, pyu_error *error);
+PYU_API void pyu_runs_destroy(pyu_runs *runs);
 
 /* ---- Sampling ---- */
 

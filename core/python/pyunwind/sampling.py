@@ -17,6 +17,7 @@ from pyunwind.native.sampler import (
     Ending,
     Options,
     Sampler,
+    Summary,
     ThreadId,
 )
 from pyunwind.profile_ids import ProfileIds
@@ -26,6 +27,7 @@ from pyunwind.unwinder import Unwinder
 
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
+_RATE_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,16 @@ class Outcome:
     marred_ticks: int = 0  # ticks at which some stack was rejected
     mode: str = "wall"
     slow_option: str | None = None  # one that needs every stop, and works during each
+
+
+def tick_interval(rate: float, summary: Summary) -> float | None:
+    """The running time that a tick stands for: as asked, unless the run missed that rate."""
+    asked = 1 / rate
+    running = (summary.nanoseconds - summary.paused_nanoseconds) / 1e9
+    if summary.ticks < 2 or running <= 0:
+        return asked or None
+    measured: float = running / (summary.ticks - 1)
+    return asked if abs(measured - asked) <= _RATE_TOLERANCE * asked else measured
 
 
 class _Run:
@@ -137,11 +149,13 @@ class _Run:
             return "signal", "SIGSTOP"
         return ending.name.lower(), self._sampler.failure()
 
-    def outcome(self, ids: ProfileIds, plan: Plan) -> Outcome:
+    def outcome(self, ids: ProfileIds, plan: Plan, version: str | None) -> Outcome:
         summary = self._sampler.summary()
         ended_by, detail = self._ending()
         same_program = ended_by not in ("exit", "exec", "error")
-        profile = self._sampler.take_profile(same_program=same_program)
+        profile = self._sampler.take_profile(same_program=same_program)._replace(
+            interval=tick_interval(plan.rate, summary), python_version=version, mode=plan.mode
+        )
         return Outcome(
             profile=ids.translate(profile, same_program),
             ticks=summary.ticks,
@@ -196,7 +210,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
 
         run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
-        outcome = run.outcome(ids, plan)
+        outcome = run.outcome(ids, plan, runtime.info.version)
         if unwinder and isinstance(unwinder.failure, Exception):
             detail = f"the native unwind failed: {unwinder.failure}"
             return replace(outcome, ended_by="error", detail=detail)

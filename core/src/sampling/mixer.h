@@ -2,7 +2,7 @@
 #ifndef PYU_SAMPLING_MIXER_H
 #define PYU_SAMPLING_MIXER_H
 
-#include "sampling/profile.h"
+#include "profiles/profile.h"
 #include "stacks/walker.h"
 
 /* Set the first two members and zero the rest. */

@@ -6,11 +6,8 @@
 /* A list that changes under the reader looks broken, and is whole a moment later. */
 enum { LISTING_TRIES = 3 };
 
-static bool flush_run(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
-    bool ok = !thread->run.samples || pyu_profile_count(roster->profile, thread->run, error);
-    thread->run.samples = 0;
-    return ok;
-}
+/* A wait this much longer than the one before is a stall, as when the debugger loads symbols. */
+enum { STALL_FACTOR = 4, STALL_NANOSECONDS = 10000000 };
 
 static void destroy_thread(pyu_tracked *thread) {
     pyu_capture_free(&thread->capture);
@@ -35,7 +32,6 @@ static bool drop_unlisted(pyu_roster *roster, pyu_map *known, pyu_error *error) 
             ok = pyu_map_put(known, state->address, state->serial, kept) || PYU_FAIL_MEMORY(error);
             roster->threads.items[kept++] = thread;
         } else {
-            ok = ok && flush_run(roster, thread, error);
             destroy_thread(thread);
         }
     }
@@ -54,7 +50,7 @@ static bool follow(pyu_roster *roster, const pyu_listed_thread *listed, const py
             free(thread);
             return PYU_FAIL_MEMORY(error);
         }
-        thread->run.thread = PYU_NONE;
+        thread->entry = PYU_NONE;
     }
     thread->state = listed->state;
     thread->interpreter = listed->interpreter;
@@ -92,16 +88,15 @@ static bool enter_in_profile(pyu_roster *roster, pyu_tracked *thread, const pyu_
     };
     uint64_t identity =
         (state->tid ? state->tid : state->serial) << 24 ^ (uint64_t)entry.interpreter;
-    thread->run.thread = pyu_map_get(&roster->profile_threads, state->pthread, identity);
+    thread->entry = pyu_map_get(&roster->profile_threads, state->pthread, identity);
     thread->age = 0;
-    if (thread->run.thread != PYU_NONE) {
+    if (thread->entry != PYU_NONE) {
         thread->is_named = true; /* it has had its tries */
         return true;
     }
-    thread->run.thread = (uint32_t)profile->threads.count;
-    return (PYU_PUSH(profile->threads, entry) &&
-            pyu_map_put(&roster->profile_threads, state->pthread, identity, thread->run.thread)) ||
-           PYU_FAIL_MEMORY(error);
+    return pyu_profile_add_thread(profile, entry, &thread->entry, error) &&
+           (pyu_map_put(&roster->profile_threads, state->pthread, identity, thread->entry) ||
+            PYU_FAIL_MEMORY(error));
 }
 
 /* The node of the outermost `depth` frames. */
@@ -155,25 +150,37 @@ const pyu_thread_state *pyu_roster_host(const pyu_roster *roster, const pyu_trac
 /* Enters the thread that runs this state, at first and whenever another takes it over. */
 static bool follow_host(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
     const pyu_thread_state *host = pyu_roster_host(roster, thread);
-    if (thread->run.thread != PYU_NONE &&
-        roster->profile->threads.items[thread->run.thread].pthread == host->pthread)
+    if (thread->entry != PYU_NONE &&
+        roster->profile->threads.items[thread->entry].pthread == host->pthread)
         return true;
     thread->is_named = false;
-    return flush_run(roster, thread, error) && enter_in_profile(roster, thread, host, error);
+    return enter_in_profile(roster, thread, host, error);
+}
+
+void pyu_roster_advance(pyu_roster *roster, uint64_t nanoseconds) {
+    if (!roster->tick)
+        roster->origin = nanoseconds;
+    uint64_t now = roster->origin + roster->time;
+    uint64_t wait = pyu_max(nanoseconds, now) - now;
+    /* A run's samples are taken to be evenly spaced, so a stall counts as a tick that all missed.
+     */
+    roster->tick += wait > STALL_FACTOR * roster->wait + STALL_NANOSECONDS ? 2 : 1;
+    roster->time += wait;
+    roster->wait = wait;
 }
 
 bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error) {
     /* Native frames change under a Python stack that stands still. */
     if (!thread->is_recorded || roster->mixer.unwind) {
-        uint32_t node = 0;
-        if (!follow_host(roster, thread, error) || !find_node(roster, thread, &node, error) ||
-            (node != thread->run.node && !flush_run(roster, thread, error)))
+        if (!follow_host(roster, thread, error) || !find_node(roster, thread, &thread->node, error))
             return false;
-        thread->run.node = node;
         thread->is_recorded = true;
     }
-    thread->run.samples++;
-    return true;
+    pyu_open_run *open = &roster->profile->open_runs.items[thread->entry];
+    bool follows = roster->tick - open->tick <= 1;
+    open->tick = roster->tick;
+    return pyu_profile_add_sample(roster->profile, thread->entry, thread->node, roster->time,
+                                  follows, error);
 }
 
 /* A thread gets its name a little after it starts, or never, so the tries grow ever rarer. */
@@ -192,14 +199,14 @@ bool pyu_roster_name(pyu_roster *roster, bool all, pyu_error *error) {
     pyu_thread_objects objects = {0};
     for (size_t i = 0; ok && i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
-        if (thread->run.thread == PYU_NONE || !(all || is_due_a_try(thread)))
+        if (thread->entry == PYU_NONE || !(all || is_due_a_try(thread)))
             continue;
         if (!has_objects) {
             pyu_reader_restart(reader, true);
             ok = pyu_thread_objects_read(roster->heap, &roster->list, &objects, error);
             has_objects = true;
         }
-        pyu_profile_thread *entry = &roster->profile->threads.items[thread->run.thread];
+        pyu_profile_thread *entry = &roster->profile->threads.items[thread->entry];
         ok =
             ok && pyu_thread_identify(roster->heap, &objects, entry->pthread,
                                       &roster->profile->interner, &entry->name, &entry->tid, error);
@@ -210,14 +217,6 @@ bool pyu_roster_name(pyu_roster *roster, bool all, pyu_error *error) {
         pyu_reader_restart(reader, was_caching);
     }
     return ok;
-}
-
-bool pyu_roster_flush(pyu_roster *roster, pyu_error *error) {
-    for (size_t i = 0; i < roster->threads.count; i++) {
-        if (!flush_run(roster, roster->threads.items[i], error))
-            return false;
-    }
-    return true;
 }
 
 void pyu_roster_free(pyu_roster *roster) {

@@ -2,8 +2,8 @@
 #ifndef PYU_SAMPLING_ROSTER_H
 #define PYU_SAMPLING_ROSTER_H
 
+#include "profiles/profile.h"
 #include "sampling/mixer.h"
-#include "sampling/profile.h"
 #include "stacks/walker.h"
 
 typedef struct pyu_step {
@@ -25,9 +25,9 @@ typedef struct pyu_tracked {
     bool is_skipped;                 /* the mode leaves this moment out */
     size_t gc_depth;                 /* frames outside a collection that it runs, or 0 */
     uint64_t host_tid, host_pthread; /* for cpu mode */
-    bool is_recorded;                /* `run` is of this very stack */
+    bool is_recorded;                /* `node` is of this very stack */
 
-    pyu_count run;            /* samples of one stack that the profile does not have yet */
+    uint32_t entry, node;     /* its thread and its stack in the profile */
     PYU_ARRAY(pyu_step) path; /* the last recorded stack */
     uint64_t age;             /* in ticks */
     bool is_named;
@@ -42,17 +42,20 @@ typedef struct pyu_roster {
     PYU_ARRAY(pyu_tracked *) threads;
     pyu_map profile_threads;
     pyu_mixer mixer;
+    uint64_t tick;
+    uint64_t origin, time, wait; /* nanoseconds: of the first tick, since it, and since the last */
 } pyu_roster;
 
 /* Reads the runtime's lists again. Threads that are still there keep all that is known of them. */
 bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error);
 /* The state that names the thread which runs this one. A subinterpreter's may name its maker. */
 const pyu_thread_state *pyu_roster_host(const pyu_roster *roster, const pyu_tracked *thread);
+/* Begins the tick that the next samples belong to. `nanoseconds` is monotonic. */
+void pyu_roster_advance(pyu_roster *roster, uint64_t nanoseconds);
 /* Adds one sample of the thread's stack. */
 bool pyu_roster_record(pyu_roster *roster, pyu_tracked *thread, pyu_error *error);
 /* Asks `threading` for the names of all threads, or of those that have none and are due a try. */
 bool pyu_roster_name(pyu_roster *roster, bool all, pyu_error *error);
-bool pyu_roster_flush(pyu_roster *roster, pyu_error *error);
 void pyu_roster_free(pyu_roster *roster);
 
 #endif

@@ -35,12 +35,13 @@ struct pyu_ticker {
 
 bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
                        pyu_ticker **ticker, pyu_error *error) {
-    pyu_ticker *self = calloc(1, sizeof *self);
-    pyu_profile *profile = calloc(1, sizeof *profile);
+    pyu_profile *profile = NULL;
     *ticker = NULL;
-    if (!self || !profile) {
-        free(self);
-        free(profile);
+    if (!pyu_profile_create(&profile, error))
+        return false;
+    pyu_ticker *self = calloc(1, sizeof *self);
+    if (!self) {
+        pyu_profile_destroy(profile);
         return PYU_FAIL_MEMORY(error);
     }
     self->heap = pyu_heap_open(&runtime->target, &runtime->layout);
@@ -376,8 +377,8 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
 }
 
 bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *error) {
-    (void)nanoseconds;
     pyu_roster *roster = &ticker->roster;
+    pyu_roster_advance(roster, nanoseconds);
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
         if (has_result(thread) && !thread->is_skipped && thread->stack.fault == PYU_FAULT_NONE &&
@@ -394,10 +395,9 @@ bool pyu_ticker_finish(pyu_ticker *ticker, bool stopped, pyu_profile **profile, 
     *profile = NULL;
     enter_mode(ticker, true);
     ticker->heap.reader.may_cancel = false; /* Ctrl-C ends the run, and must not lose it */
-    if (!pyu_roster_flush(roster, error) ||
-        (stopped && !(pyu_roster_refresh(roster, error) && pyu_roster_name(roster, true, error))))
+    if ((stopped && !(pyu_roster_refresh(roster, error) && pyu_roster_name(roster, true, error))) ||
+        !pyu_profile_seal(roster->profile, error))
         return false;
-    pyu_profile_seal(roster->profile);
     *profile = roster->profile;
     roster->profile = NULL;
     return true;

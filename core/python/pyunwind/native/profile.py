@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, c_void_p
+import weakref
+from ctypes import POINTER, byref, c_bool, c_size_t, c_uint32, c_void_p
 from typing import Iterator, NamedTuple, Protocol
 
 from pyunwind.model import Location
 from pyunwind.native import structs
-from pyunwind.native.catalog import read_locations, read_strings, records
+from pyunwind.native.catalog import phrase, read_locations, read_strings, records
 from pyunwind.native.library import Function
+from pyunwind.native.runtime import command_error
 
+_ERROR = POINTER(structs.Error)
+_HANDLE = POINTER(c_void_p)
 _describe = Function("pyu_profile_describe", POINTER(structs.ProfileView), c_void_p)
-destroy_profile = Function("pyu_profile_destroy", None, c_void_p)
+_destroy = Function("pyu_profile_destroy", None, c_void_p)
+_runs_open = Function("pyu_runs_open", c_bool, c_void_p, c_uint32, _HANDLE, _ERROR)
+_runs_next = Function("pyu_runs_next", c_bool, c_void_p, _HANDLE, POINTER(c_size_t), _ERROR)
+_runs_destroy = Function("pyu_runs_destroy", None, c_void_p)
 
 NO_PARENT = structs.NONE
 
@@ -32,6 +39,28 @@ class Timeline(Protocol):
         """
 
 
+class ProfileHandle:
+    """Owns the pyu_profile that the library stores in `pointer`, and is its Timeline."""
+
+    def __init__(self) -> None:
+        self.pointer = c_void_p()
+        weakref.finalize(self, _destroy, self.pointer)
+
+    def runs(self, thread: int) -> Iterator[tuple[int, int, int, int]]:
+        reader, batch, count, error = c_void_p(), c_void_p(), c_size_t(), structs.Error()
+        try:
+            if _runs_open(self.pointer, thread, byref(reader), byref(error)):
+                while _runs_next(reader, byref(batch), byref(count), byref(error)):
+                    if not count.value:
+                        return
+                    yield from records(structs.RUN_FORMAT, batch.value, count.value)
+            raise command_error(
+                error, "Save the profile in a format without times, such as folded."
+            )
+        finally:
+            _runs_destroy(reader)
+
+
 class Profile(NamedTuple):
     """Stacks form a tree. A stack is named by its innermost node; parents precede children."""
 
@@ -43,11 +72,13 @@ class Profile(NamedTuple):
     python_version: str | None = None
     mode: str | None = None
     timeline: Timeline | None = None
+    warnings: tuple[str, ...] = ()  # sentences on what it lacks
 
     @classmethod
-    def from_handle(cls, handle: c_void_p | int) -> Profile:
-        """Copies a pyu_profile. The caller keeps the handle, and destroys it."""
-        view = _describe(handle).contents
+    def from_handle(cls, handle: ProfileHandle) -> Profile:
+        """Copies all but the order in time, for which the profile keeps the handle."""
+        view = _describe(handle.pointer).contents
+        problem = view.order_problem
         catalog = view.catalog.contents
         strings = read_strings(catalog)
         threads = records(structs.PROFILE_THREAD_FORMAT, view.threads, view.thread_count)
@@ -61,6 +92,8 @@ class Profile(NamedTuple):
                 for tid, interp, name, main, pthread in threads
             ],
             list(records(structs.COUNT_FORMAT, view.counts, view.count_count)),
+            timeline=None if problem else handle,
+            warnings=(_order_warning(phrase(problem)),) if problem else (),
         )
 
     def stack(self, node: int) -> Iterator[int]:
@@ -68,3 +101,10 @@ class Profile(NamedTuple):
         while node != NO_PARENT:
             node, location = self.nodes[node]
             yield location
+
+
+def _order_warning(problem: str) -> str:
+    return (
+        f"The counts are whole, but the order in time is lost: {problem}. "
+        "Start the debugger with TMPDIR set to a folder that has room."
+    )

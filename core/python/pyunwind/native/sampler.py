@@ -11,7 +11,7 @@ from pyunwind.native import structs
 from pyunwind.native.catalog import phrase
 from pyunwind.native.library import Function
 from pyunwind.native.merge import UnwindCallback
-from pyunwind.native.profile import Profile
+from pyunwind.native.profile import Profile, ProfileHandle
 from pyunwind.native.runtime import Runtime
 
 _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
@@ -81,7 +81,6 @@ _progress = Function("pyu_sampler_progress", None, c_void_p, _NUMBER, _NUMBER)
 _describe = Function("pyu_sampler_describe", POINTER(Summary), c_void_p)
 _failure = Function("pyu_sampler_failure", _ERROR, c_void_p)
 _take_profile = Function("pyu_sampler_take_profile", c_bool, c_void_p, c_bool, _HANDLE, _ERROR)
-_profile_destroy = Function("pyu_profile_destroy", None, c_void_p)
 _fault_name = Function("pyu_fault_name", c_char_p, c_int)
 
 
@@ -139,9 +138,6 @@ class Sampler:
         return phrase(error.contents.message) if error else None
 
     def take_profile(self, *, same_program: bool) -> Profile:
-        profile = c_void_p()
-        try:
-            self._runtime.call(_take_profile, self._handle, same_program, byref(profile))
-            return Profile.from_handle(profile)
-        finally:
-            _profile_destroy(profile)
+        handle = ProfileHandle()
+        self._runtime.call(_take_profile, self._handle, same_program, byref(handle.pointer))
+        return Profile.from_handle(handle)

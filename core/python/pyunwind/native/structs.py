@@ -133,6 +133,7 @@ class ProfileView(Structure):
         ("thread_count", c_size_t),
         ("counts", c_void_p),
         ("count_count", c_size_t),
+        ("order_problem", c_char_p),
     )
 
 
@@ -142,3 +143,4 @@ VARIABLE_FORMAT = "III"
 NODE_FORMAT = "II"
 PROFILE_THREAD_FORMAT = "QqIIQ"
 COUNT_FORMAT = "IIQ"
+RUN_FORMAT = "IQQQ"

@@ -57,7 +57,7 @@ def summary_text(info: RuntimeInfo, outcome: Outcome, style: Style) -> str:
 
 
 def _advice(outcome: Outcome) -> list[str]:
-    advice = []
+    advice = list(outcome.profile.warnings)
     if outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
         cure = "" if outcome.stops else "; leave out --nonblocking for true ones"
         advice.append(
