@@ -48,8 +48,11 @@ class MatrixFormat(lit.formats.TestFormat):
 
     def execute(self, test, lit_config):
         python = matrix.find_python(test.python)
+        text = Path(test.source).read_text(encoding="utf-8")
+        missing = matrix.find_missing(_asked_for("NEEDS", text, []))
         if not python or not matrix.find_debugger(test.debugger):
             missing = test.debugger if python else f"Python {test.python}"
+        if missing:
             code = lit.Test.FAIL if self.required else lit.Test.UNSUPPORTED
             return lit.Test.Result(code, f"{missing} is not installed; tools/test installs it.\n")
 
@@ -64,7 +67,7 @@ class MatrixFormat(lit.formats.TestFormat):
         preamble = [f"cd {shlex.quote(str(folder))}"]
         if test.source.endswith(".py"):
             preamble.append(f'{run} "%s"')
-        elif not re.search("^RUN:", Path(test.source).read_text(encoding="utf-8"), re.MULTILINE):
+        elif not re.search("^RUN:", text, re.MULTILINE):
             return lit.Test.Result(lit.Test.UNRESOLVED, "The test has no RUN line.\n")
 
         result = lit.TestRunner.executeShTest(test, lit_config, False, substitutions, preamble)

@@ -13,6 +13,8 @@ SYSTEM_PYTHONS = {
     "debug": "/usr/bin/python3-dbg",
     "arm64": str(ARM64_ROOT / "usr/bin/python3"),
 }
+# tools/fetch-readers writes this list last.
+NEEDED_FILES = {"profile-readers": ENVIRONMENTS / "readers/npm-packages"}
 
 
 def _read_groups():
@@ -53,6 +55,11 @@ def find_debugger(name):
     if any(name in members for members in GROUPS.values()):
         return shutil.which(str(ENVIRONMENTS / name / "bin" / debugger_kind(name)))
     return shutil.which(name)
+
+
+def find_missing(needs):
+    """The first of a test's `NEEDS:` that is not installed."""
+    return next((name for name in needs if not NEEDED_FILES[name].exists()), None)
 
 
 def this_debugger():

@@ -20,9 +20,9 @@ class Format(NamedTuple):
 
 FORMATS = {
     "folded": Format(".folded", folded.export),
-    "speedscope": Format(".speedscope.json", speedscope.export),
-    "gecko": Format(".gecko.json", gecko.export),
-    "pprof": Format(".pprof", pprof.export),
+    "speedscope": Format(".speedscope.json", speedscope.export, speedscope.notes),
+    "gecko": Format(".gecko.json", gecko.export, gecko.notes),
+    "pprof": Format(".pprof", pprof.export, pprof.notes),
 }
 
 

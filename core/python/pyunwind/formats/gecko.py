@@ -7,11 +7,12 @@ from typing import Iterator
 
 from pyunwind.errors import CommandError
 from pyunwind.formats.samples import (
-    NOMINAL_INTERVAL,
     Track,
     as_json,
     batched,
     open_object,
+    order_notes,
+    tick_nanoseconds,
     title,
     tracks,
 )
@@ -32,7 +33,8 @@ _CATEGORIES = {
 _CATEGORY_NUMBERS = {kind: number for number, kind in enumerate(_CATEGORIES)}
 _FRAME_COLUMNS = "location relevantForJS innerWindowID implementation line column category"
 # The reader takes a frame's label apart at these, so they must not come from a name.
-_FUNCTION_SYNTAX = re.compile(r"(?<= )\((?=in )")
+_FUNCTION_SYNTAX = re.compile(r"(?<= )\((?=in )|^0(?=x)")
+_MODULE_SYNTAX = re.compile(r"[()]")
 _FILE_SYNTAX = re.compile(r"(?<= )\(|(?<= -)>(?= )|(?<=^in) |:(?=\d+$)")
 _BARE_SYNTAX = re.compile(r"(?<= )\((?=in |.*:\d+\))|:(?=\d+(\[\d+\])?$)|^0(?=x)")
 
@@ -42,11 +44,12 @@ def _literal(text: str, syntax: re.Pattern[str]) -> str:
 
 
 def _label(place: Location, first_line: int) -> str:
+    function = _literal(place.function, _FUNCTION_SYNTAX)
+    # Even without a module: a bare `??` would take in the `??` of every module.
+    if place.kind == "native":
+        return f"{function} (in {_literal(place.file, _MODULE_SYNTAX)})"
     if not place.file:
         return _literal(place.function, _BARE_SYNTAX)
-    function = _literal(place.function, _FUNCTION_SYNTAX)
-    if place.kind == "native":
-        return f"{function} (in {escape(place.file).replace(')', escape_character(')'))})"
     return f"{function} ({_literal(place.file, _FILE_SYNTAX)}:{first_line})"
 
 
@@ -75,8 +78,11 @@ def _stack_rows(profile: Profile, track: Track) -> dict[int, int]:
     return {node: row for row, node in enumerate(sorted(used))}
 
 
-def _samples(track: Track, rows: dict[int, bytes]) -> Iterator[bytes]:
+def _samples(track: Track, rows: dict[int, bytes], tick: int) -> Iterator[bytes]:
     for node, samples, first, last in track.runs:
+        if not samples:
+            # The viewer stretches a sample to its neighbours. Rows without a stack fence a gap off.
+            samples, last = 2, last - tick
         row = rows[node]
         yield b"[%s,%.3f,0]" % (row, first / 1e6)
         for index in range(1, samples):
@@ -98,7 +104,8 @@ def _thread(profile: Profile, track: Track, tid: int, labels: list[str]) -> Iter
         frame_table.append([label, is_marker, None, None, place.line, None, category, 0])
     yield open_object(
         {
-            "name": track.name,
+            # The viewer would show Firefox's own main thread under the name of the process.
+            "name": f"GeckoMain (tid {tid})" if track.name == "GeckoMain" else track.name,
             "processType": "default",
             "processName": "Python",
             "pid": 0,
@@ -116,7 +123,7 @@ def _thread(profile: Profile, track: Track, tid: int, labels: list[str]) -> Iter
     yield b'"stackTable":{"schema":%s,"data":[' % as_json(_schema("prefix frame"))
     yield from batched((b"[%s,%d]" % (rows[up], frames[place]) for up, place in nodes), b",")
     yield b']},"samples":{"schema":%s,"data":[' % as_json(_schema("stack time eventDelay"))
-    yield from batched(_samples(track, rows), b",")
+    yield from batched(_samples(track, rows, tick_nanoseconds(profile)), b",")
     yield b"]}}"
 
 
@@ -124,7 +131,7 @@ def _meta(profile: Profile) -> dict[str, object]:
     return {
         "version": _VERSION,
         "product": title(profile),
-        "interval": (profile.interval or NOMINAL_INTERVAL) * 1e3,
+        "interval": tick_nanoseconds(profile) / 1e6,
         "startTime": 0,
         "shutdownTime": None,
         "presymbolicated": True,
@@ -156,3 +163,8 @@ def export(profile: Profile) -> Iterator[bytes]:
             yield b","
         yield from _thread(profile, track, tid, labels)
     yield b"]}\n"
+
+
+def notes(profile: Profile) -> list[str]:
+    invented = ["its times are made up, at 1 ms a sample"] if profile.counts else []
+    return order_notes(profile) + ([] if profile.interval else invented)

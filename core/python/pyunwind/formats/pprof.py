@@ -9,7 +9,7 @@ import zlib
 from typing import Dict, Iterator
 
 from pyunwind.errors import CommandError
-from pyunwind.formats.samples import SpelledStacks, batched, title, tracks
+from pyunwind.formats.samples import SpelledStacks, batched, tick_nanoseconds, title, tracks
 from pyunwind.native.profile import Profile
 from pyunwind.text import escape
 
@@ -86,7 +86,7 @@ def _fields(profile: Profile, period: int) -> Iterator[bytes]:
 
 
 def export(profile: Profile) -> Iterator[bytes]:
-    period = round((profile.interval or 0) * 1e9)
+    period = tick_nanoseconds(profile) if profile.interval else 0
     if sum(samples for _, _, samples in profile.counts) * max(period, 1) >= 2**63:
         raise CommandError(
             "The profile's total does not fit pprof's 64-bit numbers.\nSave it as folded."
@@ -95,3 +95,9 @@ def export(profile: Profile) -> Iterator[bytes]:
     for chunk in batched(_fields(profile, period)):
         yield compressor.compress(chunk)
     yield compressor.flush()
+
+
+def notes(profile: Profile) -> list[str]:
+    if profile.interval or not profile.counts:
+        return []
+    return ["the profile has no sampling interval, so the file has counts and no times"]

@@ -3,45 +3,85 @@
 from __future__ import annotations
 
 import json
-from typing import Dict, Iterable, Iterator, NamedTuple, Sequence
+from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
 from pyunwind.text import escape
 
-NOMINAL_INTERVAL = 0.001  # spaces the samples of a profile that has no times
+_NOMINAL_INTERVAL = 0.001  # spaces the samples of a profile that has no times
+_GAP_TICKS = 4  # jitter and late wake-ups put ticks up to 2.5 intervals apart
 _BATCH_BYTES = 1 << 16
 _CACHE_BYTES = 32 << 20
 
 
+Run = Tuple[int, int, int, int]  # as Timeline.runs gives them
+
+
 class Track(NamedTuple):
     thread: ProfileThread
-    name: str
+    name: str  # unlike that of any other track
     counts: list[tuple[int, int]]  # node, samples
-    runs: Iterable[tuple[int, int, int, int]]  # as Timeline.runs gives them; can be read once
+    # Can be read once. A run of no samples is a gap: the thread was not sampled between its times.
+    runs: Iterable[Run]
 
 
-def tracks(profile: Profile) -> Iterator[Track]:
-    """The threads that have samples, the main one first."""
+def tracks(profile: Profile) -> list[Track]:
+    """The threads that have samples, the main one first. Viewers refuse a file without a track."""
     counts: dict[int, list[tuple[int, int]]] = {}
     for index, node, samples in profile.counts:
         if samples:
             counts.setdefault(index, []).append((node, samples))
-    for index in sorted(counts, key=lambda index: (not profile.threads[index].is_main, index)):
-        thread = profile.threads[index]
-        if profile.timeline is None:
-            runs = _end_to_end(counts[index], profile.interval or NOMINAL_INTERVAL)
-        else:
-            runs = profile.timeline.runs(index)
-        yield Track(thread, escape(thread.name or f"tid:{thread.tid}"), counts[index], runs)
+    if not counts:
+        return [Track(ProfileThread(0, 0, None, False), "no samples", [], [])]
+    order = sorted(counts, key=lambda index: (not profile.threads[index].is_main, index))
+    names = _distinct_names([profile.threads[index] for index in order])
+    return [
+        Track(profile.threads[index], name, counts[index], _runs(profile, index, counts[index]))
+        for index, name in zip(order, names)
+    ]
 
 
-def _end_to_end(
-    counts: list[tuple[int, int]], interval: float
-) -> Iterator[tuple[int, int, int, int]]:
-    step, start = round(interval * 1e9), 0
-    for node, samples in counts:
-        yield node, samples, start, start + (samples - 1) * step
-        start += samples * step
+def _distinct_names(threads: list[ProfileThread]) -> list[str]:
+    names = [escape(thread.name or f"tid:{thread.tid}") for thread in threads]
+    for differences in (
+        [f"tid {thread.tid}" for thread in threads],
+        [f"interpreter {thread.interpreter}" for thread in threads],
+        [f"track {number}" for number, _ in enumerate(threads, 1)],
+    ):
+        seen: dict[str, set[str]] = {}
+        for name, difference in zip(names, differences):
+            seen.setdefault(name, set()).add(difference)
+        names = [
+            f"{name} ({difference})" if len(seen[name]) > 1 else name
+            for name, difference in zip(names, differences)
+        ]
+    return names
+
+
+def tick_nanoseconds(profile: Profile) -> int:
+    return max(1, round((profile.interval or _NOMINAL_INTERVAL) * 1e9))
+
+
+def _runs(profile: Profile, thread: int, counts: list[tuple[int, int]]) -> Iterator[Run]:
+    tick = tick_nanoseconds(profile)
+    if profile.timeline is None:
+        start = 0
+        for node, samples in counts:
+            yield node, samples, start, start + (samples - 1) * tick
+            start += samples * tick
+        return
+    previous, longest = -tick, _GAP_TICKS * tick
+    for run in profile.timeline.runs(thread):
+        if run[2] - previous > longest:
+            yield NO_PARENT, 0, previous + tick, run[2]
+        previous = run[3]
+        yield run
+
+
+def order_notes(profile: Profile) -> list[str]:
+    if profile.timeline is not None or not profile.counts:
+        return []
+    return ["the profile has no order in time, so each thread's stacks are laid end to end"]
 
 
 def title(profile: Profile) -> str:

@@ -10,15 +10,20 @@ from pyunwind.formats.samples import (
     as_json,
     batched,
     open_object,
+    order_notes,
+    tick_nanoseconds,
     title,
     tracks,
 )
 from pyunwind.model import Location
-from pyunwind.native.profile import Profile, ProfileThread
-from pyunwind.text import escape
+from pyunwind.native.profile import NO_PARENT, Profile
+from pyunwind.text import escape, plural
 
 # speedscope recognises the format by this text.
 _SCHEMA = "https://www.speedscope.app/file-format-schema.json"
+# It recurses over a stack as it loads, and overflows between 2,000 and 3,000 frames.
+MAX_DEPTH = 1500
+_CUT_MARKER = "<frames left out>"
 
 
 def _frame(place: Location) -> dict[str, object]:
@@ -30,35 +35,55 @@ def _frame(place: Location) -> dict[str, object]:
     return frame
 
 
-def _thread(track: Track, stacks: SpelledStacks, interval: float | None) -> Iterator[bytes]:
+def _cut(stack: bytes, marker: bytes) -> bytes:
+    """Keeps both ends: the innermost frame has the self time, the outermost ones the context."""
+    if stack.count(b",") <= MAX_DEPTH:
+        return stack
+    outer = stack.split(b",", MAX_DEPTH // 2)[:-1]
+    inner = stack.rsplit(b",", MAX_DEPTH // 2)[1:]
+    return b",".join([*outer, marker, *inner])
+
+
+def _thread(profile: Profile, track: Track, stacks: SpelledStacks) -> Iterator[bytes]:
     # Whole nanoseconds add up exactly, which fractions of a second would not.
-    unit, weight = ("nanoseconds", max(1, round(interval * 1e9))) if interval else ("none", 1)
+    tick = tick_nanoseconds(profile)
+    unit, weight = ("nanoseconds", tick) if profile.interval else ("none", 1)
+    marker = b"%d" % len(profile.locations)
     weights: list[int] = []
 
     def samples() -> Iterator[bytes]:
-        for node, count, _, _ in track.runs:
-            weights.append(count)
-            yield b"[%s]" % stacks[node][1:]
+        # A gap has an empty stack, which speedscope draws as a blank and leaves out of its shares.
+        for node, count, first, last in track.runs:
+            weights.append(count * weight if count else (last - first) * weight // tick)
+            stack = stacks[node]
+            yield b"[%s]" % (_cut(stack, marker) if len(stack) > MAX_DEPTH else stack)[1:]
 
     yield open_object({"type": "sampled", "name": track.name, "unit": unit, "startValue": 0})
     yield b'"samples":['
     yield from batched(samples(), b",")
-    yield b'],"weights":['
-    yield from batched((b"%d" % (count * weight) for count in weights), b",")
-    yield b'],"endValue":%d}' % (sum(weights) * weight)
+    yield b'],"weights":%s,"endValue":%d}' % (as_json(weights), sum(weights))
 
 
 def export(profile: Profile) -> Iterator[bytes]:
     spellings = [b",%d" % index for index in range(len(profile.locations))]
     stacks = SpelledStacks(profile, spellings, innermost_first=False)
-    # speedscope shows nothing of a file without a profile.
-    threads = list(tracks(profile)) or [
-        Track(ProfileThread(0, 0, None, False), "no samples", [], [])
-    ]
+    frames = [*map(_frame, profile.locations), {"name": _CUT_MARKER}]
     yield open_object({"$schema": _SCHEMA, "exporter": "pyunwind", "name": title(profile)})
-    yield b'"shared":{"frames":%s},"profiles":[' % as_json(list(map(_frame, profile.locations)))
-    for index, track in enumerate(threads):
+    yield b'"shared":{"frames":%s},"profiles":[' % as_json(frames)
+    for index, track in enumerate(tracks(profile)):
         if index:
             yield b","
-        yield from _thread(track, stacks, profile.interval)
+        yield from _thread(profile, track, stacks)
     yield b"]}\n"
+
+
+def notes(profile: Profile) -> list[str]:
+    depths = {NO_PARENT: 0}
+    for node, (parent, _) in enumerate(profile.nodes):
+        depths[node] = depths[parent] + 1
+    cut = sum(samples for _, node, samples in profile.counts if depths[node] > MAX_DEPTH)
+    too_deep = (
+        f"in {plural(cut, 'sample')} deeper than {MAX_DEPTH:,} frames, "
+        f"{_CUT_MARKER} stands for the middle of the stack"
+    )
+    return order_notes(profile) + ([too_deep] if cut else [])
