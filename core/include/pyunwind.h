@@ -359,7 +359,9 @@ PYU_API void pyu_profile_destroy(pyu_profile *profile);
 typedef struct pyu_run {
     uint32_t node;
     uint64_t samples;
-    uint64_t first, last; /* nanoseconds from the start of the profile; no time between is kept */
+    /* Nanoseconds from the start of the profile, less those for which ticks held the target. No
+     * time between the two is kept. */
+    uint64_t first, last;
 } pyu_run;
 
 /* Reads one thread's runs in order. Beyond 64 KiB a profile keeps them in a file without a name, in

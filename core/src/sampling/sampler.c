@@ -89,7 +89,7 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
     pyu_tick tick;
     if (!read_stacks(sampler, stopped, &tick))
         return;
-    if (!pyu_ticker_record(sampler->ticker, now, &sampler->failure)) {
+    if (!pyu_ticker_record(sampler->ticker, now - sampler->paused, &sampler->failure)) {
         end_by_failure(sampler);
         return;
     }

@@ -35,7 +35,8 @@ class Timeline(Protocol):
     def runs(self, thread: int) -> Iterator[tuple[int, int, int, int]]:
         """Node, samples, and the first and last time of each run of equal samples, in order.
 
-        Times are nanoseconds from the start of the profile.
+        Times are nanoseconds from the start of the profile, less those for which ticks held
+        the target.
         """
 
 
