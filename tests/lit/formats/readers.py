@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
+from unittest import mock
 
 from harness import matrix
 from harness.readers import pprof, read_gecko, read_pprof, read_speedscope
@@ -39,7 +40,21 @@ KINDS = [
 ]
 PIECES = [
     *("</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "&amp;", "${x}", "%s"),
-    *('"', "'", "\\", "\n", "\r", "\0", "\x1b[2J", "\u2028", "\u202e", "\ud800", "\udcff", "é😀"),
+    *(
+        '"',
+        "'",
+        "\\",
+        "/",
+        "\n",
+        "\r",
+        "\0",
+        "\x1b[2J",
+        "\u2028",
+        "\u202e",
+        "\ud800",
+        "\udcff",
+        "é😀",
+    ),
     # What the Firefox Profiler looks for in a frame's label:
     *(" (in ", "in ", " (", "(", ")", " ", ":", "7", ":7", "[0]", " -> ", " + 3", "0x", "x"),
 ]
@@ -100,7 +115,7 @@ def odd_profile(rng):
             Location(f"{text()}_c", text(), None, "native"),
             Location(text(), "", None, "task"),
         ]
-    return random_profile(rng, ["".join(PIECES[:9]), "".join(PIECES[9:])], locations)
+    return random_profile(rng, ["".join(PIECES[:8]), "".join(PIECES[8:])], locations)
 
 
 def ticks_of(profile, index):
@@ -132,9 +147,9 @@ def check_speedscope(profile, document):
         ]
 
 
-def without_gecko_escapes(text):
-    """Undoes the escapes that keep a name from reading as part of a label."""
-    return re.sub(r"\\x(2[089]|3[0ae])", lambda code: chr(int(code[1], 16)), text)
+def unfenced(text):
+    """Undoes the escapes of printable characters, which a reader would take for syntax."""
+    return re.sub(r"\\x([2-5][0-9a-f])", lambda code: chr(int(code[1], 16)), text)
 
 
 def check_gecko(profile, document):
@@ -146,7 +161,7 @@ def check_gecko(profile, document):
         assert seen["total"] == len(expected)
         assert [sample["time"] for sample in samples] == [time for _, time in expected]
         for sample, (stack, _) in zip(samples, expected):
-            frames = [[*map(without_gecko_escapes, f[:2]), f[2]] for f in sample["frames"]]
+            frames = [[*map(unfenced, f[:2]), f[2]] for f in sample["frames"]]
             assert frames == spelled(stack), (sample["frames"], stack)
             for place, (*_, category, function) in zip(stack, sample["frames"]):
                 assert category == CATEGORIES[place.kind]
@@ -166,9 +181,10 @@ def check_pprof(profile, document):
             tuple((f"{function} {file}", line) for function, file, line in spelled(stack))
             for stack, _ in ticks_of(profile, index)
         )
-        assert {tuple(sample["frames"]): sample["values"] for sample in seen["samples"]} == {
-            stack: [count, count * 2 * MS][: 1 + timed] for stack, count in expected.items()
-        }
+        assert {
+            tuple((unfenced(text), line) for text, line in sample["frames"]): sample["values"]
+            for sample in seen["samples"]
+        } == {stack: [count, count * 2 * MS][: 1 + timed] for stack, count in expected.items()}
 
 
 def notes(profile):
@@ -208,7 +224,7 @@ in_pprof = {name: read_pprof(f"{name}.pprof") for name in profiles}
 
 
 def names(document):
-    return [seen["name"] for seen in document["threads"]]
+    return [unfenced(seen["name"]) for seen in document["threads"]]
 
 
 for name in ("plain", "odd", "unordered"):
@@ -238,6 +254,14 @@ print("pprof's reports keep angle brackets and arguments, and filter by thread")
 top = pprof("-top", "-sample_index=samples", "-tagfocus=thread=worker", "plain.pprof")
 own = Counter(stack[-1].function for stack, _ in ticks_of(plain, 2) if stack)
 assert {row[1]: int(row[0]) for row in re.findall(r"(?m)^ +(\d+) .*%  (.*)$", top)} == own, top
+
+print("no name ends a string in the graphs that pprof draws")
+for granularity in ("-functions", "-filefunctions", "-lines"):
+    graph = pprof("-dot", granularity, "-nodecount=2000", "-nodefraction=0", "odd.pprof")
+    nodes = [line for line in graph.splitlines() if re.match(r"N[\d_]+ \[", line)]
+    assert len(nodes) > 500
+    for line in nodes:
+        assert re.fullmatch(r'N[\d_]+ \[( ?\w+ ?= ?(\w+|"(\\.|[^"\\])*"))+\]', line), line
 
 print("threads of one name stay apart")
 apart = ["main", "w (tid 2)", "w (tid 3) (interpreter 0)", "w (tid 3) (interpreter 1)"]
@@ -270,6 +294,12 @@ assert [(name, len(list(run))) for name, run in groupby(f[0] for f in cut["frame
 ]
 [note] = notes(deep)["speedscope"]
 assert "in 4 samples deeper than 1,500 frames" in note
+
+print("forgetting spelled stacks changes nothing")
+with mock.patch("pyunwind.formats.samples._CACHE_BYTES", 40):
+    for name in ("speedscope", "pprof"):
+        written = Path(f"plain{FORMATS[name].ending}").read_bytes()
+        assert b"".join(FORMATS[name].export(plain)) == written
 
 print("counts that a format cannot hold are refused")
 for name, samples, words in (("gecko", gecko.MAX_SAMPLES + 1, "holds"), ("pprof", 2**63, "64-bit")):

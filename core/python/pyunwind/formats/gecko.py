@@ -10,6 +10,7 @@ from pyunwind.formats.samples import (
     Track,
     as_json,
     batched,
+    literal,
     open_object,
     order_notes,
     tick_nanoseconds,
@@ -18,7 +19,6 @@ from pyunwind.formats.samples import (
 )
 from pyunwind.model import Location
 from pyunwind.native.profile import NO_PARENT, Profile
-from pyunwind.text import escape, escape_character
 
 _VERSION = 27
 # The format has no weights, so a few bytes of a folded file could ask for a disk's worth of rows.
@@ -39,18 +39,14 @@ _FILE_SYNTAX = re.compile(r"(?<= )\(|(?<= -)>(?= )|(?<=^in) |:(?=\d+$)")
 _BARE_SYNTAX = re.compile(r"(?<= )\((?=in |.*:\d+\))|:(?=\d+(\[\d+\])?$)|^0(?=x)")
 
 
-def _literal(text: str, syntax: re.Pattern[str]) -> str:
-    return syntax.sub(lambda found: escape_character(found[0]), escape(text))
-
-
 def _label(place: Location, first_line: int) -> str:
-    function = _literal(place.function, _FUNCTION_SYNTAX)
+    function = literal(place.function, _FUNCTION_SYNTAX)
     # Even without a module: a bare `??` would take in the `??` of every module.
     if place.kind == "native":
-        return f"{function} (in {_literal(place.file, _MODULE_SYNTAX)})"
+        return f"{function} (in {literal(place.file, _MODULE_SYNTAX)})"
     if not place.file:
-        return _literal(place.function, _BARE_SYNTAX)
-    return f"{function} ({_literal(place.file, _FILE_SYNTAX)}:{first_line})"
+        return literal(place.function, _BARE_SYNTAX)
+    return f"{function} ({literal(place.file, _FILE_SYNTAX)}:{first_line})"
 
 
 def _labels(locations: list[Location]) -> list[str]:
@@ -100,8 +96,8 @@ def _thread(profile: Profile, track: Track, tid: int, labels: list[str]) -> Iter
         place = profile.locations[index]
         label = strings.setdefault(labels[index], len(strings))
         category = _CATEGORY_NUMBERS.get(place.kind, 0)
-        is_marker = place.kind in ("gc", "task")  # stays in view when native frames are hidden
-        frame_table.append([label, is_marker, None, None, place.line, None, category, 0])
+        is_relevant = place.kind != "native"  # to the viewer's "JavaScript" filter
+        frame_table.append([label, is_relevant, None, None, place.line, None, category, 0])
     yield open_object(
         {
             # The viewer would show Firefox's own main thread under the name of the process.

@@ -5,16 +5,26 @@ The numbers are those of the fields in pprof's profile.proto.
 
 from __future__ import annotations
 
+import re
 import zlib
 from typing import Dict, Iterator
 
 from pyunwind.errors import CommandError
-from pyunwind.formats.samples import SpelledStacks, batched, tick_nanoseconds, title, tracks
+from pyunwind.formats.samples import (
+    SpelledStacks,
+    batched,
+    literal,
+    tick_nanoseconds,
+    title,
+    tracks,
+)
 from pyunwind.native.profile import Profile
 from pyunwind.text import escape
 
 _GZIP = 16 + zlib.MAX_WBITS
 _MAPPING_ID = 1
+# pprof puts labels and base names into Graphviz strings as they are, and these would end one.
+_DOT_SYNTAX = re.compile(r'"|\\(?=/*$)')
 
 
 def _varint(value: int) -> bytes:
@@ -63,14 +73,17 @@ def _locations(profile: Profile, strings: _Strings) -> Iterator[bytes]:
         yield _nested(4, _numbers({1: number, 2: _MAPPING_ID}) + _nested(4, line))
     # With a system name too, pprof would take `<module>` for a C++ template and strip it.
     for (name, file), number in functions.items():
-        yield _nested(5, _numbers({1: number, 2: strings[escape(name)], 4: strings[escape(file)]}))
+        path = literal(file, _DOT_SYNTAX)
+        yield _nested(5, _numbers({1: number, 2: strings[escape(name)], 4: strings[path]}))
 
 
 def _samples(profile: Profile, period: int, strings: _Strings) -> Iterator[bytes]:
     spellings = [_varint(index + 1) for index in range(len(profile.locations))]
     stacks = SpelledStacks(profile, spellings, innermost_first=True)
     for track in tracks(profile):
-        label = _nested(3, _numbers({1: strings["thread"], 2: strings[track.name]}))
+        label = _nested(
+            3, _numbers({1: strings["thread"], 2: strings[literal(track.name, _DOT_SYNTAX)]})
+        )
         for node, samples in track.counts:
             values = _varint(samples) + (_varint(samples * period) if period else b"")
             yield _nested(2, _nested(1, stacks[node]) + _nested(2, values) + label)

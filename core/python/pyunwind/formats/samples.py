@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
-from pyunwind.text import escape
+from pyunwind.text import escape, escape_character
 
 _NOMINAL_INTERVAL = 0.001  # spaces the samples of a profile that has no times
 _GAP_TICKS = 4  # jitter and late wake-ups put ticks up to 2.5 intervals apart
@@ -82,6 +83,11 @@ def order_notes(profile: Profile) -> list[str]:
     if profile.timeline is not None or not profile.counts:
         return []
     return ["the profile has no order in time, so each thread's stacks are laid end to end"]
+
+
+def literal(text: str, syntax: re.Pattern[str]) -> str:
+    """Also escapes the characters that a reader would take for syntax."""
+    return syntax.sub(lambda found: escape_character(found[0]), escape(text))
 
 
 def title(profile: Profile) -> str:
