@@ -76,5 +76,5 @@ void tour_follow(tour_progress *progress, const pyu_snapshot *snapshot) {
 void print_location(const pyu_catalog *catalog, uint32_t location) {
     const pyu_location *place = &catalog->locations[location];
     const uint64_t *start = &catalog->string_starts[place->function];
-    printf(";%.*s:%d", (int)(start[1] - start[0]), catalog->text + *start, place->line);
+    printf("\t%.*s:%d", (int)(start[1] - start[0]), catalog->text + *start, place->line);
 }

@@ -50,7 +50,7 @@ with Session() as session:
             goal = trial.runs + 50
             while trial.runs < goal:
                 thread = trial.random.randint(1, 3)
-                trial.select_thread(thread)
+                session.select_thread(thread)
                 end = trial.random.choice((end_by_count, end_by_interrupt, end_by_breakpoint))
                 end()
                 assert end is end_by_breakpoint or trial.selected_thread() == thread

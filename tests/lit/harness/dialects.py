@@ -6,6 +6,8 @@ from pathlib import Path
 
 from harness import matrix
 
+LLDB_PROCESS = "lldb.debugger.GetSelectedTarget().process"
+
 
 class Gdb:
     plugin = "pyunwind_gdb.py"
@@ -125,7 +127,8 @@ class Lldb:
         return ["breakpoint delete --force"]
 
     def select_thread(self, number):
-        return [f"thread select {number}"]
+        # `thread select` prints its reply later, amid that of another command.
+        return [f"script _ = {LLDB_PROCESS}.SetSelectedThreadByIndexID({number})"]
 
     def colour(self, on):
         return [f"settings set use-color {'true' if on else 'false'}"]

@@ -10,20 +10,20 @@ import signal
 import time
 from pathlib import Path
 
+from harness.dialects import LLDB_PROCESS
 from harness.process import WAIT_SECONDS
 from harness.profiles import find_summary
 from harness.target import Target
 
 POLICIES = ("", "--blocking", "--nonblocking")
 PLACES = ("main", "worker")
-PROCESS = "lldb.debugger.GetSelectedTarget().process"
 STATE = {
     "gdb": ("show", "info signals", "info breakpoints", "info display"),
     "lldb": (
         "settings show",
         "process handle",
         "breakpoint list --brief",
-        f"script print(lldb.debugger.GetAsync(), any(t.is_suspended for t in {PROCESS}))",
+        f"script print(lldb.debugger.GetAsync(), any(t.is_suspended for t in {LLDB_PROCESS}))",
     ),
 }
 HITS = re.compile(r"\s*breakpoint already hit (\d+) times?|, hit count = (\d+)")
@@ -83,12 +83,6 @@ class Trial:
     def selected_thread(self):
         text = self._ask("thread" if self.session.kind == "gdb" else "thread info")
         return int(re.search(r"(?:thread is |thread #)(\d+)", text)[1])
-
-    def select_thread(self, number):
-        if self.session.kind == "gdb":
-            self.session.select_thread(number)
-        else:  # LLDB's command prints its reply later, amid that of another
-            self.session.run(f"script {PROCESS}.SetSelectedThreadByIndexID({number})")
 
     def order(self, action, place=None):
         place = place or self.random.choice(PLACES)

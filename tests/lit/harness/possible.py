@@ -51,7 +51,7 @@ def run_program(name, *arguments):
     command = [matrix.prefix() / "core/tests" / name, *map(str, arguments)]
     counts = Counter()
     for line, count in Counter(subprocess.check_output(command, text=True).splitlines()).items():
-        label, *frames = line.split(";")
+        label, *frames = line.split("\t")
         pairs = (frame.rsplit(":", 1) for frame in frames)
         counts[label, tuple((name, None if at[0] == "-" else int(at)) for name, at in pairs)] = (
             count

@@ -30,8 +30,7 @@ def check(session, target, pid):
         [function] = {frame["function"] for frame in thread["frames"]} & set(expected)
         assert thread["tid"] == expected[function], (thread, expected)
         session.select_thread(thread["thread"])
-        # LLDB describes the newly selected thread a little later, from a thread of its own.
-        assert find_summary(session.run("py-stack --json"))["threads"] == [thread]
+        assert session.json("py-stack --json")["threads"] == [thread]
 
     session.break_at("getppid")
     target.send("go")
