@@ -111,6 +111,11 @@ class Console(Protocol):
         """Whether the user pressed Ctrl-C, where that raises no KeyboardInterrupt."""
 
 
+def raise_if_interrupted(console: Console) -> None:
+    if console.interrupted():
+        raise KeyboardInterrupt
+
+
 class Debugger(Console, Protocol):
     def target(self) -> ContextManager[Target]:
         """Raises CommandError if there is no target, or if it is running.

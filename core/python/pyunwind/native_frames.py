@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyunwind.debugger import Console, OsThread
+from pyunwind.debugger import Console, OsThread, raise_if_interrupted
 from pyunwind.machine import MAX_NATIVE_FRAMES, Machine, Unwind
 from pyunwind.model import Location, Snapshot, ThreadState
 from pyunwind.native.merge import is_whole, merge_frames, module_name, native_stack
@@ -41,8 +41,7 @@ class NativeFrames:
         stateless = [PairedThread(_NO_STATE, thread) for thread in selection.stateless]
         threads = []
         for state, thread in selection.threads + stateless:
-            if console.interrupted():
-                raise KeyboardInterrupt
+            raise_if_interrupted(console)
             threads.append(PairedThread(self._merge(state, thread), thread))
         return selection._replace(threads=threads, stateless=[])
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import os
 import stat
 import tokenize
+from typing import NamedTuple
 
 MAX_FILE_BYTES = 16 << 20
 MAX_TOTAL_BYTES = 256 << 20
@@ -13,14 +15,27 @@ MAX_LINE_LENGTH = 200
 
 
 class Sources:
-    def __init__(self, pid: int | None = None) -> None:
-        """With the pid of a local process, names mean what they mean to that process."""
+    def __init__(self, pid: int | None = None, folder: str = "") -> None:
+        """With the pid of a local process, names mean what they mean to that process.
+
+        Otherwise relative names start at `folder`.
+        """
+        self._folder = folder
         self._proc = f"/proc/{pid}" if pid and os.path.isdir(f"/proc/{pid}/root") else None
         self._files: dict[str, tuple[list[bytes], str]] = {}
         self._budget = MAX_TOTAL_BYTES
 
     def line(self, file: str, number: int | None) -> str | None:
         """The line without its indentation, or None if there is nothing to show."""
+        text = (self._text(file, number) or "").strip().replace("\t", " ")
+        return _bounded(text) or None
+
+    def indented_line(self, file: str, number: int) -> str | None:
+        """None if the file has no such line."""
+        text = self._text(file, number)
+        return None if text is None else _bounded(text.rstrip().expandtabs(4))
+
+    def _text(self, file: str, number: int | None) -> str | None:
         if number is None or number < 1 or (file.startswith("<") and file.endswith(">")):
             return None
         if file not in self._files:
@@ -30,20 +45,20 @@ class Sources:
         if number > len(lines):
             return None
         try:
-            text = lines[number - 1].decode(encoding, "backslashreplace")
+            return lines[number - 1].decode(encoding, "backslashreplace")
         except (LookupError, ValueError):  # the cookie names a codec that is not for text
             return None
-        text = text.strip().replace("\t", " ")
-        return f"{text[:MAX_LINE_LENGTH]}..." if len(text) > MAX_LINE_LENGTH else text or None
 
     def _read(self, file: str) -> bytes:
         if self._proc:
             file = f"{self._proc}/{'root' if os.path.isabs(file) else 'cwd'}/{file}"
+        else:
+            file = os.path.join(self._folder, file)
         try:
             # Look before opening: to open a device or a FIFO can block, or have effects.
             if not self._acceptable(os.stat(file)):
                 return b""
-            with open(file, "rb", opener=_open_without_blocking) as stream:
+            with open(file, "rb", opener=open_without_blocking) as stream:
                 status = os.fstat(stream.fileno())
                 if not self._acceptable(status):
                     return b""
@@ -57,7 +72,36 @@ class Sources:
         return stat.S_ISREG(status.st_mode) and 0 < status.st_size <= limit
 
 
-def _open_without_blocking(path: str, flags: int) -> int:
+class Origin(NamedTuple):
+    """A local process, whose sources may be wanted after it has gone."""
+
+    pid: int
+    started: bytes | None
+    folder: str
+
+    @classmethod
+    def of(cls, pid: int) -> Origin:
+        try:
+            return cls(pid, _start_time(pid), os.readlink(f"/proc/{pid}/cwd"))
+        except OSError:
+            return cls(pid, None, "")
+
+    def sources(self) -> Sources:
+        is_alive = self.started and self.started == _start_time(self.pid)  # ids are reused
+        return Sources(self.pid if is_alive else None, self.folder)
+
+
+def _start_time(pid: int) -> bytes | None:
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as status:
+        return status.read().rpartition(b")")[2].split()[19]
+    return None
+
+
+def _bounded(text: str) -> str:
+    return f"{text[:MAX_LINE_LENGTH]}..." if len(text) > MAX_LINE_LENGTH else text
+
+
+def open_without_blocking(path: str, flags: int) -> int:
     return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
 
 

@@ -1,5 +1,6 @@
 """Stand-ins for a debugger, and builders of the values that the library returns."""
 
+import collections
 import contextlib
 
 from pyunwind.debugger import OsThread, TargetKind
@@ -28,6 +29,17 @@ def profile(*samples):
     return Profile(list(locations), list(nodes), threads, counts)
 
 
+def stacks(profile):
+    """The samples of each thread's name, or else its id, and locations from the outermost."""
+    found = collections.Counter()
+    for thread, node, samples in profile.counts:
+        stack = [profile.locations[index] for index in profile.stack(node)]
+        found[(profile.threads[thread].name or profile.threads[thread].tid, *stack[::-1])] += (
+            samples
+        )
+    return dict(found)
+
+
 class FakeTarget:
     def __init__(self, tids=(PID,), pointers=None, is_core=False):
         self.kind = TargetKind(is_core, False, PID, 8, False)
@@ -53,20 +65,35 @@ class FakeTarget:
         return []
 
 
-class FakeDebugger:
-    def __init__(self, target=None):
+class FakeConsole:
+    """All that py-profile may use."""
+
+    def __init__(self, width=None):
         self.output = ""
-        self.targets_opened = 0
-        self._target = target
+        self.is_interrupted = False
+        self._width = width
 
     def write(self, text):
         self.output += text
 
     def wants_colour(self):
-        return True
+        return False
+
+    def terminal_width(self):
+        return self._width
 
     def interrupted(self):
-        return False
+        return self.is_interrupted
+
+
+class FakeDebugger(FakeConsole):
+    def __init__(self, target=None):
+        super().__init__()
+        self.targets_opened = 0
+        self._target = target
+
+    def wants_colour(self):
+        return True
 
     @contextlib.contextmanager
     def target(self):

@@ -7,11 +7,13 @@ import functools
 import os
 import shlex
 import traceback
-from typing import Callable, NoReturn
+from typing import Callable, Generic, NoReturn, TypeVar
 
-from pyunwind.debugger import Console, Debugger
+from pyunwind.debugger import Console
 from pyunwind.errors import CommandError
 from pyunwind.text import Style, console_encoding
+
+Host = TypeVar("Host", bound=Console)  # what a command needs: a whole Debugger, or a Console
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
         raise CommandError(f"{self.prog}: {message}.\nSee `{self.prog} --help`.")
 
 
-class Command:
+class Command(Generic[Host]):
     def __init__(
         self,
         name: str,
@@ -27,7 +29,7 @@ class Command:
         usage: str,
         details: str,
         add_options: Callable[[argparse.ArgumentParser], None],
-        execute: Callable[[Debugger, argparse.Namespace], None],
+        execute: Callable[[Host, argparse.Namespace], None],
     ) -> None:
         self.name = name
         self.summary = summary
@@ -58,7 +60,7 @@ class Command:
             return self._parser.parse_args(words)
         return self._parser.parse_intermixed_args(words)
 
-    def run(self, debugger: Debugger, arguments: str) -> None:
+    def run(self, debugger: Host, arguments: str) -> None:
         """Raises nothing but CommandError."""
         try:
             options = self.parse(arguments)
@@ -68,11 +70,11 @@ class Command:
                 self._execute(debugger, options)
         except (Exception, KeyboardInterrupt) as error:
             style = Style(encoding=console_encoding())
-            lines = _explain(error).split("\n")
+            lines = explain(error).split("\n")
             raise CommandError("\n".join(map(style.plain, lines))) from None
 
 
-def _explain(error: BaseException) -> str:
+def explain(error: BaseException) -> str:
     if isinstance(error, CommandError):
         return str(error)
     if isinstance(error, KeyboardInterrupt):

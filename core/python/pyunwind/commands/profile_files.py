@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-from typing import Iterable
+from typing import Iterable, Iterator
 
-from pyunwind.debugger import Console
+from pyunwind.commands.command import explain
+from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, Format, choose_formats
 from pyunwind.native.profile import Profile
-from pyunwind.output import OutputFile
-from pyunwind.text import Style
+from pyunwind.output import OutputFile, WriteError
+from pyunwind.views.page import Page
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -36,21 +37,24 @@ class Saved:
         self.notes: list[str] = []  # what the files could not hold
         self.failures: list[str] = []
 
-    def text(self, style: Style) -> str:
-        lines = [f"Wrote {style.place(name)}" for name in self.written]
-        lines += [style.plain(f"Note on {note}.") for note in self.notes]
-        return "".join(f"{line}\n" for line in lines)
+    def lines(self, page: Page) -> list[str]:
+        lines = [f"Wrote {page.style.place(name)}" for name in self.written]
+        return lines + [line for note in self.notes for line in page.prose(f"Note on {note}.")]
 
-    def raise_failures(self) -> None:
+    def raise_failures(self, command: str) -> None:
+        """`command` is the one that would export the same profile."""
         if self.failures:
-            raise CommandError("\n".join(self.failures))
+            raise CommandError(
+                f"{' '.join(self.failures)}\n"
+                f"The profile can still be saved, with `{command} -o FILE`."
+            )
 
 
 class ProfileFiles:
     """A context manager. Entering it refuses bad endings and paths, and changes nothing."""
 
-    def __init__(self, options: argparse.Namespace) -> None:
-        self._formats = choose_formats(options.outputs, options.format)
+    def __init__(self, options: argparse.Namespace, is_diff: bool = False) -> None:
+        self._formats = choose_formats(options.outputs, options.format, is_diff)
         self._files = [OutputFile(name) for name in options.outputs]
         self._cleanup = contextlib.ExitStack()
 
@@ -67,15 +71,32 @@ class ProfileFiles:
     def save(self, console: Console, profile: Profile, baseline: Profile | None = None) -> Saved:
         """A file that fails costs neither the other files nor the caller's output."""
         saved = Saved()
-        for file, file_format in zip(self._files, self._formats):
+        # LLDB goes on reporting the Ctrl-C that ended a run, whose profile is still wanted.
+        is_watched = not console.interrupted()
+        for index, (file, file_format) in enumerate(zip(self._files, self._formats)):
             try:
-                file.write(_export(file_format, profile, baseline))
-                saved.written.append(file.name)
                 notes = file_format.notes(profile) if file_format.notes else []
+                chunks = _export(file_format, profile, baseline)
+                file.write(_interruptible(chunks, console) if is_watched else chunks)
+            except KeyboardInterrupt:
+                missing = ", ".join(repr(each.name) for each in self._files[index:])
+                saved.failures.append(f"Interrupted, so did not write {missing}.")
+                break
+            except WriteError as error:
+                saved.failures.append(error.cause)
+            except Exception as error:
+                words = explain(error).replace("\n", " ")
+                saved.failures.append(f"Cannot write {file.name!r}. {words}")
+            else:
+                saved.written.append(file.name)
                 saved.notes += [f"{file.name}: {note.rstrip('.')}" for note in notes]
-            except CommandError as failure:
-                saved.failures.append(str(failure))
         return saved
+
+
+def _interruptible(chunks: Iterable[bytes], console: Console) -> Iterator[bytes]:
+    for chunk in chunks:
+        raise_if_interrupted(console)
+        yield chunk
 
 
 def _export(file_format: Format, profile: Profile, baseline: Profile | None) -> Iterable[bytes]:

@@ -7,7 +7,7 @@ import contextlib
 import math
 from typing import Callable
 
-from pyunwind import sampling
+from pyunwind import last_profile, sampling
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options
@@ -19,6 +19,8 @@ from pyunwind.native.sampler import MODES
 from pyunwind.native.snapshot import take_snapshot
 from pyunwind.sampling import Outcome, Plan
 from pyunwind.selection import select_threads
+from pyunwind.sources import Origin
+from pyunwind.views.page import Page, as_text
 from pyunwind.views.summary import summary_json, summary_text
 
 _DEFAULT_TICKS = 1000
@@ -144,7 +146,10 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 tasks=_chosen_tasks(options),
                 threads=_chosen_threads(options.threads, runtime, target),
             )
-            return runtime.info, sampling.run_sampling(debugger, target, runtime, plan)
+            origin = None if runtime.process is None else Origin.of(target.kind.pid)
+            outcome = sampling.run_sampling(debugger, target, runtime, plan)
+            last_profile.keep(outcome.profile, origin)  # before anything else can fail
+            return runtime.info, outcome
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
@@ -155,9 +160,9 @@ def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
     if options.json:
         debugger.write(summary_json(info, outcome, saved.notes))
     else:
-        style = console_style(debugger)
-        debugger.write(summary_text(info, outcome, style) + saved.text(style))
-    saved.raise_failures()
+        page = Page(console_style(debugger), debugger.terminal_width())
+        debugger.write(summary_text(info, outcome, page) + as_text(saved.lines(page)))
+    saved.raise_failures("py-profile")
 
 
 COMMAND = Command(
@@ -173,7 +178,7 @@ COMMAND = Command(
         "A tick samples every thread. The target is read as it runs, and is stopped for\n"
         "ticks only while such reads cannot be trusted. It is stopped again at the end.\n"
         "A breakpoint, a signal, an exit or Ctrl-C ends the run early, and the profile\n"
-        "so far is kept."
+        "so far is kept. py-profile shows and exports it again."
     ),
     add_options=_add_options,
     execute=_execute,

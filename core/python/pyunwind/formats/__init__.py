@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, Iterable, NamedTuple
 
 from pyunwind.errors import CommandError
-from pyunwind.formats import folded, gecko, pprof, speedscope
+from pyunwind.formats import folded, gecko, pprof, pstats, speedscope
 from pyunwind.native.profile import Profile
 
 
@@ -23,25 +23,36 @@ FORMATS = {
     "speedscope": Format(".speedscope.json", speedscope.export, speedscope.notes),
     "gecko": Format(".gecko.json", gecko.export, gecko.notes),
     "pprof": Format(".pprof", pprof.export, pprof.notes),
+    "pstats": Format(".pstats", pstats.export, pstats.notes),
 }
 
 
-def choose_formats(files: list[str], name: str | None) -> list[Format]:
+def choose_formats(files: list[str], name: str | None, is_diff: bool = False) -> list[Format]:
     """The format of each file: the one named, or else the one that its ending stands for."""
-    if name is None:
-        return [_by_ending(file) for file in files]
-    if len(files) != 1:
+    if name is not None and len(files) != 1:
         raise CommandError(
             "--format goes with a single -o.\nGive one -o FILE, or let the endings choose."
         )
-    return [FORMATS[name]]
+    formats = [FORMATS[name] if name else _by_ending(file) for file in files]
+    for file, chosen in zip(files, formats):
+        if is_diff and not chosen.export_diff:
+            able = _listed({name: each for name, each in FORMATS.items() if each.export_diff})
+            raise CommandError(
+                f"The format of {file!r} cannot hold a difference.\n"
+                f"Leave out --diff, or write one of: {able}."
+            )
+    return formats
+
+
+def _listed(formats: dict[str, Format]) -> str:
+    return ", ".join(f"{name} ({each.ending})" for name, each in formats.items())
 
 
 def _by_ending(file: str) -> Format:
     for candidate in FORMATS.values():
         if file.lower().endswith(candidate.ending):
             return candidate
-    known = ", ".join(f"{name} ({candidate.ending})" for name, candidate in FORMATS.items())
+    known = _listed(FORMATS)
     raise CommandError(
         f"The ending of {file!r} names no format.\nUse the ending, or --format, of one of: {known}."
     )

@@ -5,28 +5,19 @@ from __future__ import annotations
 import collections
 from typing import Iterator
 
-from pyunwind.model import Location
-from pyunwind.native.profile import Profile
-from pyunwind.text import escape, escape_character
-from pyunwind.views.words import file_and_line
-
-
-def _field(text: str) -> bytes:
-    return escape(text).replace(";", escape_character(";")).encode()
-
-
-def _frame(place: Location) -> bytes:
-    is_bare = place.kind != "python" and not place.file
-    return _field(place.function if is_bare else f"{place.function} ({file_and_line(place)})")
+from pyunwind.formats.folded_names import spell_frame, spell_thread
+from pyunwind.formats.samples import SpelledStacks
+from pyunwind.native.profile import NO_PARENT, Profile
 
 
 def export(profile: Profile) -> Iterator[bytes]:
-    frames = list(map(_frame, profile.locations))
-    threads = [_field(thread.name or f"tid:{thread.tid}") for thread in profile.threads]
+    frames = [f";{spell_frame(place)}".encode() for place in profile.locations]
+    stacks = SpelledStacks(profile, frames, innermost_first=False)
+    threads = [spell_thread(thread).encode() for thread in profile.threads]
     merged: collections.Counter[tuple[bytes, int]] = collections.Counter()
     for thread, node, samples in profile.counts:
-        merged[threads[thread], node] += samples
+        if samples and node != NO_PARENT:
+            merged[threads[thread], node] += samples
     # One line at a time, since deep stacks make the text far larger than the tree.
-    for (name, node), samples in sorted(merged.items()):
-        stack = [frames[location] for location in profile.stack(node)]
-        yield b"%s %d\n" % (b";".join([name, *reversed(stack)]), samples)
+    for (name, node), samples in sorted(merged.items(), key=lambda item: item[0][0]):
+        yield b"%s%s %d\n" % (name, stacks[node], samples)

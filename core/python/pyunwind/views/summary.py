@@ -6,8 +6,9 @@ import json
 
 from pyunwind.model import RuntimeInfo
 from pyunwind.sampling import Outcome
-from pyunwind.text import Style, plural
+from pyunwind.text import plural
 from pyunwind.views.hottest import table_lines
+from pyunwind.views.page import Page
 from pyunwind.views.words import warning_lines
 
 # A policy that may stop keeps its drops below the first share.
@@ -49,8 +50,9 @@ def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
     return json.dumps(summary) + "\n"
 
 
-def summary_text(info: RuntimeInfo, outcome: Outcome, style: Style) -> str:
-    lines = table_lines(outcome.profile, style) or ["No Python stack was sampled."]
+def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page) -> str:
+    style = page.style
+    lines = table_lines(outcome.profile, page) or ["No Python stack was sampled."]
     lines += ["", *map(style.plain, _facts(outcome))]
     lines += warning_lines(style, info.warning, *_advice(outcome))
     return "\n".join(lines) + "\n"

@@ -1,0 +1,147 @@
+"""py-profile."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+
+from pyunwind import last_profile
+from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.commands.profile_files import ProfileFiles, add_output_options
+from pyunwind.costs import sample_count
+from pyunwind.debugger import Console
+from pyunwind.errors import CommandError
+from pyunwind.formats.reading import read_profile
+from pyunwind.moved_files import moved_files, with_files_moved
+from pyunwind.native.profile import Profile
+from pyunwind.sources import Origin, Sources
+from pyunwind.text import plural
+from pyunwind.views.call_tree import tree_lines
+from pyunwind.views.difference import difference_lines
+from pyunwind.views.function_lines import function_lines
+from pyunwind.views.hottest import ROWS, table_lines
+from pyunwind.views.page import Page, as_text
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", nargs="?", metavar="FILE", help="a tachyon or folded file, not the last profile")
+    add("--sort", choices=("self", "total"), help="the share that ranks the rows (default self)")
+    add("--limit", type=positive_integer, metavar="ROWS", help="show only the hottest rows")
+    view = parser.add_mutually_exclusive_group().add_argument
+    view("--tree", action="store_true", help="show who calls whom, from the outermost call")
+    view("--lines", metavar="FUNCTION", help="show the source of NAME or FILE:NAME, with shares")
+    add("--diff", metavar="FILE", help="show what grew and shrank since this saved profile")
+    add_output_options(parser)
+
+
+def _check(options: argparse.Namespace) -> None:
+    if options.diff is not None and (options.tree or options.lines is not None):
+        raise CommandError(
+            "--diff compares whole functions, so it goes with neither --tree nor --lines.\n"
+            "Leave one out, or see the tree's changes with `--diff FILE -o FILE.html`."
+        )
+    if options.tree and options.sort == "self":
+        raise CommandError("A tree is always in the order of its totals.\nLeave out --sort.")
+
+
+def _about(profile: Profile, name: str | None) -> str:
+    threads = {thread for thread, _, samples in profile.counts if samples}
+    facts = [f"{plural(sample_count(profile), 'sample')} of {plural(len(threads), 'thread')}"]
+    facts += [f"{profile.mode} mode"] if profile.mode else []
+    facts += [f"CPython {profile.python_version}"] if profile.python_version else []
+    return f"{', '.join(facts)}, from {'the last run' if name is None else name}."
+
+
+def _view(
+    options: argparse.Namespace, page: Page, profile: Profile, origin: Origin | None
+) -> list[str]:
+    sort = options.sort or "self"
+    if not sample_count(profile):
+        lines = ["No Python stack was sampled."]
+    elif options.tree:
+        lines = tree_lines(profile, page, options.limit)
+    elif options.lines is not None:
+        sources = origin.sources() if origin else Sources()
+        lines = function_lines(profile, page, options.lines, sources, sort, options.limit)
+    else:
+        lines = table_lines(profile, page, sort, options.limit or ROWS)
+    return [*lines, "", *page.prose(_about(profile, options.file))]
+
+
+def _comparison(
+    options: argparse.Namespace, page: Page, profile: Profile, baseline: Profile
+) -> list[str]:
+    sort = options.sort or "self"
+    return [
+        *difference_lines(profile, baseline, page, sort, options.limit or ROWS),
+        "",
+        *page.prose(f"These are {sort} shares of each profile's own samples."),
+        *page.prose(f"Before: {_about(baseline, options.diff)}"),
+        *page.prose(f"After: {_about(profile, options.file)}"),
+    ]
+
+
+def _baseline(
+    console: Console, options: argparse.Namespace, page: Page, profile: Profile
+) -> tuple[Profile, list[str]]:
+    """The profile to compare with, and lines on what could mislead in the comparison."""
+    baseline = read_profile(options.diff, console)
+    for each, name in ((baseline, options.diff), (profile, options.file)):
+        if not sample_count(each):
+            raise CommandError(
+                f"{'The last profile' if name is None else repr(name)} has no samples to compare."
+                "\nTake another with `py-sample`."
+            )
+    remarks = []
+    if moved := moved_files(baseline, profile):
+        old = min(moved)
+        remarks += page.prose(
+            f"Matched {plural(len(moved), 'file')} by the end of the path,"
+            f" such as {old} with {moved[old]}."
+        )
+    if baseline.mode and profile.mode and baseline.mode != profile.mode:
+        remarks += page.warning(f"this compares {profile.mode} mode with {baseline.mode} mode")
+    return with_files_moved(baseline, moved), remarks
+
+
+def _execute(console: Console, options: argparse.Namespace) -> None:
+    _check(options)
+    page = Page(console_style(console), console.terminal_width())
+    with ProfileFiles(options, is_diff=options.diff is not None) as files:
+        if options.file is None:
+            profile, origin = last_profile.get()
+        else:
+            profile, origin = read_profile(options.file, console), None
+        baseline = None
+        lines: list[str] = []
+        if options.diff is not None:
+            baseline, lines = _baseline(console, options, page, profile)
+        has_view = options.sort or options.limit or options.tree or options.lines is not None
+        if has_view or not options.outputs:
+            if baseline is None:
+                lines = _view(options, page, profile, origin)
+            else:
+                lines = _comparison(options, page, profile, baseline) + lines
+        saved = files.save(console, profile, baseline)
+    console.write(as_text(lines + saved.lines(page)))
+    again = ["py-profile"] + ([] if options.file is None else [options.file])
+    saved.raise_failures(shlex.join(again + ([] if baseline is None else ["--diff", options.diff])))
+
+
+COMMAND = Command(
+    name="py-profile",
+    summary="Show or export the last profile, or a saved one.",
+    usage=(
+        "[FILE] [--sort self|total] [--limit ROWS]\n"
+        "                  [--tree | --lines FUNCTION] [--diff FILE]\n"
+        "                  [-o FILE]... [--format FORMAT]"
+    ),
+    details=(
+        "It needs no target. The last profile stays until the next py-sample, and reading\n"
+        "a FILE does not replace it. With -o, nothing is shown unless another option asks\n"
+        "for a view. `--diff OLD -o FILE.html` writes a differential flame graph."
+    ),
+    add_options=_add_options,
+    execute=_execute,
+)

@@ -1,0 +1,66 @@
+"""What `pstats.Stats` loads: a marshalled dict from each function to its figures and callers."""
+
+from __future__ import annotations
+
+import marshal
+import re
+from typing import Iterator, Tuple
+
+from pyunwind.costs import Tally
+from pyunwind.formats.samples import tick_nanoseconds
+from pyunwind.model import Location
+from pyunwind.native.profile import NO_PARENT, Profile
+from pyunwind.text import escape, escape_character
+
+_Label = Tuple[str, int, str]  # file, line, function
+_MARSHAL_VERSION = 2  # every Python 3 reads it, whichever one the debugger has
+_NO_FILE = "~"  # as cProfile marks a built-in
+# snakeviz puts names into a page's script as they are, where these would end it.
+_SCRIPT_END = re.compile(r"<(?=/|!--)")
+
+
+def _text(name: str) -> str:
+    return _SCRIPT_END.sub(lambda found: escape_character(found[0]), escape(name))
+
+
+def _labels(locations: list[Location]) -> list[_Label]:
+    """A label has one line, so all of a function's lines take the lowest."""
+    functions = [(_text(place.file) or _NO_FILE, _text(place.function)) for place in locations]
+    lowest: dict[tuple[str, str], int] = {}
+    for function, place in zip(functions, locations):
+        if place.line is not None and place.line > 0:
+            lowest[function] = min(place.line, lowest.get(function, place.line))
+    return [(file, lowest.get((file, name), 0), name) for file, name in functions]
+
+
+def export(profile: Profile) -> Iterator[bytes]:
+    interval = tick_nanoseconds(profile) / 1e9
+
+    def figures(own: int, total: int) -> tuple[int, int, float, float]:
+        return total, total, own * interval, total * interval  # samples stand in for calls
+
+    tally, labels = Tally(profile), _labels(profile.locations)
+    functions = [labels[location] for _, location in profile.nodes]
+    costs = tally.by(functions)
+    callers: dict[_Label, dict[_Label, object]] = {function: {} for function in costs}
+    calls = [
+        None if parent == NO_PARENT else (functions[parent], function)
+        for (parent, _), function in zip(profile.nodes, functions)
+    ]
+    for call, pair in tally.by(calls).items():
+        if call:
+            callers[call[1]][call[0]] = figures(*pair)
+    stats: dict[_Label, object] = {
+        function: (*figures(*pair), callers[function]) for function, pair in costs.items()
+    }
+    if not stats:  # which pstats would refuse
+        stats[_NO_FILE, 0, "<no samples>"] = (*figures(0, 0), {})
+    yield marshal.dumps(stats, _MARSHAL_VERSION)
+
+
+def notes(profile: Profile) -> list[str]:
+    if profile.interval:
+        return []
+    return [
+        f"the profile has no times, so a sample counts as {tick_nanoseconds(profile) / 1e6:g} ms"
+    ]
