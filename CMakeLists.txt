@@ -39,7 +39,7 @@ function(add_plugin_file source name)
 endfunction()
 
 file(GLOB_RECURSE shared_python CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/core/python"
-     core/python/pyunwind/*.py)
+     core/python/pyunwind/*.py core/python/pyunwind/formats/flamegraph_page/*)
 foreach(name IN LISTS shared_python)
   add_plugin_file("${PROJECT_SOURCE_DIR}/core/python/${name}" "${name}")
 endforeach()

@@ -35,6 +35,13 @@ list(GET supported 0 oldest)
 add_test_if_present(shared-python COMMAND "${PYUNWIND_PYTHON}" ${unittest})
 add_test_if_present(shared-python-oldest NEEDS ${oldest} COMMAND ${oldest} ${unittest})
 
+find_program(PYUNWIND_CHROMIUM NAMES chromium-headless-shell chromium google-chrome)
+add_test_if_present(browser NEEDS "${PYUNWIND_CHROMIUM}" COMMAND
+  "${PYUNWIND_PYTHON}" -m unittest discover -s tests/browser)
+set(module_folders "${PROJECT_BINARY_DIR}/share/pyunwind:core/tests/python:tests/lit")
+set_property(TEST browser APPEND PROPERTY ENVIRONMENT
+             "PYTHONPATH=${module_folders}" "PYUNWIND_CHROMIUM=${PYUNWIND_CHROMIUM}")
+
 find_pythons(releases "supported|first")
 add_test_if_present(layout-tables NEEDS ${releases}
                     COMMAND tools/generate-layouts --check ${releases})

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, Iterable, NamedTuple
 
 from pyunwind.errors import CommandError
-from pyunwind.formats import folded, gecko, pprof, pstats, speedscope
+from pyunwind.formats import flamegraph, folded, gecko, pprof, pstats, speedscope
 from pyunwind.native.profile import Profile
 
 
@@ -20,6 +20,7 @@ class Format(NamedTuple):
 
 FORMATS = {
     "folded": Format(".folded", folded.export),
+    "flamegraph": Format(".html", flamegraph.export, export_diff=flamegraph.export_diff),
     "speedscope": Format(".speedscope.json", speedscope.export, speedscope.notes),
     "gecko": Format(".gecko.json", gecko.export, gecko.notes),
     "pprof": Format(".pprof", pprof.export, pprof.notes),

@@ -1,0 +1,83 @@
+// Gives boxes their colours and labels.
+
+const ROW = 22; // pixels, as is the next
+const NARROWEST_LABEL = 30;
+const FULL_COLOUR_CHANGE = 0.25; // of all samples
+const MATCH_HUE = 340; // in OKLCH, where all hues look equally bright
+const GREW_HUE = 25;
+const SHRANK_HUE = 255;
+
+// The type tells the kinds apart where the colour shows something else.
+const KINDS = new Map([
+  ["python", { title: "Python", hue: 52, hueSpread: 44, type: "" }],
+  ["native", { title: "native", hue: 235, hueSpread: 24, type: "italic" }],
+  ["gc", { title: "garbage collection", hue: 150, hueSpread: 0, type: "bold" }],
+  ["task", { title: "task", hue: 302, hueSpread: 0, type: "bold" }],
+]);
+
+const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+
+// A strength of 0 is a grey near the background, and 1 is the full colour.
+function tint(hue, strength) {
+  const lightness = darkScheme.matches ? 0.33 + 0.2 * strength : 0.93 - 0.15 * strength;
+  return `oklch(${lightness} ${0.14 * strength} ${hue})`;
+}
+
+// A number from 0 to 1 that depends on the text alone.
+function scatter(text) {
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x9e3779b1);
+  return (hash >>> 0) / 2 ** 32;
+}
+
+function colourOf(box, { tree, focus, isSearching }) {
+  const { frame } = box;
+  if (frame.isMatch) return tint(MATCH_HUE, 1);
+  if (isSearching || !box.parent || box.depth < focus.depth) return tint(0, 0);
+  if (tree.isCompared) {
+    const change = tree.change(box);
+    const strength = Math.sqrt(Math.min(1, Math.abs(change) / FULL_COLOUR_CHANGE));
+    return tint(change > 0 ? GREW_HUE : SHRANK_HUE, strength);
+  }
+  // The functions of a file share a hue.
+  const { hue, hueSpread } = KINDS.get(frame.kind);
+  frame.hue ??= hue + hueSpread * (scatter(frame.file) - 0.5);
+  frame.strength ??= 0.65 + 0.3 * scatter(frame.name);
+  return tint(frame.hue, frame.strength);
+}
+
+function drawLabel(pen, { name, place, kind }, x, y, room) {
+  pen.font = `${KINDS.get(kind)?.type ?? ""} 12px system-ui, sans-serif`;
+  const measure = (text) => pen.measureText(text).width;
+  const characters = [...name.slice(0, room)];
+  let text = characters.join("");
+  for (let count = characters.length; count && measure(text) > room; ) {
+    count = Math.min(count - 1, Math.floor((count * room) / measure(text)));
+    text = count ? `${characters.slice(0, count).join("")}…` : "";
+  }
+  pen.fillStyle = darkScheme.matches ? "#fff" : "#16181d";
+  pen.fillText(text, x, y);
+  const file = place.slice(place.lastIndexOf("/") + 1);
+  const offset = measure(text) + 8;
+  if (text === name && offset + measure(file) <= room) {
+    pen.fillStyle = darkScheme.matches ? "#fffc" : "#16181dbb";
+    pen.fillText(file, x + offset, y);
+  }
+}
+
+function paint(chart) {
+  const { canvas } = chart;
+  const { clientWidth, clientHeight } = chart.scroller;
+  canvas.width = Math.round(clientWidth * devicePixelRatio);
+  canvas.height = Math.round(clientHeight * devicePixelRatio);
+  canvas.style.width = `${clientWidth}px`;
+  canvas.style.height = `${clientHeight}px`;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.textBaseline = "middle";
+  for (const { box, x, y, width } of chart.drawn) {
+    pen.fillStyle = colourOf(box, chart);
+    pen.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
+    if (width >= NARROWEST_LABEL) drawLabel(pen, box.frame, x + 5, y + ROW / 2, width - 10);
+  }
+}

@@ -1,0 +1,353 @@
+"""Works the flame graph's page with real clicks and keys, in one Chromium."""
+
+import collections
+import os
+import random
+import shutil
+import tempfile
+import unittest
+from pathlib import Path
+
+from chromium import Chromium
+from fakes import profile
+from flame_page import FlamePage
+
+from pyunwind.formats import FORMATS
+from pyunwind.model import Location
+from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
+
+FLAMEGRAPH = FORMATS["flamegraph"]
+PINK, RED, BLUE = 320, 6, 215
+
+
+def stack(names, line=1):
+    return [Location(name, f"app/{name}.py", line) for name in names.split()]
+
+
+SHOP = profile(
+    ("MainThread", stack("main parse read"), 40),
+    ("MainThread", stack("main parse", line=2), 10),
+    ("MainThread", stack("main render render"), 30),
+    ("worker", stack("serve read"), 20),
+)
+SHOP_ROWS = [
+    [("all threads", 100)],
+    [("main", 80), ("serve", 20)],
+    [("parse", 50), ("render", 30), ("read", 20)],
+    [("read", 40), ("render", 30)],
+]
+
+
+class PageTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        program = shutil.which(os.environ.get("PYUNWIND_CHROMIUM", "chromium"))
+        assert program, "Chromium is not installed; tools/test installs it."
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.file = Path(folder.name, "profile.html")
+        cls.browser = Chromium(program, folder.name)
+        cls.addClassCleanup(cls.browser.close)
+
+    def setUp(self):
+        self.browser.resize(1024, 600)
+        self.browser.prefer("light")
+
+    def tearDown(self):
+        """No page throws, breaks its own policy, or asks for anything but itself."""
+        self.assertEqual(self.browser.seen("Runtime.exceptionThrown"), [])
+        self.assertEqual(self.browser.seen("Log.entryAdded"), [])
+        requests = self.browser.seen("Network.requestWillBeSent")
+        self.assertEqual([request["request"]["url"] for request in requests], [self.file.as_uri()])
+
+    def open(self, shown, baseline=None):
+        parts = FLAMEGRAPH.export_diff(shown, baseline) if baseline else FLAMEGRAPH.export(shown)
+        self.file.write_bytes(b"".join(parts))
+        return FlamePage(self.browser, self.file)
+
+    def assert_hue(self, page, name, hue):
+        self.assertAlmostEqual(page.colour(name)[0], hue, delta=12, msg=name)
+
+    def test_boxes_and_tooltips(self):
+        page = self.open(SHOP._replace(python_version="3.15.1", mode="wall"))
+        self.assertEqual(page.rows(), SHOP_ROWS)
+        self.assertEqual(page.text("title"), "CPython 3.15.1, wall mode")
+        self.assertEqual(page.text("summary"), "100 samples")
+        self.assertEqual([page.text("widths"), page.text("empty"), page.tooltip()], [None] * 3)
+        self.assertEqual(
+            page.hover("parse"),
+            ["parse", "app/parse.py", "Total: 50 samples (50.0%)", "Self: 10 samples (10.0%)"],
+        )
+        self.browser.move(500, 400)
+        page.settle()
+        self.assertIsNone(page.tooltip())
+
+        page.click("lines")
+        self.assertEqual(page.rows()[1], [("main", 70), ("serve", 20), ("main", 10)])
+        self.assertEqual(page.hover("parse")[1], "app/parse.py:1")
+
+    def test_a_narrow_dense_screen(self):
+        page = self.open(SHOP)
+        colour = page.colour("serve")
+        self.browser.resize(424, 600, scale=2)
+        page.settle()
+        self.assertEqual(page.rows(), SHOP_ROWS)
+        self.assertEqual(page.colour("serve"), colour)
+        self.assertEqual(page.hover("serve")[0], "serve")
+        self.assertEqual(self.browser.evaluate("document.documentElement.scrollWidth"), 424)
+
+    def test_zoom(self):
+        page = self.open(SHOP)
+        zoomed = [[("all threads", 100)], [("main", 100)], [("parse", 100)], [("read", 80)]]
+        page.click_box("parse")
+        self.assertEqual(page.rows(), zoomed)
+        self.assertEqual(page.hover("read")[2], "Total: 40 samples (40.0%)")
+        page.click_box("main")
+        self.assertEqual([name for name, _ in page.rows()[2]], ["parse", "render"])
+        page.click("reset")
+        self.assertEqual(page.rows(), SHOP_ROWS)
+
+        page.click_box("parse")
+        page.choose_next("thread")
+        self.assertEqual(page.rows(), [[("MainThread", 100)], *zoomed[1:]], "the zoom stays")
+
+    def test_keys(self):
+        page = self.open(SHOP)
+        for key, name in [
+            ("Down", "all threads"),
+            ("Up", "all threads"),
+            ("Down", "main"),
+            ("Down", "parse"),
+            ("Right", "render"),
+            ("Right", "read"),
+            ("Right", "read"),
+            ("Down", "read"),
+            ("Left", "render"),
+        ]:
+            page.press(f"Arrow{key}")
+            self.assertEqual(page.tooltip()[0], name)
+        self.assertIn("render. app/render.py. Total: 30 samples", page.text("announcer"))
+        page.press("Enter")
+        self.assertEqual(page.rows()[2:], [[("render", 100)], [("render", 100)]])
+        page.press("ArrowUp", "ArrowRight", "ArrowDown")
+        self.assertEqual(page.tooltip()[0], "render", "it stays on what is shown")
+        page.press("Backspace")
+        self.assertEqual((page.rows()[1], len(page.rows()[2])), ([("main", 100)], 2))
+        page.press("Escape")
+        self.assertEqual(page.rows(), SHOP_ROWS)
+
+        page.tab_to("inverted")
+        page.press(" ")
+        self.assertEqual(page.rows()[1][0], ("read", 60))
+        page.tab_to("scroller")
+        self.assertEqual(page.tooltip()[0], "all threads")
+
+    def test_search(self):
+        page = self.open(SHOP)
+        page.press("/", *"RENDER")
+        self.assertEqual(page.text("matches"), "Found in 30 samples (30.0%)", "recursion is once")
+        self.assert_hue(page, "render", PINK)
+        self.assertEqual(page.colour("parse")[2], 0)
+        page.press("Enter")
+        self.assertEqual(page.rows()[2], [("render", 100)])
+
+        page.press("/", *"p/read.")
+        self.assertEqual(page.text("matches"), "Found in 60 samples (60.0%)")
+        page.press("/", *".*(", "Enter")
+        self.assertEqual(page.text("matches"), "Found in 0 samples (0.0%)")
+        page.press("Escape")
+        self.assertEqual((page.text("matches"), page.focused()), ("", "scroller"))
+        self.assertGreater(page.colour("render")[2], 0.5)
+
+    def test_threads_and_the_inverted_view(self):
+        page = self.open(SHOP)
+        self.assertEqual(page.threads(), ["All threads", "MainThread", "worker"])
+        page.click("inverted")
+        self.assertEqual(
+            page.rows()[1:],
+            [
+                [("read", 60), ("render", 30), ("parse", 10)],
+                [("parse", 40), ("serve", 20), ("render", 30), ("main", 10)],
+                [("main", 40), ("main", 30)],
+            ],
+        )
+        self.assertEqual(page.hover("read")[2:], ["Self: 60 samples (60.0%)"])
+        self.assertEqual(page.hover("serve")[2:], ["On this path: 20 samples (20.0%)"])
+        page.choose_next("thread")
+        page.choose_next("thread")
+        self.assertEqual(page.rows(), [[("worker", 100)], [("read", 100)], [("serve", 100)]])
+        self.assertEqual(page.text("summary"), "20 samples")
+
+    def test_each_box_counts_the_samples_that_start_with_its_path(self):
+        every_box = """(() => {
+          const boxes = [...chart.tree.children(chart.tree.root)];
+          for (const box of boxes) boxes.push(...chart.tree.children(box));
+          return boxes.map(box => [Tree.path(box).map(frame => frame.name).join(""), box.total]);
+        })()"""
+        rng = random.Random(6)
+        sides = [
+            [(rng.choices("abc", k=rng.randrange(7)), rng.randint(1, 9)) for _ in range(150)]
+            for _ in range(2)
+        ]
+        page = self.open(
+            *(
+                profile(*(("t", stack(" ".join(names), n % 2), n) for names, n in side))
+                for side in sides
+            )
+        )
+        for direction in (1, -1):
+            expected = collections.defaultdict(lambda: [0, 0])
+            for index, side in enumerate(sides):
+                for names, samples in side:
+                    for depth in range(len(names)):
+                        expected["".join(names[::direction][: depth + 1])][index] += samples
+            shown = [[path, total] for path, total in expected.items() if total[0]]
+            self.assertEqual(sorted(self.browser.evaluate(every_box)), sorted(shown))
+            page.click("inverted")
+
+    def test_kinds_of_frame_differ_in_light_and_dark(self):
+        frames = [
+            Location("<task fetch>", "", None, "task"),
+            Location("fetch", "app.py", 3),
+            Location("inflate", "libz.so.1", None, "native"),
+            Location("<GC>", "", None, "gc"),
+        ]
+        page = self.open(profile(("t", frames, 1)))
+        self.assertEqual(
+            page.text("legend").split("\n"), ["Python", "native", "garbage collection", "task"]
+        )
+        self.assertEqual(
+            [page.hover(frame.function)[1] for frame in frames],
+            ["task", "app.py", "libz.so.1 (native)", "garbage collection"],
+        )
+        for scheme in ("light", "dark"):
+            self.browser.prefer(scheme)
+            page.settle()
+            colours = sorted(page.colour(frame.function) for frame in frames)
+            for (hue, *_), (next_hue, *_) in zip(colours, colours[1:]):
+                self.assertGreater(next_hue - hue, 40)
+            for _, lightness, _ in colours:
+                self.assertEqual(lightness > 0.5, scheme == "light")
+
+    def test_a_difference(self):
+        baseline = profile(
+            ("MainThread", stack("main parse read", line=7), 20),
+            ("MainThread", stack("main render"), 100),
+            ("MainThread", stack("main gone"), 40),
+            ("old", stack("serve"), 40),
+        )
+        page = self.open(SHOP, baseline)
+        self.assertEqual(page.rows(), SHOP_ROWS)
+        self.assertEqual(page.text("summary"), "100 samples; baseline: 200 samples")
+        self.assertEqual(page.text("legend").split("\n"), ["share grew", "share shrank"])
+        self.assert_hue(page, "parse", RED)
+        self.assert_hue(page, "render", BLUE)
+        self.assertEqual(page.colour("main")[2], 0, "half the samples, but the same share")
+        self.assertEqual(
+            page.hover("parse")[-2:], ["Baseline: 20 samples (10.0%)", "Change: +40.0 points"]
+        )
+        page.choose_next("widths")
+        self.assertEqual(page.rows()[2], [("render", 50), ("gone", 20), ("parse", 10)])
+        self.assertEqual(page.hover("gone")[-1], "Change: -20.0 points")
+
+        for _ in range(2):
+            page.choose_next("thread")
+        self.assertEqual(page.text("summary"), "20 samples; baseline: 0 samples")
+        self.assertEqual((page.rows(), page.text("empty")), ([], "There are no samples to show."))
+        page.choose_next("thread")
+        self.assertEqual(page.hover("serve")[-1], "Baseline: 40 samples (100.0%)", "and no change")
+
+    def test_names_stay_text(self):
+        as_they_are = [
+            "</script><script>document.title = 'ran'</script>",
+            "<!--<script>",
+            "<img src=x onerror=\"document.title = 'ran'\">",
+            "]]>&lt;'\"\\",
+            "$script ${data} $data",
+            "__proto__",
+            "constructor",
+            "All threads",
+            "名前😀",
+        ]
+        names = {name: name for name in as_they_are} | {
+            "a\u2028\u2029b": r"a\u2028\u2029b",
+            "\udc80\ud800": r"\udc80\ud800",
+            "\0\r\n\x1b[2J\x85": r"\x00\x0d\x0a\x1b[2J\x85",
+            "\u202eyp.live\u2066": r"\u202eyp.live\u2066",
+        }
+        hostile = profile(*((name, [Location(name, name, 1)], 1) for name in names))
+        page = self.open(hostile._replace(python_version=as_they_are[0]), hostile)
+        self.assertEqual(page.threads(), ["All threads", *names.values()])
+        self.assertEqual(page.text("title"), f"CPython {as_they_are[0]}")
+        for shown in names.values():
+            self.assertEqual(page.hover(shown)[:3], [shown, shown, "Total: 1 sample (7.7%)"])
+        for shown in names.values():
+            page.choose_next("thread")
+            self.assertEqual(page.rows(), [[(shown, 100)]] * 2)
+        self.assertEqual(
+            self.browser.evaluate("[document.title, document.scripts.length]"),
+            ["pyunwind flame graph", 2],
+        )
+
+    def test_a_huge_name_leaves_the_figures_in_the_window(self):
+        page = self.open(profile(("t", [Location("f" * 20_000, "p" * 20_000, 1)], 1)))
+        page.press("ArrowDown", "ArrowDown")
+        self.assertEqual(page.tooltip()[2], "Total: 1 sample (100.0%)")
+        edges = self.browser.evaluate("element('tooltip').getBoundingClientRect().toJSON()")
+        self.assertTrue(0 < edges["bottom"] <= 600 and edges["right"] <= 1024, edges)
+
+    def test_the_policy_refuses_other_scripts_and_styles(self):
+        self.open(SHOP)
+        added = "<script>document.title = 'ran'</script><style>body { display: none }</style>"
+        self.file.write_text(self.file.read_text().replace("</body>", f"{added}</body>"))
+        page = FlamePage(self.browser, self.file)
+        self.assertEqual(self.browser.evaluate("document.title"), "pyunwind flame graph")
+        self.assertEqual(page.rows(), SHOP_ROWS)
+        self.assertEqual(len(self.browser.seen("Log.entryAdded")), 2)
+        self.open(SHOP)
+
+    def test_no_samples_and_no_frames(self):
+        page = self.open(profile())
+        page.press("ArrowDown", "Enter", "Backspace", "/", "x", "Enter")
+        page.click("inverted")
+        self.assertEqual((page.rows(), page.text("empty")), ([], "There are no samples to show."))
+
+        page = self.open(profile((None, [], 3), (None, stack("main"), 1)))
+        self.assertEqual(page.threads(), ["All threads", "tid:100", "tid:101"])
+        self.assertEqual(page.rows(), [[("all threads", 100)], [("main", 25)]])
+        self.assertEqual(page.hover("all threads")[-1], "Without frames: 3 samples (75.0%)")
+
+    def test_50000_stacks_draw_at_most_a_box_a_pixel(self):
+        page = self.open(profile(*(("t", stack(f"main f{n}x leaf"), 1) for n in range(50_000))))
+        width = self.browser.evaluate("chart.scroller.clientWidth")
+        self.assertEqual([len(row) for row in page.rows()], [1, 1, width, width])
+        page.press("/", *"f31337x", "Enter")
+        self.assertEqual(page.rows()[2:], [[("f31337x", 100)], [("leaf", 100)]])
+        self.assertEqual(page.tooltip()[2], "Total: 1 sample (<0.1%)")
+        page.click("inverted")
+        self.assertEqual([len(row) for row in page.rows()], [1, 1, width, width])
+
+    def test_a_stack_100000_deep(self):
+        depth = 100_000
+        nodes = [(NO_PARENT, 0), *((n, 1) for n in range(depth - 2)), (depth - 2, 2)]
+        thread = ProfileThread(1, 0, "t", True)
+        page = self.open(Profile(stack("main walk leaf"), nodes, [thread], [(0, depth - 1, 1)]))
+        page.press("End")
+        self.assertEqual(page.rows()[-2:], [[("walk", 100)], [("leaf", 100)]])
+        self.assertLess(len(page.rows()), 30)
+        self.assertEqual(page.hover("leaf")[-1], "Self: 1 sample (100.0%)")
+        page.click("inverted")
+        self.assertEqual(page.rows()[1], [("leaf", 100)])
+        page.press("/", *"main", "Enter")
+        self.assertEqual((page.rows()[-1], page.tooltip()[0]), ([("main", 100)], "main"))
+
+    def test_the_inverted_view_builds_only_what_is_in_view(self):
+        """Whole, this one has 200 million boxes."""
+        depth = 20_000
+        nodes = [(n - 1 if n else NO_PARENT, n) for n in range(depth)]
+        places = stack(" ".join(f"f{n}" for n in range(depth)))
+        counts = [(0, n, 1) for n in range(depth)]
+        page = self.open(Profile(places, nodes, [ProfileThread(1, 0, "t", True)], counts))
+        page.click("inverted")
+        page.press("/", *"f19999", "Enter")
+        self.assertEqual(page.rows()[1:3], [[("f19999", 100)], [("f19998", 100)]])
