@@ -1,6 +1,7 @@
 """One tab of a headless Chromium, driven over the DevTools protocol on a pair of pipes."""
 
 import base64
+import contextlib
 import fcntl
 import json
 import os
@@ -80,10 +81,9 @@ class Chromium:
         self._orders.close()  # which tells it to quit
         try:
             self._process.wait(WAIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            os.killpg(self._process.pid, signal.SIGKILL)
-            raise
         finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # its children linger for a moment
             os.close(self._answers)
 
     def call(self, method, **params):

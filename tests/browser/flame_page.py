@@ -3,10 +3,11 @@
 import colorsys
 import json
 
-# Waits for the end of a frame that asks for no other. A resize is reported late in a frame.
+# Waits for a condition, then for the end of a frame that asks for no other.
 SETTLE = """(async () => {
-  do await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-  while (chart.pending);
+  const endOfFrame = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+  while (!(%s)) await endOfFrame();
+  do await endOfFrame(); while (chart.pending);
 })()"""
 
 
@@ -17,8 +18,14 @@ class FlamePage:
         browser.open(file)
         self.settle()
 
-    def settle(self):
-        self.browser.evaluate(SETTLE)
+    def settle(self, condition="true"):
+        """The condition is for what reaches the page some frames after the browser has answered."""
+        self.browser.evaluate(SETTLE % condition)
+
+    def turn_dark(self):
+        self.browser.evaluate("darkScheme.onchange = () => (window.hasTurned = true)")
+        self.browser.prefer("dark")
+        self.settle("window.hasTurned")
 
     def text(self, element):
         """The text of an element, or None if it is hidden."""

@@ -1,6 +1,7 @@
 """Works the flame graph's page with real clicks and keys, in one Chromium."""
 
 import collections
+import colorsys
 import os
 import random
 import shutil
@@ -22,6 +23,14 @@ PINK, RED, BLUE = 320, 6, 215
 
 def stack(names, line=1):
     return [Location(name, f"app/{name}.py", line) for name in names.split()]
+
+
+def contrast(colour, luminance):
+    """WCAG's ratio, with a plain gamma, between a colour of FlamePage and a luminance."""
+    hue, lightness, saturation = colour
+    parts = colorsys.hls_to_rgb(hue / 360, lightness, saturation)
+    own = sum(weight * part**2.2 for weight, part in zip((0.2126, 0.7152, 0.0722), parts))
+    return (max(own, luminance) + 0.05) / (min(own, luminance) + 0.05)
 
 
 SHOP = profile(
@@ -90,7 +99,7 @@ class PageTest(unittest.TestCase):
         page = self.open(SHOP)
         colour = page.colour("serve")
         self.browser.resize(424, 600, scale=2)
-        page.settle()
+        page.settle("innerWidth === 424 && devicePixelRatio === 2")
         self.assertEqual(page.rows(), SHOP_ROWS)
         self.assertEqual(page.colour("serve"), colour)
         self.assertEqual(page.hover("serve")[0], "serve")
@@ -151,13 +160,15 @@ class PageTest(unittest.TestCase):
         page.press("Enter")
         self.assertEqual(page.rows()[2], [("render", 100)])
 
-        page.press("/", *"p/read.")
+        page.press("/", *"p/read.", "Enter")
         self.assertEqual(page.text("matches"), "Found in 60 samples (60.0%)")
-        page.press("/", *".*(", "Enter")
+        page.press("/", *"parse")
+        self.assertEqual(page.text("matches"), "Found in 50 samples (50.0%)", "with its callees")
+        page.press("Enter", "/", *".*(", "Enter")
         self.assertEqual(page.text("matches"), "Found in 0 samples (0.0%)")
         page.press("Escape")
         self.assertEqual((page.text("matches"), page.focused()), ("", "scroller"))
-        self.assertGreater(page.colour("render")[2], 0.5)
+        self.assertGreater(page.colour("parse")[2], 0.5)
 
     def test_threads_and_the_inverted_view(self):
         page = self.open(SHOP)
@@ -220,14 +231,13 @@ class PageTest(unittest.TestCase):
             [page.hover(frame.function)[1] for frame in frames],
             ["task", "app.py", "libz.so.1 (native)", "garbage collection"],
         )
-        for scheme in ("light", "dark"):
-            self.browser.prefer(scheme)
-            page.settle()
+        for show_scheme, label_luminance in ((page.settle, 0.01), (page.turn_dark, 1)):
+            show_scheme()
             colours = sorted(page.colour(frame.function) for frame in frames)
             for (hue, *_), (next_hue, *_) in zip(colours, colours[1:]):
                 self.assertGreater(next_hue - hue, 40)
-            for _, lightness, _ in colours:
-                self.assertEqual(lightness > 0.5, scheme == "light")
+            for colour in colours:
+                self.assertGreater(contrast(colour, label_luminance), 4.5)
 
     def test_a_difference(self):
         baseline = profile(
@@ -333,6 +343,7 @@ class PageTest(unittest.TestCase):
         thread = ProfileThread(1, 0, "t", True)
         page = self.open(Profile(stack("main walk leaf"), nodes, [thread], [(0, depth - 1, 1)]))
         page.press("End")
+        page.settle("chart.scroller.scrollTop > 0")
         self.assertEqual(page.rows()[-2:], [[("walk", 100)], [("leaf", 100)]])
         self.assertLess(len(page.rows()), 30)
         self.assertEqual(page.hover("leaf")[-1], "Self: 1 sample (100.0%)")

@@ -8,7 +8,7 @@ import string
 from pathlib import Path
 from typing import Iterator
 
-from pyunwind.formats.samples import as_json, title, tracks
+from pyunwind.formats.samples import as_json, title
 from pyunwind.native.profile import NO_PARENT, Profile
 from pyunwind.text import escape
 
@@ -54,15 +54,23 @@ def _describe(profile: Profile) -> dict[str, object]:
         "locations": locations,
         "parents": [-1 if parent == NO_PARENT else parent for parent, _ in profile.nodes],
         "places": [location for _, location in profile.nodes],
-        "threads": [
-            {
-                "name": track.name,
-                "nodes": [-1 if node == NO_PARENT else node for node, _ in track.counts],
-                "samples": [samples for _, samples in track.counts],
-            }
-            for track in tracks(profile)
-        ],
+        "threads": _threads(profile),
     }
+
+
+def _threads(profile: Profile) -> list[tuple[str, list[int], list[int]]]:
+    """Each thread's name, nodes and their samples. The main thread is the first.
+
+    A name has no id added to it, since the page pairs the threads of two runs by name.
+    """
+    rows: list[tuple[str, list[int], list[int]]] = [
+        (escape(thread.name or f"tid:{thread.tid}"), [], []) for thread in profile.threads
+    ]
+    for index, node, samples in profile.counts:
+        rows[index][1].append(-1 if node == NO_PARENT else node)
+        rows[index][2].append(samples)
+    order = sorted(range(len(rows)), key=lambda index: not profile.threads[index].is_main)
+    return [rows[index] for index in order if any(rows[index][2])]
 
 
 def _read(name: str) -> str:

@@ -17,10 +17,12 @@ const KINDS = new Map([
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
-// A strength of 0 is a grey near the background, and 1 is the full colour.
+// A strength of 0 is a grey near the background, and 1 is the full colour. Both arguments are
+// rounded, since a browser is slow to parse thousands of distinct colours.
 function tint(hue, strength) {
-  const lightness = darkScheme.matches ? 0.33 + 0.2 * strength : 0.93 - 0.15 * strength;
-  return `oklch(${lightness} ${0.14 * strength} ${hue})`;
+  const level = Math.round(40 * strength);
+  const lightness = darkScheme.matches ? 330 + 5 * level : 930 - 4 * level;
+  return `oklch(${lightness}e-3 ${35 * level}e-4 ${4 * Math.round(hue / 4)})`;
 }
 
 // A number from 0 to 1 that depends on the text alone.

@@ -32,7 +32,7 @@ class Stacks {
     }
     for (const parent of profile.parents) this.parents.push(renumber(parent));
     for (const place of profile.places) this.places.push(firstPlace + place);
-    for (const { name, nodes, samples } of profile.threads) {
+    for (const [name, nodes, samples] of profile.threads) {
       this.threads.push({ side, name, nodes: nodes.map(renumber), samples });
     }
   }
