@@ -1,4 +1,9 @@
 find_package(Threads REQUIRED)
+find_path(ZSTD_INCLUDE_DIR zstd.h)
+find_library(ZSTD_LIBRARY zstd)
+if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
+  message(FATAL_ERROR "libzstd and its headers were not found. Install libzstd-dev or libzstd-devel.")
+endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 # A file named *_linux.c has a stand-in named *_none.c, for builds without the direct reader.
@@ -11,8 +16,9 @@ endif()
 # The unit tests link these objects, to reach what the shared library hides.
 add_library(pyunwind_objects OBJECT ${sources})
 target_include_directories(pyunwind_objects PUBLIC include src)
+target_include_directories(pyunwind_objects SYSTEM PUBLIC "${ZSTD_INCLUDE_DIR}")
 target_compile_definitions(pyunwind_objects PUBLIC _POSIX_C_SOURCE=200809L)
-target_link_libraries(pyunwind_objects PUBLIC Threads::Threads m)
+target_link_libraries(pyunwind_objects PUBLIC Threads::Threads m "${ZSTD_LIBRARY}")
 
 add_library(pyunwind SHARED)
 target_link_libraries(pyunwind PRIVATE pyunwind_objects)

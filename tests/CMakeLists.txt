@@ -34,6 +34,9 @@ find_pythons(supported supported)
 list(GET supported 0 oldest)
 add_test_if_present(shared-python COMMAND "${PYUNWIND_PYTHON}" ${unittest})
 add_test_if_present(shared-python-oldest NEEDS ${oldest} COMMAND ${oldest} ${unittest})
+list(GET supported -1 newest)
+add_test_if_present(tachyon-against-cpython NEEDS ${newest}
+                    COMMAND ${newest} core/tests/python/against_cpython.py)
 
 find_program(PYUNWIND_CHROMIUM NAMES chromium-headless-shell chromium google-chrome)
 add_test_if_present(browser NEEDS "${PYUNWIND_CHROMIUM}" COMMAND

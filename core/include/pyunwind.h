@@ -27,12 +27,12 @@ extern "C" {
 typedef enum pyu_status {
     PYU_OK = 0,
     PYU_NO_MEMORY = 1,    /* an allocation failed in this process */
-    PYU_UNREADABLE = 2,   /* target memory could not be read */
-    PYU_CORRUPT = 3,      /* target memory was read, and makes no sense */
+    PYU_UNREADABLE = 2,   /* target memory, or a file, could not be read */
+    PYU_CORRUPT = 3,      /* it was read, and makes no sense */
     PYU_NOT_PYTHON = 4,   /* no CPython runtime was found */
     PYU_UNSUPPORTED = 5,  /* this version, platform or build cannot do what was asked */
     PYU_LIMIT = 6,        /* past one of the documented limits */
-    PYU_CANCELLED = 7,    /* pyu_target.cancelled returned true */
+    PYU_CANCELLED = 7,    /* a `cancelled` callback returned true */
     PYU_SYSTEM = 8,       /* a system call failed */
     PYU_BAD_ARGUMENT = 9, /* the caller's mistake */
 } pyu_status;
@@ -357,7 +357,7 @@ PYU_API void pyu_profile_destroy(pyu_profile *profile);
 
 /* A thread's samples of one stack in a row. A tick without a sample of that thread ends a run. */
 typedef struct pyu_run {
-    uint32_t node;
+    uint32_t thread, node;
     uint64_t samples;
     /* Nanoseconds from the start of the profile, less those for which ticks held the target. No
      * time between the two is kept. */
@@ -483,6 +483,60 @@ PYU_API const pyu_error *pyu_sampler_failure(const pyu_sampler *sampler);
 /* Call it once. `same_program` says that the target has neither exited nor called exec. */
 PYU_API bool pyu_sampler_take_profile(pyu_sampler *sampler, bool same_program,
                                       pyu_profile **profile, pyu_error *error);
+
+/* ---- Tachyon files: CPython's binary profiles, format version 1 ---- */
+
+enum { PYU_TACHYON_MAX_DEPTH = 256, PYU_TACHYON_MAX_SAMPLES = 1000000000 };
+
+/* A deeper stack keeps its innermost frames, under an outermost one of this name. */
+#define PYU_TACHYON_CUT_MARKER "<truncated>"
+
+typedef struct pyu_tachyon_info {
+    size_t struct_size;
+    double interval;         /* the seconds that a tick stands for; 0 if unknown */
+    uint32_t python_version; /* as sys.hexversion, less its lowest byte; 0 if unknown */
+    pyu_mode mode;
+    bool has_mode;
+    bool has_order; /* false if the times of the runs are made up */
+} pyu_tachyon_info;
+
+typedef struct pyu_tachyon_source {
+    size_t struct_size;
+    uint64_t size; /* of the file */
+    void *context;
+    /* Reads all `size` bytes, or returns false. It is never asked for any past the file's end. */
+    bool (*read)(void *context, uint64_t offset, void *buffer, size_t size);
+    bool (*cancelled)(void *context); /* optional, as in pyu_target */
+} pyu_tachyon_source;
+
+/* Reads a file of either byte order, plain or compressed, and leaves out its empty stacks. Memory
+ * and time are bounded by the file's size, whatever it claims. A failure's message calls the file
+ * "it"; a truncated, damaged or foreign one is PYU_CORRUPT. `info` may be NULL. */
+PYU_API bool pyu_tachyon_read(const pyu_tachyon_source *source, pyu_profile **profile,
+                              pyu_tachyon_info *info, pyu_error *error);
+
+/* A file is the header, each body in turn, and the tail. The header comes last of all, so a caller
+ * that cannot seek must hold the bodies, or encode twice: equal calls give equal bytes. */
+typedef struct pyu_tachyon_writer pyu_tachyon_writer;
+
+/* Good until the writer's next call. It may be empty. */
+typedef struct pyu_span {
+    const void *data;
+    size_t size;
+} pyu_span;
+
+/* The view must outlive the writer, which does not use its counts. No two of its threads may share
+ * both tid and interpreter. After any failure the writer can only be destroyed. */
+PYU_API bool pyu_tachyon_writer_create(const pyu_profile_view *view, const pyu_tachyon_info *info,
+                                       pyu_tachyon_writer **writer, pyu_error *error);
+PYU_API void pyu_tachyon_writer_destroy(pyu_tachyon_writer *writer);
+/* Takes the next runs, in time order within each thread. The node PYU_NONE is an empty stack. A
+ * call does a bounded amount of work, and stores how many runs it has finished, perhaps none. Pass
+ * the rest next. */
+PYU_API bool pyu_tachyon_encode(pyu_tachyon_writer *writer, const pyu_run *runs, size_t count,
+                                size_t *used, pyu_span *body, pyu_error *error);
+PYU_API bool pyu_tachyon_finish(pyu_tachyon_writer *writer, pyu_span *header, pyu_span *tail,
+                                pyu_error *error);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,11 @@ foreach(source IN LISTS tests)
   set_tests_properties(${label} PROPERTIES TIMEOUT 120)
 endforeach()
 
+# This test makes each allocation fail in turn.
+target_link_options(test_tachyon PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+  LINKER:--wrap=ZSTD_createCCtx,--wrap=ZSTD_createDCtx)
+
 # Programs that lit tests run on real interpreters, where a debugger would be too slow.
 if(PYUNWIND_DIRECT_READER)
   foreach(program step replay)

@@ -99,6 +99,7 @@ static void spooled_runs_come_back_in_order(void **state) {
         uint64_t done = 0;
         for (size_t i = 0; i < runs.count; done += runs.items[i++].samples) {
             const pyu_run *run = &runs.items[i];
+            assert_int_equal(run->thread, thread);
             assert_int_equal(run->node, i % 3);
             assert_int_equal(run->samples, pyu_min(1U << 3 * thread, SAMPLES - done));
             assert_int_equal(run->first, done * MILLISECOND);

@@ -52,7 +52,7 @@ bool pyu_profile_close_run(pyu_profile *profile, uint32_t thread, pyu_error *err
         return true;
     if (!add_count(profile, (pyu_count){thread, run->node, run->samples}, error))
         return false;
-    pyu_timeline_add(&profile->timeline, thread, run);
+    pyu_timeline_add(&profile->timeline, run);
     run->samples = 0;
     return true;
 }

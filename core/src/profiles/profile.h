@@ -38,7 +38,7 @@ static inline bool pyu_profile_add_sample(pyu_profile *profile, uint32_t thread,
     if (!follows || node != run->node || !run->samples) {
         if (!pyu_profile_close_run(profile, thread, error))
             return false;
-        *run = (pyu_run){.node = node, .first = nanoseconds};
+        *run = (pyu_run){.thread = thread, .node = node, .first = nanoseconds};
     }
     run->samples++;
     run->last = nanoseconds;

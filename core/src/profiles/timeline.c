@@ -39,7 +39,8 @@ static bool spill(pyu_timeline *timeline, pyu_error *error) {
     return pyu_spool_append(&timeline->spool, chunks->items, chunks->count, error);
 }
 
-static bool add(pyu_timeline *timeline, uint32_t thread, const pyu_run *run, pyu_error *error) {
+static bool add(pyu_timeline *timeline, const pyu_run *run, pyu_error *error) {
+    uint32_t thread = run->thread;
     if (!PYU_RESERVE(timeline->lanes, (size_t)thread + 1))
         return PYU_FAIL_MEMORY(error);
     while (timeline->lanes.count <= thread)
@@ -61,13 +62,14 @@ static bool add(pyu_timeline *timeline, uint32_t thread, const pyu_run *run, pyu
     return timeline->waiting_bytes < SPILL_BYTES || spill(timeline, error);
 }
 
-void pyu_timeline_add(pyu_timeline *timeline, uint32_t thread, const pyu_run *run) {
-    if (timeline->loss.status == PYU_OK && !add(timeline, thread, run, &timeline->loss))
+void pyu_timeline_add(pyu_timeline *timeline, const pyu_run *run) {
+    if (timeline->loss.status == PYU_OK && !add(timeline, run, &timeline->loss))
         pyu_timeline_free(timeline);
 }
 
 struct pyu_runs {
     const pyu_spool *spool;
+    uint32_t thread;
     PYU_ARRAY(pyu_extent) chunks; /* those still to read, the next one last */
     pyu_bytes waiting;            /* the lane's own, which come after them */
     uint64_t time;
@@ -105,6 +107,7 @@ bool pyu_timeline_open(const pyu_timeline *timeline, uint32_t thread, pyu_runs *
         return PYU_FAIL_MEMORY(error);
     pyu_lane lane = thread < timeline->lanes.count ? timeline->lanes.items[thread] : (pyu_lane){0};
     self->spool = &timeline->spool;
+    self->thread = thread;
     self->waiting = lane.waiting;
     if (!list_chunks(self, lane.newest, error)) {
         pyu_runs_destroy(self);
@@ -122,7 +125,8 @@ static bool decode(pyu_runs *runs, const pyu_bytes *bytes, pyu_error *error) {
             (head & 1 && (!(at = pyu_varint_get(at, end, &samples)) ||
                           !(at = pyu_varint_get(at, end, &length)))))
             return fail_changed(error);
-        pyu_run run = {(uint32_t)(head >> 1), samples, runs->time + gap, runs->time + gap + length};
+        uint64_t first = runs->time + gap;
+        pyu_run run = {runs->thread, (uint32_t)(head >> 1), samples, first, first + length};
         runs->time = run.last;
         if (!PYU_PUSH(runs->batch, run))
             return PYU_FAIL_MEMORY(error);

@@ -30,7 +30,7 @@ typedef struct pyu_timeline {
 
 bool pyu_timeline_start(pyu_timeline *timeline, pyu_error *error);
 /* On any failure it gives up the order, frees what it holds, and sets `loss`. */
-void pyu_timeline_add(pyu_timeline *timeline, uint32_t thread, const pyu_run *run);
+void pyu_timeline_add(pyu_timeline *timeline, const pyu_run *run);
 void pyu_timeline_free(pyu_timeline *timeline);
 
 bool pyu_timeline_open(const pyu_timeline *timeline, uint32_t thread, pyu_runs **runs,

@@ -107,7 +107,7 @@ class Binding(unittest.TestCase):
         target = FakeTarget()
         target.read = mock.Mock(side_effect=KeyboardInterrupt)
         callbacks = Callbacks(target, FakeDebugger())
-        with self.assertRaises(KeyboardInterrupt), callbacks.reraising():
+        with self.assertRaises(KeyboardInterrupt), callbacks.guard.reraising():
             results = [callbacks.struct.memory.read(None, 8, None, 8) for _ in range(2)]
             results.append(callbacks.struct.cancelled(None))
         self.assertEqual((results, target.read.call_count), ([False, False, True], 1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, Iterable, NamedTuple
 
 from pyunwind.errors import CommandError
-from pyunwind.formats import flamegraph, folded, gecko, pprof, pstats, speedscope
+from pyunwind.formats import flamegraph, folded, gecko, pprof, pstats, speedscope, tachyon
 from pyunwind.native.profile import Profile
 
 
@@ -25,6 +25,7 @@ FORMATS = {
     "gecko": Format(".gecko.json", gecko.export, gecko.notes),
     "pprof": Format(".pprof", pprof.export, pprof.notes),
     "pstats": Format(".pstats", pstats.export, pstats.notes),
+    "tachyon": Format(".tach", tachyon.export, tachyon.notes),
 }
 
 

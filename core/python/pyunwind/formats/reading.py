@@ -61,7 +61,7 @@ def _read(path: str, console: Console) -> Profile:
         _require_regular(os.fstat(stream.fileno()))
         head = stream.read(_HEAD_BYTES)
         if tachyon.is_tachyon(head) and not _is_text(head):
-            return tachyon.read(path)
+            return tachyon.read(path, lambda: raise_if_interrupted(console))
         encoding = folded_reader.text_encoding(head)
         try:
             if encoding is None:

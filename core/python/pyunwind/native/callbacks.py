@@ -12,26 +12,15 @@ from pyunwind.debugger import Console, Target
 from pyunwind.native import structs
 
 
-class Callbacks:
-    """Owns a pyu_target and the functions that it points to.
+class Guard:
+    """Carries an exception out of the library's callbacks, where ctypes would discard it.
 
-    ctypes discards an exception that leaves a callback. So the first one is kept, every later
-    callback fails at once, and `reraising` raises it when the library has returned.
+    The first one is kept, every later callback fails at once, and `reraising` raises it when the
+    library has returned.
     """
 
-    def __init__(self, target: Target, console: Console) -> None:
-        self._target = target
-        self.gaps = CoreGaps(target.kind.core_path)
+    def __init__(self) -> None:
         self._failure: BaseException | None = None
-        self.struct = structs.Target(
-            struct_size=ctypes.sizeof(structs.Target),
-            memory=structs.Memory(read=structs.ReadCallback(self._guard(self._read, False))),
-            pointer_size=target.kind.pointer_size,
-            big_endian=target.kind.big_endian,
-            lookup=structs.LookupCallback(self._guard(self._lookup, 0)),
-            regions=structs.RegionsCallback(self._guard(self._regions, 0)),
-            cancelled=structs.CancelledCallback(self._guard(console.interrupted, True)),
-        )
 
     @contextlib.contextmanager
     def reraising(self) -> Iterator[None]:
@@ -48,7 +37,7 @@ class Callbacks:
     def _keep_unraisable(self, unraisable: Any) -> None:
         self._failure = self._failure or unraisable.exc_value or unraisable.exc_type()
 
-    def _guard(self, function: Callable[..., int], on_failure: int) -> Callable[..., int]:
+    def wrap(self, function: Callable[..., int], on_failure: int) -> Callable[..., int]:
         def guarded(_context: object, *arguments: object) -> int:
             try:
                 if self._failure is None:
@@ -58,6 +47,24 @@ class Callbacks:
             return on_failure
 
         return guarded
+
+
+class Callbacks:
+    """Owns a pyu_target and the functions that it points to."""
+
+    def __init__(self, target: Target, console: Console) -> None:
+        self._target = target
+        self.gaps = CoreGaps(target.kind.core_path)
+        self.guard = Guard()
+        self.struct = structs.Target(
+            struct_size=ctypes.sizeof(structs.Target),
+            memory=structs.Memory(read=structs.ReadCallback(self.guard.wrap(self._read, False))),
+            pointer_size=target.kind.pointer_size,
+            big_endian=target.kind.big_endian,
+            lookup=structs.LookupCallback(self.guard.wrap(self._lookup, 0)),
+            regions=structs.RegionsCallback(self.guard.wrap(self._regions, 0)),
+            cancelled=structs.CancelledCallback(self.guard.wrap(console.interrupted, True)),
+        )
 
     def _read(self, address: int, buffer: int, size: int) -> bool:
         if self.gaps.overlap(address, size):

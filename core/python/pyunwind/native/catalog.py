@@ -9,7 +9,7 @@ from typing import Any, Iterator
 from pyunwind.model import Location
 from pyunwind.native import structs
 
-_FRAME_KINDS = ("python", "gc", "native", "task")
+FRAME_KINDS = ("python", "gc", "native", "task")
 
 
 def phrase(text: bytes) -> str:
@@ -48,7 +48,7 @@ def read_locations(catalog: structs.Catalog, strings: list[str]) -> list[Locatio
             strings[function],
             strings[file],
             None if line == structs.NO_LINE else line,
-            _FRAME_KINDS[kind],
+            FRAME_KINDS[kind],
         )
         for function, file, line, kind in rows
     ]

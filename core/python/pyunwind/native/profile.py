@@ -54,7 +54,7 @@ class ProfileHandle:
                 while _runs_next(reader, byref(batch), byref(count), byref(error)):
                     if not count.value:
                         return
-                    yield from records(structs.RUN_FORMAT, batch.value, count.value)
+                    yield from records(structs.RUN_WITHOUT_THREAD_FORMAT, batch.value, count.value)
             raise command_error(
                 error, "Save the profile in a format without times, such as folded."
             )
@@ -73,7 +73,7 @@ class Profile(NamedTuple):
     python_version: str | None = None
     mode: str | None = None
     timeline: Timeline | None = None
-    warnings: tuple[str, ...] = ()  # sentences on what it lacks
+    warnings: tuple[str, ...] = ()  # what it lacks, as sentences without their final stop
 
     @classmethod
     def from_handle(cls, handle: ProfileHandle) -> Profile:
@@ -106,6 +106,6 @@ class Profile(NamedTuple):
 
 def _order_warning(problem: str) -> str:
     return (
-        f"The counts are whole, but the order in time is lost: {problem}. "
-        "Start the debugger with TMPDIR set to a folder that has room."
+        f"the counts are whole, but the order in time is lost: {problem}. "
+        "Start the debugger with TMPDIR set to a folder that has room"
     )

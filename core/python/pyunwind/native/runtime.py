@@ -95,7 +95,7 @@ class Runtime:
         `if_unsupported` is the next step when the call itself asks too much of the target.
         """
         error = structs.Error()
-        with self._callbacks.reraising():
+        with self._callbacks.guard.reraising():
             succeeded = function(*arguments, byref(error))
         if succeeded:
             return
