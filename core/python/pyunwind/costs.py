@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import collections
-from typing import Hashable, NamedTuple, Sequence, Tuple, TypeVar
+from typing import Hashable, Iterable, NamedTuple, Tuple, TypeVar
 
 from pyunwind.model import Location
 from pyunwind.native.profile import NO_PARENT, Profile
@@ -28,7 +27,7 @@ def sample_count(profile: Profile) -> int:
 
 class Tally:
     def __init__(self, profile: Profile) -> None:
-        nodes = profile.nodes
+        self._nodes = nodes = profile.nodes
         self.own = [0] * len(nodes)  # the samples that end at each node
         for _thread, node, samples in profile.counts:
             if node != NO_PARENT:
@@ -40,7 +39,7 @@ class Tally:
             if parent != NO_PARENT:
                 below[parent] += below[node]
                 sizes[parent] += sizes[node]
-        # The nodes in depth-first order, in which each subtree is one stretch.
+        # The nodes in depth-first order, in which a subtree is one stretch.
         self._order = order = [0] * len(nodes)
         free, free_for_root = [0] * len(nodes), 0
         for node, (parent, _) in enumerate(nodes):
@@ -51,37 +50,51 @@ class Tally:
                 free[parent] += sizes[node]
             order[place], free[node] = node, place + 1
 
-    def by(self, keys: Sequence[Key]) -> dict[Key, tuple[int, int]]:
+    def by_node(self, keys: Iterable[Key]) -> dict[Key, tuple[int, int]]:
         """Own and total samples for each key, given each node's. A stack adds to a total once."""
-        own, below, sizes = self.own, self.below, self._sizes
-        sums: dict[Key, list[int]] = collections.defaultdict(lambda: [0, 0, 0])
+        return self._sum(*_numbered(keys))
+
+    def by_location(self, keys: Iterable[Key]) -> dict[Key, tuple[int, int]]:
+        """The same, given each location's key."""
+        numbers, distinct = _numbered(keys)
+        return self._sum([numbers[location] for _, location in self._nodes], distinct)
+
+    def _sum(self, groups: list[int], keys: list[Key]) -> dict[Key, tuple[int, int]]:
+        own, total, counted_to = ([0] * len(keys) for _ in range(3))
+        for group, samples in zip(groups, self.own):
+            if samples:
+                own[group] += samples
+        below, sizes = self.below, self._sizes
         for place, node in enumerate(self._order):
-            entry = sums[keys[node]]  # own, total, and the end of the last subtree in that total
-            entry[0] += own[node]
-            if place >= entry[2]:
-                entry[1] += below[node]
-                entry[2] = place + sizes[node]
-        return {key: (entry[0], entry[1]) for key, entry in sums.items() if entry[1]}
+            group = groups[node]
+            if place >= counted_to[group]:
+                total[group] += below[node]
+                counted_to[group] = place + sizes[node]
+        return {key: pair for key, pair in zip(keys, zip(own, total)) if pair[1]}
 
 
-def line_costs(profile: Profile, tally: Tally) -> list[Cost]:
-    # A catalog may list one line several times.
-    first: dict[tuple[str, str, int | None], int] = {}
-    lines = [first.setdefault(place[:3], index) for index, place in enumerate(profile.locations)]
-    sums = tally.by([lines[location] for _, location in profile.nodes])
-    return [Cost(profile.locations[line], *pair) for line, pair in sums.items()]
+def _numbered(keys: Iterable[Key]) -> tuple[list[int], list[Key]]:
+    numbers: dict[Key, int] = {}
+    return [numbers.setdefault(key, len(numbers)) for key in keys], list(numbers)
 
 
-def function_costs(profile: Profile, sort: str = "self") -> list[Cost]:
-    """Hottest first."""
+class Costs(NamedTuple):
+    functions: list[Cost]
+    lines: list[Cost]
+    samples: int
+
+
+def costs_of(profile: Profile, sort: str = "self") -> Costs:
+    """The functions come hottest first."""
     tally = Tally(profile)
-    hottest = {
-        function_of(cost.location): cost.location
-        for cost in reversed(ranked(line_costs(profile, tally), "self"))
-    }
-    functions = list(map(function_of, profile.locations))
-    sums = tally.by([functions[location] for _, location in profile.nodes])
-    return ranked([Cost(hottest[function], *pair) for function, pair in sums.items()], sort)
+    # A reader's guess at a frame's kind must not split a line in two.
+    places = {place[:3]: place for place in profile.locations}
+    sums = tally.by_location(places[place[:3]] for place in profile.locations)
+    lines = ranked([Cost(place, *pair) for place, pair in sums.items()], "self")
+    hottest = {function_of(cost.location): cost.location for cost in reversed(lines)}
+    by_function = tally.by_location(map(function_of, profile.locations))
+    functions = [Cost(hottest[function], *pair) for function, pair in by_function.items()]
+    return Costs(ranked(functions, sort), lines, sum(tally.own))
 
 
 def ranked(costs: list[Cost], sort: str) -> list[Cost]:

@@ -97,6 +97,7 @@ class Reading(WithFile):
             CLEAN.rstrip(),
             CLEAN.replace("\n", "\r\n") + "\x1a",
             CLEAN.replace("\n", "\r"),
+            CLEAN.replace(" ", "\xa0"),
             "\n# a comment\n" + CLEAN.replace("\n", " \t\n\n  "),
             CLEAN.replace(" 12", "\t12.0").replace(";", "; "),
             CLEAN.replace("\n", "\n\ufeff"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fakes import profile
 
-from pyunwind.costs import function_costs
+from pyunwind.costs import costs_of
 from pyunwind.errors import CommandError
 from pyunwind.model import Location
 from pyunwind.moved_files import moved_files
@@ -44,7 +44,7 @@ class Hottest(unittest.TestCase):
                 for stack in stacks
                 for name in stack
             }
-            costs = function_costs(profile(*samples))
+            costs = costs_of(profile(*samples)).functions
             self.assertEqual({c.location.function: (c.own, c.total) for c in costs}, expected)
 
     def test_table(self):
@@ -236,6 +236,12 @@ class Fitting(unittest.TestCase):
         self.assertEqual(
             [row.split()[-1] for row in table_lines(sampled, Page(Style(), 70))[1:]],
             [".../old/.../util.py:1", ".../new/.../util.py:1", ".../source/handlers/orders.py:1"],
+        )
+
+    def test_a_frozen_module_keeps_the_end_that_tells_it_apart(self):
+        files = "<frozen importlib._bootstrap>", "<frozen importlib.util>", "<frozen other.util>"
+        self.assertEqual(
+            [ShortPaths(files).forms(file)[-1] for file in files], ["<..._bootstrap>", *files[1:]]
         )
 
     def test_every_view_fits(self):

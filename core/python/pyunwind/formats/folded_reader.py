@@ -120,7 +120,7 @@ class _Reader:
                 raise self._fault(f"is longer than {MAX_LINE >> 20} MiB")
             if self._is_utf8 and not line.isascii() and _UNDECODED.search(line):
                 line = _repaired(line)
-            yield line.strip(_PADDING)
+            yield line.replace("\xa0", " ").strip(_PADDING)  # as pasted from a web page
 
     def _records(self) -> Iterator[str]:
         lines = self._lines()
@@ -138,7 +138,7 @@ class _Reader:
             ):
                 self._header[found[1]] = found[2]
                 if found[2] == "memory":
-                    raise NotFolded("it is Austin's profile of memory, not of time")
+                    raise ValueError("it is Austin's profile of memory, not of time")
 
     def _split(self, line: str) -> tuple[str, int]:
         *rest, last = line.rsplit(None, 1) or [""]

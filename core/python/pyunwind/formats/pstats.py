@@ -40,14 +40,14 @@ def export(profile: Profile) -> Iterator[bytes]:
         return total, total, own * interval, total * interval  # samples stand in for calls
 
     tally, labels = Tally(profile), _labels(profile.locations)
+    costs = tally.by_location(labels)
     functions = [labels[location] for _, location in profile.nodes]
-    costs = tally.by(functions)
     callers: dict[_Label, dict[_Label, object]] = {function: {} for function in costs}
     calls = [
         None if parent == NO_PARENT else (functions[parent], function)
         for (parent, _), function in zip(profile.nodes, functions)
     ]
-    for call, pair in tally.by(calls).items():
+    for call, pair in tally.by_node(calls).items():
         if call:
             callers[call[1]][call[0]] = figures(*pair)
     stats: dict[_Label, object] = {

@@ -13,7 +13,7 @@ from pyunwind.views.page import Page, Row, share
 # Without a limit. A count of rows alone would be used up by a framework's outer calls.
 _LEAST_SHARE = 0.01
 _FEWEST_ROWS, _MOST_ROWS = 15, 200
-_MAX_INDENT = 120
+_MAX_INDENT = 180
 _ROOT = 0
 
 
@@ -71,7 +71,7 @@ class _Calls:
             for call, (_, location) in zip(self._call_of, self._profile.nodes)
         ]
         lines = collections.defaultdict(list)
-        for key, pair in self._tally.by(keys).items():
+        for key, pair in self._tally.by_node(keys).items():
             if key:
                 lines[key[0]].append(Cost(self._profile.locations[key[1]], *pair))
         return {call: ranked(costs, "self")[0].location for call, costs in lines.items()}
@@ -79,7 +79,7 @@ class _Calls:
 
 def _indent(depth: int, deepest: int, room: int) -> str:
     """Where blanks would leave no room for the name, the depth is a number."""
-    if 2 * deepest <= room:
+    if 3 * deepest <= room:
         return "  " * depth
     return " " * depth if depth < room or deepest == room else f"{depth}: ".rjust(room)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyunwind.costs import Function, function_costs, function_of
+from pyunwind.costs import Function, costs_of, function_of
 from pyunwind.model import Location
 from pyunwind.native.profile import Profile
 from pyunwind.views.page import Page, Row
@@ -11,8 +11,7 @@ _LEAST_CHANGE = 0.0005  # a smaller one would show as 0.0%
 
 
 def _shares(profile: Profile, sort: str) -> tuple[dict[Function, float], dict[Function, Location]]:
-    costs = function_costs(profile)
-    samples = sum(cost.own for cost in costs)
+    costs, _, samples = costs_of(profile)
     shares = {
         function_of(place): (own if sort == "self" else total) / samples
         for place, own, total in costs

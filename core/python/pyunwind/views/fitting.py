@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import collections
+import re
 from typing import Iterable, Iterator
 
 from pyunwind.text import display_width
 
 GAP = "..."
+_FROZEN = re.compile(r"<frozen .*\.(\w+)>")
 _MAX_FOLDERS = 64  # how many of a path's last folders a short form can draw on
 
 
@@ -78,6 +80,10 @@ class ShortPaths:
                 for folder in reversed(folders[1:-1][-_MAX_FOLDERS:])
                 if self._folders[folder, name] == 1
             ]
+        if not folders and (frozen := _FROZEN.fullmatch(file)):
+            tail = f"{frozen[1]}>"
+            if sum(other.endswith(tail) for other in self._by_name) == 1:
+                candidates.append(f"<{GAP}{tail}")
         forms = [file]
         for candidate in candidates:
             if display_width(candidate) < display_width(forms[-1]):

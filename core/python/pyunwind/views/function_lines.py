@@ -7,7 +7,7 @@ import re
 import shlex
 import textwrap
 
-from pyunwind.costs import Cost, Function, Tally, function_costs, function_of, line_costs, ranked
+from pyunwind.costs import Cost, Function, costs_of, function_of, ranked
 from pyunwind.errors import CommandError
 from pyunwind.native.profile import Profile
 from pyunwind.sources import Sources
@@ -108,11 +108,10 @@ def function_lines(
     profile: Profile, page: Page, word: str, sources: Sources, sort: str, limit: int | None
 ) -> list[str]:
     style = page.style
-    costs = function_costs(profile, "total")
-    samples = sum(cost.own for cost in costs)
+    costs, line_costs, samples = costs_of(profile, "total")
     place, own, total = _find(word, costs, style)
     function = function_of(place)
-    every = [c for c in line_costs(profile, Tally(profile)) if function_of(c.location) == function]
+    every = [cost for cost in line_costs if function_of(cost.location) == function]
     by_line = {cost.location.line: cost for cost in ranked(every, sort)[:limit]}
     sampled = sorted(line for line in by_line if line is not None and line > 0)
     source, doubt = _source(function, sampled, sources)

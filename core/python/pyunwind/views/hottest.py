@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyunwind.costs import function_costs
+from pyunwind.costs import costs_of
 from pyunwind.native.profile import Profile
 from pyunwind.views.page import Page, Row, share
 
@@ -10,10 +10,9 @@ ROWS = 15
 
 
 def table_lines(profile: Profile, page: Page, sort: str = "self", limit: int = ROWS) -> list[str]:
-    costs = function_costs(profile, sort)
+    costs, _, samples = costs_of(profile, sort)
     if not costs:
         return []
-    samples = sum(cost.own for cost in costs)
     rows = [
         Row((share(own, samples), share(total, samples), str(own)), location)
         for location, own, total in costs[:limit]

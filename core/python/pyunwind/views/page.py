@@ -11,6 +11,7 @@ from pyunwind.views.fitting import ShortPaths, cut_middle, pad, pieces, wrap
 from pyunwind.views.words import file_and_line
 
 _MIN_WIDTH = 39
+_MIN_NAME = 16
 _MAX_NAME_COLUMN = 40  # where there is no edge, longer names push their own row out of line
 
 
@@ -59,11 +60,11 @@ class Page:
         place_title = "hottest line" if room - column >= len("hottest line") else ""
         lines = [style.heading(f"{title}{'function':<{column}}  {place_title}".rstrip())]
         for row, start, forms in zip(rows, figures, places):
+            place = next((form for form in forms if display_width(form) <= room - column), None)
             name = style.plain(row.location.function) + row.remark
             if self.width != sys.maxsize:
-                name = cut_middle(name, column - len(row.indent))
+                name = cut_middle(name, (column if place else room + 2) - len(row.indent))
             line = start + row.indent + style.function(name)
-            place = next((form for form in forms if display_width(form) <= room - column), None)
             if place:
                 line += f"{pad(row.indent + name, column)}  {style.place(place)}"
             lines.append(line)
@@ -83,7 +84,7 @@ class Page:
         if self.width == sys.maxsize:
             return min(wanted, indent + _MAX_NAME_COLUMN)
         shortest = max(display_width(forms[-1]) for forms in places)
-        return min(wanted, max(room - shortest, room // 2, indent + len("function")))
+        return min(wanted, max(room - shortest, room // 2, min(indent + _MIN_NAME, room)))
 
 
 def _aligned(rows: list[Sequence[str]]) -> list[str]:
