@@ -9,7 +9,7 @@ from pyunwind import last_profile
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options
 from pyunwind.costs import sample_count
-from pyunwind.debugger import Console
+from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats.reading import read_profile
 from pyunwind.moved_files import moved_files, with_files_moved
@@ -123,6 +123,7 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
                 lines = _view(options, page, profile, origin)
             else:
                 lines = _comparison(options, page, profile, baseline) + lines
+        raise_if_interrupted(console)
         saved = files.save(console, profile, baseline)
     console.write(as_text(lines + saved.lines(page)))
     again = ["py-profile"] + ([] if options.file is None else [options.file])

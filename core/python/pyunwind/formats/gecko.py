@@ -11,6 +11,7 @@ from pyunwind.formats.samples import (
     as_json,
     batched,
     literal,
+    lowest_lines,
     open_object,
     order_notes,
     tick_nanoseconds,
@@ -51,11 +52,7 @@ def _label(place: Location, first_line: int) -> str:
 
 def _labels(locations: list[Location]) -> list[str]:
     """Equal labels make one function, so all its lines are labelled with the lowest."""
-    lowest: dict[tuple[str, str], int] = {}
-    for place in locations:
-        if place.line is not None and place.line > 0:
-            key = place.function, place.file
-            lowest[key] = min(place.line, lowest.get(key, place.line))
+    lowest = lowest_lines(locations)
     return [_label(place, lowest.get((place.function, place.file), 0)) for place in locations]
 
 

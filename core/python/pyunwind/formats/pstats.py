@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import marshal
 import re
 from typing import Iterator, Tuple
 
-from pyunwind.costs import Tally
-from pyunwind.formats.samples import tick_nanoseconds
+from pyunwind.costs import Tally, function_of
+from pyunwind.formats.samples import lowest_lines, tick_nanoseconds
 from pyunwind.model import Location
 from pyunwind.native.profile import NO_PARENT, Profile
 from pyunwind.text import escape, escape_character
@@ -24,18 +25,17 @@ def _text(name: str) -> str:
 
 
 def _labels(locations: list[Location]) -> list[_Label]:
-    """A label has one line, so all of a function's lines take the lowest."""
-    functions = [(_text(place.file) or _NO_FILE, _text(place.function)) for place in locations]
-    lowest: dict[tuple[str, str], int] = {}
-    for function, place in zip(functions, locations):
-        if place.line is not None and place.line > 0:
-            lowest[function] = min(place.line, lowest.get(function, place.line))
-    return [(file, lowest.get((file, name), 0), name) for file, name in functions]
+    lowest = lowest_lines(locations)
+    return [
+        (_text(file) or _NO_FILE, lowest.get((name, file), 0), _text(name))
+        for name, file in map(function_of, locations)
+    ]
 
 
 def export(profile: Profile) -> Iterator[bytes]:
     interval = tick_nanoseconds(profile) / 1e9
 
+    @functools.lru_cache(maxsize=None)  # most calls have the same few figures
     def figures(own: int, total: int) -> tuple[int, int, float, float]:
         return total, total, own * interval, total * interval  # samples stand in for calls
 

@@ -6,6 +6,7 @@ import json
 import re
 from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
+from pyunwind.model import Location
 from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
 from pyunwind.text import escape, escape_character
 
@@ -57,6 +58,16 @@ def _distinct_names(threads: list[ProfileThread]) -> list[str]:
             for name, difference in zip(names, differences)
         ]
     return names
+
+
+def lowest_lines(locations: list[Location]) -> dict[tuple[str, str], int]:
+    """For formats with one line to a function, by its name and file. Its first is not known."""
+    lowest: dict[tuple[str, str], int] = {}
+    for place in locations:
+        if place.line is not None and place.line > 0:
+            key = place.function, place.file
+            lowest[key] = min(place.line, lowest.get(key, place.line))
+    return lowest
 
 
 def tick_nanoseconds(profile: Profile) -> int:

@@ -83,8 +83,10 @@ class Page:
         indent = max(len(row.indent) for row in rows)
         if self.width == sys.maxsize:
             return min(wanted, indent + _MAX_NAME_COLUMN)
-        shortest = max(display_width(forms[-1]) for forms in places)
-        return min(wanted, max(room - shortest, room // 2, min(indent + _MIN_NAME, room)))
+        least = min(indent + _MIN_NAME, room)
+        # Names give way to every place that can then stay in its row.
+        left = [room - display_width(forms[-1]) for forms in places]
+        return min(wanted, room, *(each for each in left if each >= least))
 
 
 def _aligned(rows: list[Sequence[str]]) -> list[str]:
