@@ -204,6 +204,10 @@ profiles = {
         (thread(5, "never sampled"), []),
         (thread(6, "GeckoMain"), once),
     ),
+    # As in a tachyon file, where a thread that wakes now and then in one place makes one run.
+    "sparse": build((thread(1, "main"), [([MAIN], 3)]))._replace(
+        timeline=Timeline([[(0, 3, 0, 200 * MS)]])
+    ),
     "empty": build(),
     "deep": build(
         (
@@ -269,6 +273,12 @@ apart += ["again (track 5)", "again (track 6)"]
 assert names(in_speedscope["namesakes"]) == names(in_pprof["namesakes"]) == [*apart, "GeckoMain"]
 assert names(in_gecko["namesakes"]) == [*apart, "GeckoMain (tid 6)"]
 assert len({seen["tid"] for seen in in_gecko["namesakes"]["threads"]}) == 7
+
+print("a run of samples far apart has gaps too")
+for documents, unit in ((in_speedscope, MS), (in_gecko, 1)):
+    samples = documents["sparse"]["threads"][0]["samples"]
+    assert [each["time"] / unit for each in samples if each["frames"]] == [0, 100, 200]
+    assert [each["time"] / unit for each in samples if not each["frames"]][0] == 2
 
 print("an empty profile opens")
 for documents in (in_speedscope, in_gecko):

@@ -84,10 +84,25 @@ def _runs(profile: Profile, thread: int, counts: list[tuple[int, int]]) -> Itera
         return
     previous, longest = -tick, _GAP_TICKS * tick
     for run in profile.timeline.runs(thread):
-        if run[2] - previous > longest:
-            yield NO_PARENT, 0, previous + tick, run[2]
-        previous = run[3]
-        yield run
+        node, samples, first, last = run
+        if first - previous > longest:
+            yield NO_PARENT, 0, previous + tick, first
+        previous = last
+        if last - first > longest * (samples - 1):
+            yield from _with_gaps_between(run, tick)
+        else:
+            yield run
+
+
+def _with_gaps_between(run: Run, tick: int) -> Iterator[Run]:
+    """A file that does not record missed ticks can give one run for samples that lie far apart."""
+    node, samples, first, last = run
+    time = first
+    for index in range(1, samples):
+        yield node, 1, time, time
+        end, time = time + tick, first + (last - first) * index // (samples - 1)
+        yield NO_PARENT, 0, end, time
+    yield node, 1, time, time
 
 
 def order_notes(profile: Profile) -> list[str]:
