@@ -120,6 +120,11 @@ class Options(InSession):
         self.assertEqual(set(exported[1].locations), {MAIN, WORK._replace(line=9)})
         self.assertIn("-25.0%", py_profile("--diff file -o a.test --sort total"))
 
+    def test_doubts_about_a_saved_profile_are_shown(self):
+        py_sample("-o deep.tach", sampled=profile(("w", [WORK] * 256, 2)))
+        for arguments in ("deep.tach", "deep.tach -o a.folded", "--diff deep.tach"):
+            self.assertRegex(py_profile(arguments), "Warning: .*2 samples may lack outer frames")
+
     def test_bad_combinations_are_refused(self):
         py_sample()
         for arguments, cause in (

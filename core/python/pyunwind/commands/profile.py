@@ -102,6 +102,8 @@ def _baseline(
         )
     if baseline.mode and profile.mode and baseline.mode != profile.mode:
         remarks += page.warning(f"this compares {profile.mode} mode with {baseline.mode} mode")
+    for warning in baseline.warnings:
+        remarks += page.warning(f"in {options.diff}, {warning}")
     return with_files_moved(baseline, moved), remarks
 
 
@@ -123,6 +125,7 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
                 lines = _view(options, page, profile, origin)
             else:
                 lines = _comparison(options, page, profile, baseline) + lines
+        lines += [line for warning in profile.warnings for line in page.warning(warning)]
         raise_if_interrupted(console)
         saved = files.save(console, profile, baseline)
     console.write(as_text(lines + saved.lines(page)))
