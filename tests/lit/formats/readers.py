@@ -278,7 +278,7 @@ print("a run of samples far apart has gaps too")
 for documents, unit in ((in_speedscope, MS), (in_gecko, 1)):
     samples = documents["sparse"]["threads"][0]["samples"]
     assert [each["time"] / unit for each in samples if each["frames"]] == [0, 100, 200]
-    assert [each["time"] / unit for each in samples if not each["frames"]][0] == 2
+    assert next(each["time"] / unit for each in samples if not each["frames"]) == 2
 
 print("an empty profile opens")
 for documents in (in_speedscope, in_gecko):

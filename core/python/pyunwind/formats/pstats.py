@@ -8,10 +8,9 @@ import re
 from typing import Iterator, Tuple
 
 from pyunwind.costs import Tally, function_of
-from pyunwind.formats.samples import lowest_lines, tick_nanoseconds
+from pyunwind.formats.samples import literal, lowest_lines, tick_nanoseconds
 from pyunwind.model import Location
 from pyunwind.native.profile import NO_PARENT, Profile
-from pyunwind.text import escape, escape_character
 
 _Label = Tuple[str, int, str]  # file, line, function
 _MARSHAL_VERSION = 2  # every Python 3 reads it, whichever one the debugger has
@@ -21,7 +20,7 @@ _SCRIPT_END = re.compile(r"<(?=/|!--)")
 
 
 def _text(name: str) -> str:
-    return _SCRIPT_END.sub(lambda found: escape_character(found[0]), escape(name))
+    return literal(name, _SCRIPT_END)
 
 
 def _labels(locations: list[Location]) -> list[_Label]:
