@@ -29,9 +29,9 @@ class ProgressLine:
         self._due = now + _REFRESH_SECONDS
         text = (
             f"{now - self._started:.0f}{self._of_seconds} s, {ticks:,}{self._of_ticks} ticks, "
-            f"{samples:,} samples (Ctrl-C ends it)"
+            f"{samples:,} samples (Ctrl-C ends it) "
         )
-        self._replace(text[: self._width - 1])
+        self._replace(text[: self._width - 3])
 
     def erase(self) -> None:
         if self._shown:
@@ -39,6 +39,8 @@ class ProgressLine:
 
     def _replace(self, text: str) -> None:
         with contextlib.suppress(OSError):
-            # The extra blanks cover a "^C" that the terminal has echoed.
-            os.write(1, f"\r{text.ljust(max(len(self._shown), 2))}\r".encode())
+            # The extra blanks cover a "^C" that the terminal has echoed. The cursor ends after the
+            # text, so that what the target or the debugger prints does not land on top of it.
+            blanks = " " * min(len(self._shown) + 2, self._width - 1)
+            os.write(1, f"\r{blanks}\r{text}".encode())
         self._shown = text

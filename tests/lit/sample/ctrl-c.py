@@ -1,5 +1,7 @@
 # At a real prompt, a long run shows progress, and Ctrl-C ends it with the profile so far, even if
 # the target blocks SIGINT. The target does not get the Ctrl-C.
+import re
+
 from harness.profiles import assert_busy_profile, assert_runs_on, find_summary
 from harness.target import Target
 from harness.terminal import ESCAPE, Terminal
@@ -33,4 +35,9 @@ for arguments in ([], ["block-sigint"]):
         terminal.launch(target, until="getppid")
         target.receive()
         interrupt_sampling(terminal, target, "")
-        terminal.kill()
+        terminal.type("py-sample --until-stop\n")
+        terminal.expect(r"\d+ ticks")
+        target.send("exit")
+        shown = terminal.expect(r"hottest line")
+        assert not re.search(r"ends it\) *\r[^\r ]", shown), "the progress line was overprinted"
+        terminal.wait_for_prompt()
