@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 import signal
 from typing import Iterator
@@ -10,6 +11,7 @@ from typing import Iterator
 import gdb
 from pyunwind_gdb_query import ask
 
+from pyunwind import procfs
 from pyunwind.debugger import OsThread
 from pyunwind.machine import (
     ARGUMENT_REGISTERS,
@@ -46,6 +48,12 @@ def _arguments() -> tuple[int, ...]:
     return ()
 
 
+def _ignores_unwind_tables() -> bool:
+    """GDB then guesses each caller, and guesses wrong. No setting tells of this option."""
+    own = itertools.takewhile(lambda word: word.lstrip(b"-") != b"args", procfs.own_arguments())
+    return any(word in (b"-readnever", b"--readnever") for word in own)
+
+
 def _signal_name() -> str | None:
     """Of the last signal that the selected thread got."""
     with contextlib.suppress(gdb.error, ValueError, TypeError):
@@ -60,6 +68,7 @@ class GdbMachine:
         self._is_core = is_core
         self._handles: dict[int, gdb.InferiorThread] = {}
         self._program: list[range] | None = None
+        self._cannot_unwind = _ignores_unwind_tables()
 
     def _switch(self, thread: OsThread) -> None:
         if thread.number not in self._handles:
@@ -86,6 +95,8 @@ class GdbMachine:
                 while frame is not None and len(frames) < MAX_NATIVE_FRAMES:
                     pc, sp = int(frame.pc()), int(frame.read_register("sp"))
                     frames.append(NativeFrame(pc, sp, frame.name(), self.module_at(pc)))
+                    if self._cannot_unwind:
+                        return Unwind(frames, problem="GDB was started with --readnever")
                     reason, frame = frame.unwind_stop_reason(), frame.older()
                     if frame is None and reason not in _NATURAL_ENDS:
                         return Unwind(frames, problem=gdb.frame_stop_reason_string(reason))

@@ -38,6 +38,12 @@ def awaits_stop(pid: int, tid: int) -> bool:
     return bool(int(status(pid, tid).get("SigPnd", "0"), 16) >> (signal.SIGSTOP - 1) & 1)
 
 
+def own_arguments() -> list[bytes]:
+    with contextlib.suppress(OSError), open("/proc/self/cmdline", "rb") as file:
+        return file.read().split(b"\0")[1:-1]
+    return []
+
+
 def tracer(pid: int) -> int:
     return int(status(pid).get("TracerPid", 0))
 
