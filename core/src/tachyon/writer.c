@@ -8,7 +8,9 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-enum { LEVEL = 8, PIECE_BYTES = 1 << 20, NOMINAL_MICROSECONDS = 1000 };
+/* zstd's highest levels are slow, which only a small file can afford. */
+enum { LEVEL = 8, SMALL_FILE_LEVEL = 19, SMALL_FILE_BYTES = 1 << 14 };
+enum { PIECE_BYTES = 1 << 20, NOMINAL_MICROSECONDS = 1000 };
 static const double LONGEST_MICROSECONDS = 1e15;
 
 /* A sample's status says only what its mode proves. */
@@ -26,6 +28,7 @@ struct pyu_tachyon_writer {
     pyu_tachyon_info info;
     pyu_encoder encoder;
     ZSTD_CCtx *compressor;
+    bool has_begun; /* to compress */
     pyu_bytes piece;
     uint64_t offset; /* of the piece in the file */
     uint8_t header[HEADER_SIZE];
@@ -48,8 +51,7 @@ static bool start(pyu_tachyon_writer *writer, const pyu_profile_view *view, pyu_
     ZSTD_CCtx *zstd = writer->compressor = ZSTD_createCCtx();
     if (!zstd)
         return PYU_FAIL_MEMORY(error);
-    return check_zstd(ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, LEVEL), error) &&
-           check_zstd(ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1), error);
+    return check_zstd(ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1), error);
 }
 
 bool pyu_tachyon_writer_create(const pyu_profile_view *view, const pyu_tachyon_info *info,
@@ -81,6 +83,12 @@ void pyu_tachyon_writer_destroy(pyu_tachyon_writer *writer) {
 static bool compress(pyu_tachyon_writer *writer, ZSTD_EndDirective directive, pyu_error *error) {
     pyu_bytes *piece = &writer->piece, *records = &writer->encoder.records;
     ZSTD_inBuffer input = {records->items, records->count, 0};
+    int level = records->count < SMALL_FILE_BYTES ? SMALL_FILE_LEVEL : LEVEL;
+    if (!writer->has_begun &&
+        !check_zstd(ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, level),
+                    error))
+        return false;
+    writer->has_begun = true;
     writer->offset += piece->count;
     piece->count = records->count = 0;
     size_t unflushed = 0;

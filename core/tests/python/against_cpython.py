@@ -73,9 +73,10 @@ def write_with_cpython(path, history, compression):
         where = cpython.LocationInfo((line, line, -1, -1))
         frames[place] = cpython.FrameInfo((file, where, function, None))
     ticks = collections.defaultdict(list)
-    for (tid, interpreter), samples in history.items():
+    for index, ((tid, interpreter), samples) in enumerate(history.items()):
+        status = cpython.THREAD_STATUS_ON_CPU | cpython.THREAD_STATUS_MAIN_THREAD * (index == 0)
         for time, stack in samples:
-            thread = cpython.ThreadInfo((tid, 2, [frames[place] for place in reversed(stack)]))
+            thread = cpython.ThreadInfo((tid, status, [frames[place] for place in reversed(stack)]))
             ticks[time].append(cpython.InterpreterInfo((interpreter, [thread])))
     writer = cpython.BinaryWriter(path, 1000, START, compression=compression)
     for time in sorted(ticks):
@@ -142,12 +143,13 @@ class AgainstCPython(FileTest):
 
     def test_our_files_are_no_larger(self):
         rng = random.Random(1)
-        for (name, threads), jitter in itertools.product(workloads(rng, 5000), (0, 100)):
-            times = [1000 * tick + rng.randint(0, jitter) for tick in range(5000)]
+        cases = [*workloads(rng, 20), *workloads(rng, 4000)]
+        for (name, threads), jitter in itertools.product(cases, (0, 100)):
+            times = [1000 * tick + rng.randint(0, jitter) for tick in range(len(threads[0]))]
             history = {(4242 + n, 0): list(zip(times, each)) for n, each in enumerate(threads)}
             write_with_cpython(self.theirs, history, 1)
             sizes = os.path.getsize(self.write(profile_of(history))), os.path.getsize(self.theirs)
-            with self.subTest(name, jitter=jitter):
+            with self.subTest(name, jitter=jitter, ticks=len(times)):
                 self.assertLessEqual(*sizes)
 
     def test_a_real_profile_passes_through_us_and_replays_the_same(self):

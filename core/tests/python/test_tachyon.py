@@ -50,7 +50,8 @@ class RoundTrip(FileTest):
     def test_threads_in_step_come_back(self):
         samples = list(zip(itertools.count(0, 1000), random_stacks(random.Random(1), 500)))
         history = {(tid, 0): samples for tid in range(1, 5)}
-        profile = tachyon.read(self.write(profile_of(history)))
+        with mock.patch.object(tachyon, "_TRIAL_RUNS", 100):
+            profile = tachyon.read(self.write(profile_of(history)))
         self.assertEqual(history_of(profile), without_empty(history))
 
     def test_the_interval_version_and_mode_come_back(self):

@@ -39,6 +39,11 @@ def is_tachyon(head: bytes) -> bool:
     return head[:4] in (b"HCAT", b"TACH")
 
 
+def _total(profile: Profile) -> int:
+    """Empty stacks count here, as the format holds them too."""
+    return sum(samples for _, _, samples in profile.counts)
+
+
 def _with_distinct_ids(threads: list[ProfileThread]) -> list[ProfileThread]:
     """The format tells threads apart by id alone. A folded file has none, and ids get reused."""
     own = {thread.tid for thread in threads}
@@ -77,14 +82,20 @@ def _best_order(profile: Profile, writer: Writer) -> Callable[[Profile], Iterabl
         if samples + run[2] <= _TRIAL_SAMPLES:
             samples += run[2]
             trial.append(run)
-    merged, apart = (
-        sum(map(len, writer.body(runs))) for runs in (trial, sorted(trial, key=itemgetter(0)))
-    )
-    return _tick_by_tick if merged < apart else _thread_by_thread
+
+    def size(runs: Iterable[ThreadRun]) -> int:
+        return sum(map(len, writer.body(runs)))
+
+    apart = sorted(trial, key=itemgetter(0))
+    if samples == _total(profile):
+        size_apart = size(apart)
+    else:  # in the whole file, one thread's records lie too far back to shorten the next one's
+        size_apart = sum(size(runs) for _, runs in itertools.groupby(apart, itemgetter(0)))
+    return _tick_by_tick if size(trial) < size_apart else _thread_by_thread
 
 
 def export(profile: Profile) -> Iterator[bytes]:
-    total = sum(samples for _, _, samples in profile.counts)
+    total = _total(profile)
     if total > MAX_SAMPLES or total * tick_nanoseconds(profile) >= 2**63:
         raise CommandError(
             f"The profile is too long for a tachyon file: it has {total:,} samples.\n"
