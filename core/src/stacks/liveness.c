@@ -5,13 +5,14 @@
  * right above it. */
 #include "stacks/running.h"
 
-enum { MAX_CHUNKS = 1 << 13 };
+enum { MAX_CHUNKS = 1 << 13, COMPARED_BLOCK = 1024 };
 
 typedef struct climb {
     pyu_deriver *deriver;
     const pyu_layout *layout;
     bool dead_look_alive;
-    size_t certain; /* this many frames are known to be alive */
+    size_t certain;             /* this many frames are known to be alive */
+    size_t reusable, last_seen; /* the frames and the bytes of the last climb */
 } climb;
 
 static bool can_call(const pyu_site *site) {
@@ -68,11 +69,76 @@ static bool find_site(pyu_deriver *deriver, size_t index, pyu_error *error) {
     return true;
 }
 
+/* Keeps the chunk's bytes for the next climb, and tells how many at its start the last one saw. */
+static bool note_bytes(climb *walk, const pyu_chunk *chunk, size_t size, size_t *same) {
+    pyu_bytes *seen = &walk->deriver->seen;
+    size_t start = seen->count;
+    if (!PYU_RESERVE(*seen, start + size))
+        return false;
+    size_t comparable = walk->last_seen > start ? pyu_min(size, walk->last_seen - start) : 0;
+    size_t done = 0;
+    for (size_t block; done < comparable; done += block) {
+        block = pyu_min(COMPARED_BLOCK, comparable - done);
+        if (memcmp(seen->items + start + done, chunk->copy + done, block) != 0)
+            break;
+    }
+    memcpy(seen->items + start + done, chunk->copy + done, size - done);
+    seen->count = start + size;
+    *same = done;
+    return true;
+}
+
+static inline void accept_frame(climb *walk, const pyu_chunk *chunk, bool newest, size_t index) {
+    pyu_chunk_frame *frame = &walk->deriver->frames.items[index];
+    size_t offset = frame->raw.address - chunk->address;
+    frame->copy = chunk->copy + offset;
+    frame->copied = chunk->copied - offset;
+    if (!newest || !walk->dead_look_alive || frame->raw.executing ||
+        (walk->certain == index &&
+         (index ? is_inlined(&frame->raw, frame - 1) : chunk->top > frame->raw.address)))
+        walk->certain = index + 1;
+}
+
+/* Equal bytes decode to the same frames, while their code objects are the same. Returns the address
+ * at which the climb goes on. */
+static uint64_t reuse_frames(climb *walk, const pyu_chunk *chunk, bool newest, size_t same) {
+    pyu_deriver *deriver = walk->deriver;
+    const pyu_sites *sites = deriver->walker->sites;
+    uint64_t address = chunk->first, end = chunk->address + same;
+    size_t count = deriver->frames.count;
+    for (const pyu_site *checked = NULL; count < walk->reusable; count++) {
+        const pyu_chunk_frame *frame = &deriver->frames.items[count];
+        const pyu_site *site = &frame->site;
+        pyu_error ignored; /* the climb meets it again */
+        if (frame->raw.address != address ||
+            address + pyu_max(site->frame_size, (size_t)walk->layout->frame_extent) > end ||
+            site->opcode_kind == PYU_OPCODE_RETURN)
+            break;
+        bool is_checked = checked && checked->load == site->load &&
+                          checked->tlbc_generation == site->tlbc_generation;
+        if (!is_checked && !pyu_site_is_current(sites, site) &&
+            !(pyu_site_of(deriver->walker, &frame->raw, &ignored) &&
+              pyu_site_is_current(sites, site)))
+            break;
+        checked = site;
+        accept_frame(walk, chunk, newest, count);
+        address += site->frame_size;
+    }
+    deriver->frames.count = count;
+    if (address != chunk->top)
+        walk->reusable = 0; /* the next chunk's first frame may have another caller */
+    return address;
+}
+
 static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_error *error) {
     pyu_deriver *deriver = walk->deriver;
     const pyu_layout *restrict layout = walk->layout;
     uint64_t end = newest ? chunk->address + chunk->size : chunk->top;
-    for (uint64_t address = chunk->first; address + (uint64_t)layout->frame_extent <= end;) {
+    size_t same = 0;
+    if (!note_bytes(walk, chunk, pyu_min(end - chunk->address, chunk->copied), &same))
+        return PYU_FAIL_MEMORY(error);
+    for (uint64_t address = reuse_frames(walk, chunk, newest, same);
+         address + (uint64_t)layout->frame_extent <= end;) {
         size_t offset = address - chunk->address;
         size_t count = deriver->frames.count;
         if (offset + (size_t)layout->frame_extent > chunk->copied)
@@ -90,14 +156,8 @@ static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_er
         if (site->frame_size > end - address)
             return pyu_fail_corrupt(error, "the frame", address,
                                     "is cut off by the end of its chunk");
-        frame->copy = chunk->copy + offset;
-        frame->copied = chunk->copied - offset;
         frame->opens_chunk = address == chunk->first;
-        deriver->frames.count++;
-        if (!newest || !walk->dead_look_alive || frame->raw.executing ||
-            (walk->certain == count &&
-             (caller ? is_inlined(&frame->raw, caller) : chunk->top > address)))
-            walk->certain = count + 1;
+        accept_frame(walk, chunk, newest, deriver->frames.count++);
         if (site->opcode_kind == PYU_OPCODE_RETURN && newest)
             break;
         address += site->frame_size;
@@ -168,11 +228,14 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
         if (!pyu_fetch_older_chunk(deriver->walker, &chunk, error))
             return false;
     }
-    climb walk = {deriver, layout, .dead_look_alive = pyu_has(layout->frame_stack_depth)};
+    climb walk = {deriver, layout, .dead_look_alive = pyu_has(layout->frame_stack_depth),
+                  .reusable = deriver->climbed, .last_seen = deriver->seen.count};
+    deriver->climbed = deriver->seen.count = 0;
     for (size_t i = deriver->chunks.count; i-- > 0;) {
         if (!climb_chunk(&walk, &deriver->chunks.items[i], i == 0, error))
             return false;
     }
+    deriver->climbed = deriver->frames.count;
     const pyu_chunk *newest = &deriver->chunks.items[0];
     settle_top(&walk, newest, current);
     return newest->copied < (size_t)layout->frame_extent ||

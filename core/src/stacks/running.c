@@ -239,6 +239,7 @@ size_t pyu_frames_in_common(const pyu_stack *a, const pyu_stack *b) {
 void pyu_deriver_free(pyu_deriver *deriver) {
     free(deriver->chunks.items);
     free(deriver->frames.items);
+    free(deriver->seen.items);
     pyu_map_clear(&deriver->entries);
     pyu_map_clear(&deriver->generators);
 }

@@ -30,6 +30,8 @@ typedef struct pyu_deriver {
     PYU_ARRAY(pyu_chunk) chunks;
     PYU_ARRAY(pyu_chunk_frame) frames; /* the live ones, outermost first */
     size_t first_unproven;
+    size_t climbed;     /* this many items were decoded from `seen` */
+    pyu_bytes seen;     /* the chunks of the last climb, end to end */
     size_t with_sites;  /* this many items, live or not, hold a site */
     pyu_map entries;    /* calls through C whose entry frame was seen to lead straight back */
     pyu_map generators; /* locations that were seen with a generator running above them */
