@@ -23,7 +23,7 @@ from pyunwind.native.tachyon import (
 )
 from pyunwind.text import plural
 
-_HELD_BYTES = 16 << 20
+_HELD_BYTES = 64 << 20
 _TRIAL_RUNS = 30_000
 _TRIAL_SAMPLES = 1_000_000
 _MERGED_THREADS = 64  # each holds a batch of its runs
