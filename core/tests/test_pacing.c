@@ -61,7 +61,7 @@ static void extreme_rates_tick_at_once(void **state) {
 static int stops_with(pyu_policy *policy, int period) {
     int stops = 0;
     for (int i = 0; i < TICKS; i++) {
-        pyu_policy_note(policy, i % period == 0);
+        pyu_policy_note(policy, i % period == 0, false);
         stops += policy->stops;
     }
     return stops;
@@ -81,6 +81,16 @@ static void stops_last_only_while_reads_are_refused(void **state) {
     assert_in_range(stops_with(&policy, 10), TICKS - 500, TICKS);
 }
 
+static void frequent_edges_bring_stops(void **state) {
+    (void)state;
+    for (int period = 4; period <= 12; period += 8) {
+        pyu_policy policy = {0};
+        for (int i = 0; i < TICKS; i++)
+            pyu_policy_note(&policy, false, i % period == 0);
+        assert_int_equal(policy.stops, period == 4);
+    }
+}
+
 int main(void) {
     static const struct CMUnitTest tests[] = {
         cmocka_unit_test(late_wake_ups_keep_the_mean_rate),
@@ -90,6 +100,7 @@ int main(void) {
         cmocka_unit_test(extreme_rates_tick_at_once),
         cmocka_unit_test(rare_refusals_bring_no_stop),
         cmocka_unit_test(stops_last_only_while_reads_are_refused),
+        cmocka_unit_test(frequent_edges_bring_stops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

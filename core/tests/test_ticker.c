@@ -239,6 +239,17 @@ static void quiet_threads_are_not_read(scene *s) {
     pyu_profile_destroy(profile);
 }
 
+static void only_a_moving_thread_is_on_an_edge(scene *s) {
+    fake_take_gil(&s->py, s->thread);
+    pyu_ticker *ticker = start_warm_ticker(s, 1);
+    fake_move(&s->py, s->inner, FAKE_PLAIN_UNIT);
+    assert_false(take_tick(ticker, false).is_on_edge);
+    fake_move(&s->py, s->inner, FAKE_RETURN_UNIT);
+    assert_true(take_tick(ticker, false).is_on_edge);
+    assert_false(take_tick(ticker, false).is_on_edge);
+    pyu_ticker_destroy(ticker);
+}
+
 static bool has_gil(const pyu_layout *layout) {
     return !layout->free_threaded;
 }
@@ -258,6 +269,7 @@ int main(void) {
         SCENE_TEST(exiting_thread_costs_the_others_nothing, NULL),
         SCENE_TEST(thread_without_frames_costs_the_others_nothing, NULL),
         SCENE_TEST(quiet_threads_are_not_read, has_gil),
+        SCENE_TEST(only_a_moving_thread_is_on_an_edge, has_chunks),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));
 }

@@ -23,6 +23,7 @@ typedef struct pyu_tracked {
     bool is_gone;
     bool is_ignored;                 /* the user asked for other threads */
     bool is_skipped;                 /* the mode leaves this moment out */
+    bool is_on_edge;                 /* it has moved, and was read as a call started or ended */
     size_t gc_depth;                 /* frames outside a collection that it runs, or 0 */
     uint64_t host_tid, host_pthread; /* for cpu mode */
     bool is_recorded;                /* `node` is of this very stack */

@@ -81,7 +81,7 @@ static bool read_stacks(pyu_sampler *sampler, bool stopped, pyu_tick *tick) {
     }
     sampler->busy_tid = tick->busy_tid;
     if (!stopped && sampler->stopping == PYU_STOPPING_AS_NEEDED)
-        pyu_policy_note(&sampler->policy, tick->is_marred);
+        pyu_policy_note(&sampler->policy, tick->is_marred, tick->is_on_edge);
     return true;
 }
 

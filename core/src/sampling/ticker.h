@@ -13,6 +13,7 @@ typedef struct pyu_tick {
     uint32_t accepted, empty, skipped;
     uint64_t busy_tid; /* the GIL's last holder, as the target stored it; 0 if unknown */
     bool is_marred;    /* some stack was rejected */
+    bool is_on_edge;   /* some running thread was read as a call started or ended */
     uint32_t rejected[PYU_FAULT_SLOTS];
 } pyu_tick;
 

@@ -185,6 +185,10 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
         else
             deriver->frames.count = walk->certain;
     }
+    const pyu_site *top =
+        deriver->frames.count ? &deriver->frames.items[deriver->frames.count - 1].site : NULL;
+    deriver->is_on_edge =
+        top && (!top->started || top->at_start || top->opcode_kind == PYU_OPCODE_RETURN);
     while (deriver->frames.count &&
            is_unlinked(&deriver->frames.items[deriver->frames.count - 1], current))
         deriver->frames.count--;

@@ -169,6 +169,7 @@ static bool derive(assembly *build, pyu_error *error) {
     if (!pyu_fetch_current_frame(deriver->walker, build->thread, &current, error) ||
         !pyu_find_live_frames(deriver, build->thread, current, error))
         return false;
+    build->doubts->is_on_edge = deriver->is_on_edge;
     if (deriver->frames.count == 0 && current == build->thread->base_frame)
         return true;
     return push_chunk_frames(build, error) && push_running_generators(build, current, error) &&

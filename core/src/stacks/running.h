@@ -12,6 +12,7 @@
 typedef struct pyu_doubts {
     size_t assembled; /* up to the last frame whose caller lies in another copy */
     size_t unproven;  /* up to the last frame that looks alive, and may be dead */
+    bool is_on_edge;  /* the copy shows a call that is just starting or ending */
 } pyu_doubts;
 
 typedef struct pyu_chunk_frame {
@@ -30,6 +31,7 @@ typedef struct pyu_deriver {
     PYU_ARRAY(pyu_chunk) chunks;
     PYU_ARRAY(pyu_chunk_frame) frames; /* the live ones, outermost first */
     size_t first_unproven;
+    bool is_on_edge;
     size_t climbed;     /* this many items were decoded from `seen` */
     pyu_bytes seen;     /* the chunks of the last climb, end to end */
     size_t with_sites;  /* this many items, live or not, hold a site */
