@@ -119,7 +119,9 @@ class LldbControl:
         if error.Fail() or state not in (lldb.eStateStopped, lldb.eStateCrashed):
             return Stop(reason="error", detail=error.GetCString() or "the process was lost")
         requested, other, undelivered = False, Stop(), []
-        for thread in self._process:
+        for thread in map(self._process.GetThreadAtIndex, range(self._process.GetNumThreads())):
+            if thread.GetStopReason() == lldb.eStopReasonNone:
+                continue  # most threads, at every tick
             number = self._passing_signal(thread)
             if number and not self._signals.GetShouldStop(number):
                 undelivered.append(thread.GetThreadID())

@@ -9,6 +9,7 @@
 #include "sampling/ticker.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ static const uint64_t SECOND = 1000000000;
 static const uint64_t NEVER = UINT64_MAX;
 static const uint64_t LOOK_WHILE_HELD = 20000;
 static const uint64_t LOOK_WHILE_RUNNING = 4000000;
+static const uint64_t QUICK_RESUME = 200000;
 static const uint64_t SHORTEST_SLEEP = 60000; /* the kernel adds about this much to any sleep */
 static const double LONGEST_SECONDS = 1e9;    /* keeps sums of times far from overflow */
 
@@ -44,7 +46,7 @@ struct pyu_sampler {
     bool held;          /* the target was not running at the last look */
     bool held_for_tick;
     bool interrupt_blocked;
-    uint64_t held_since, look_at, move_at;
+    uint64_t held_since, resumed_at, look_at, move_at;
     uint64_t first_tick, end_at, paused;
     pyu_sampler_summary summary;
     pyu_error failure; /* with PYU_ENDING_ERROR */
@@ -174,10 +176,15 @@ static void *run(void *argument) {
         }
         uint64_t now = clock_now();
         uint64_t wake = step(sampler, now);
-        bool spins = sampler->pacer.interval < 4 * SHORTEST_SLEEP && wake < now + SHORTEST_SLEEP;
+        /* Spinning through a slow resume would only take a processor from the debugger. */
+        bool is_slow = sampler->held && now > sampler->resumed_at + QUICK_RESUME;
+        bool spins =
+            !is_slow && sampler->pacer.interval < 4 * SHORTEST_SLEEP && wake < now + SHORTEST_SLEEP;
         if (wake > now && !spins) {
             struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
             pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
+        } else if (wake > now && sampler->held) {
+            sched_yield(); /* the debugger may be waiting for this processor */
         }
     }
     pthread_mutex_unlock(&sampler->lock);
@@ -285,6 +292,7 @@ void pyu_sampler_resuming(pyu_sampler *sampler) {
     if (sampler->summary.ending != PYU_ENDING_NONE && sampler->stopper.unanswered)
         pyu_stopper_request(&sampler->stopper, clock_now());
     sampler->resumed = true;
+    sampler->resumed_at = clock_now();
     sampler->look_at = 0;
     leave(sampler);
 }
