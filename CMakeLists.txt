@@ -29,23 +29,4 @@ if(PYUNWIND_TESTS)
   add_subdirectory(tests)
 endif()
 
-# The build tree mirrors the installed tree, so a debugger can load the plugin from either.
-set(plugin_files)
-function(add_plugin_file source name)
-  set(copy "${PROJECT_BINARY_DIR}/share/pyunwind/${name}")
-  add_custom_command(OUTPUT "${copy}" DEPENDS "${source}" COMMENT ""
-                     COMMAND "${CMAKE_COMMAND}" -E copy "${source}" "${copy}")
-  set(plugin_files ${plugin_files} "${copy}" PARENT_SCOPE)
-endfunction()
-
-file(GLOB_RECURSE shared_python CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/core/python"
-     core/python/pyunwind/*.py core/python/pyunwind/formats/flamegraph_page/*)
-foreach(name IN LISTS shared_python)
-  add_plugin_file("${PROJECT_SOURCE_DIR}/core/python/${name}" "${name}")
-endforeach()
-file(GLOB adapters CONFIGURE_DEPENDS gdb-plugin/*.py lldb-plugin/*.py)
-foreach(source IN LISTS adapters)
-  get_filename_component(name "${source}" NAME)
-  add_plugin_file("${source}" "${name}")
-endforeach()
-add_custom_target(plugin ALL DEPENDS ${plugin_files})
+add_subdirectory(packaging)

@@ -24,6 +24,11 @@ add_library(pyunwind SHARED)
 target_link_libraries(pyunwind PRIVATE pyunwind_objects)
 set_target_properties(pyunwind PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+if(NOT APPLE)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/pyunwind.map")
+  target_link_options(pyunwind PRIVATE "LINKER:--version-script=${exports}")
+  set_property(TARGET pyunwind APPEND PROPERTY LINK_DEPENDS "${exports}")
+endif()
 
 if(PYUNWIND_TESTS)
   add_subdirectory(tests)
