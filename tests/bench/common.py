@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import io
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(CHECKOUT / "tests/lit"))
 
-from harness import matrix  # noqa: E402
+from harness import matrix, usage  # noqa: E402, F401 (the benchmarks take it from here)
 from harness.session import Session  # noqa: E402
 from harness.target import Target  # noqa: E402
 
@@ -48,16 +47,6 @@ def install_peers():
     """Returns whether they are there."""
     install = ["bash", "-c", "source tools/common.sh; make_environments --only peers"]
     return not subprocess.run([*install, "tools/test"], cwd=CHECKOUT, check=False).returncode
-
-
-def megabytes(pid, field="VmHWM"):
-    """A size in /proc/PID/status: the peak resident one, unless told."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
-
-
-def reset_peak(pid):
-    Path(f"/proc/{pid}/clear_refs").write_text("5")
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from common import attached, matrix, megabytes, reset_peak, use_python
+from common import attached, matrix, usage, use_python
 from tables import Table, at_most
 
 FLAT_MEGABYTES = 1
@@ -12,11 +12,11 @@ FLAT_MEGABYTES = 1
 def _growth(debugger, ticks):
     with attached(debugger, "depths.py", 1, 5) as (session, _):
         pid = session.process.pid
-        reset_peak(pid)
-        before = megabytes(pid)
+        usage.reset_peak(pid)
+        before = usage.megabytes(pid)
         summary = session.json(f"py-sample {ticks} --rate max --json")
         assert summary["ticks"] == ticks, summary
-        return megabytes(pid) - before, f"{summary['seconds']:.1f}"
+        return usage.megabytes(pid) - before, f"{summary['seconds']:.1f}"
 
 
 def run(options):

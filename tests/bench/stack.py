@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-from common import attached, install_peers, matrix, megabytes, parse_options, reset_peak, started
+from common import attached, install_peers, matrix, parse_options, started, usage
 
 PEERS = {"austin": ["--where"], "py-spy": ["dump", "--pid"], "pystack": ["remote"]}
 COMPARED, TENFOLD, DEEP, WIDE = (100, 200), (100, 2000), (1, 100_000), (2000, 10)
@@ -33,10 +33,10 @@ def time_command(debugger, threads, depth):
     """Seconds until the last byte has left the debugger, and how far its peak memory rose."""
     with attached(debugger, "sizes.py", "threads", threads, depth) as (session, _):
         pid = session.process.pid
-        reset_peak(pid)
-        before, start = megabytes(pid), time.perf_counter()
+        usage.reset_peak(pid)
+        before, start = usage.megabytes(pid), time.perf_counter()
         size = drain(session, "py-stack all --json")
-        seconds, growth = time.perf_counter() - start, megabytes(pid) - before
+        seconds, growth = time.perf_counter() - start, usage.megabytes(pid) - before
     shown = [t for t in json.loads(OUTPUT[:size])["threads"] if t["name"] != "MainThread"]
     assert [(t["verdict"], len(t["frames"])) for t in shown] == [("complete", depth)] * threads
     return seconds, growth

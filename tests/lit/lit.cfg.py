@@ -25,8 +25,9 @@ config.test_format = MatrixFormat(required=lit_config.params.get("require_matrix
 
 llvm_tools = lit_config.params.get("llvm_tools", "/usr/lib/llvm-19/bin")
 os.environ["PATH"] = os.pathsep.join([llvm_tools, os.environ["PATH"]])
+passed_on = ("PATH", "HOME", "XDG_CACHE_HOME", "PYUNWIND_TEST_SCALE")
 config.environment.update(
-    {name: os.environ[name] for name in ("PATH", "HOME", "XDG_CACHE_HOME") if name in os.environ},
+    {name: os.environ[name] for name in passed_on if name in os.environ},
     LANG="C.UTF-8",
     LC_ALL="C.UTF-8",
     PYTHONDONTWRITEBYTECODE="1",

@@ -72,3 +72,8 @@ def this_python():
 
 def prefix():
     return Path(os.environ["PYUNWIND_TEST_PREFIX"])
+
+
+def scale():
+    """How many times its usual work a test of endurance does."""
+    return int(os.environ.get("PYUNWIND_TEST_SCALE", "1"))

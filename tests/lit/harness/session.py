@@ -112,6 +112,7 @@ class Session(Controls):
         super().__init__(dwarf)
         fifo = Path(tempfile.mkdtemp(prefix="debugger-", dir=".")).resolve() / "commands"
         self._commands = open_fifo(fifo)
+        self._has_probe = False
         self.process = spawn(
             [*wrapper, *self.argv, *self.dialect.serve(Path(__file__).with_name("agent.py"))],
             environment={"PYUNWIND_TEST_COMMANDS": str(fifo), **(environment or {})},
@@ -147,6 +148,15 @@ class Session(Controls):
         output, succeeded = self.attempt(command)
         assert succeeded, f"`{command}` failed:\n{output}"
         return output
+
+    def probe(self, call):
+        """Calls a function of probe.py inside the debugger, and returns its answer."""
+        python = "python" if self.kind == "gdb" else "script"
+        if not self._has_probe:
+            path = str(Path(__file__).with_name("probe.py"))
+            self.run(f"{python} probe = {{}}; exec(open({path!r}).read(), probe)")
+            self._has_probe = True
+        return self.json(f"{python} exec({call!r}, probe)")
 
     def fail(self, command):
         """Returns the message of a command that must fail, in one or two lines."""

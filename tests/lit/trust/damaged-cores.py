@@ -1,0 +1,71 @@
+# With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
+# and time. PYUNWIND_TEST_SCALE multiplies the number of cores.
+# PYTHONS: oldest 3.12.15 3.14.7t newest
+# REQUIRES: kernel-cores
+import json
+import random
+import resource
+
+from harness import matrix, usage
+from harness.damage import Core
+from harness.extensions import unwinding_session
+from harness.target import Target
+
+CORES = 5 * matrix.scale()
+MOST_MEGABYTES = 512  # more than the debugger had after the sound core
+MOST_SECONDS = 20  # of processor time, for all commands on one core
+TASKS = "" if matrix.this_python() in matrix.GROUPS["oldest"] else "--tasks"
+COMMANDS = [
+    "py-info",
+    f"py-stack all --native --plumbing --locals {TASKS} --json",
+    f"py-stack all --native --locals {TASKS}",
+    f"py-stack all {TASKS} --limit 2",
+    "py-stack values MainThread --locals --limit 4 --json",
+]
+
+
+def run_commands(session):
+    replies = [session.attempt(command) for command in COMMANDS]
+    for command, (output, succeeded) in zip(COMMANDS, replies):
+        assert "out of memory" not in output.lower() and "a bug in" not in output, output
+        assert output.replace("\n", "").isprintable(), ascii(output)
+        if not succeeded:
+            assert 1 <= output.count("\n") <= 2, output
+        elif "--json" in command:
+            assert output.count("\n") == 1 and json.loads(output)["schema"] == 1
+    return replies
+
+
+with Target("medley.py") as target:
+    path = target.dump_core()
+with unwinding_session() as session, open(path, "r+b") as file:
+    session.open_core(path, target.executable)
+    session.probe("record_reads()")
+    run_commands(session)
+    core = Core(file, session.probe("recorded_reads()"))
+    sound = run_commands(session)
+    assert all(reply.succeeded for reply in sound)
+
+    pid = session.process.pid
+    room = int(usage.megabytes(pid, "VmSize") + 4 * MOST_MEGABYTES) << 20
+    resource.prlimit(pid, resource.RLIMIT_AS, (room, room))
+    usage.reset_peak(pid)
+    base, noticed, refused, slowest = usage.megabytes(pid), 0, 0, 0
+    for number in range(CORES):
+        start = usage.processor_seconds(pid)
+        with core.damaged(random.Random(f"{session.kind} {number}")) as changes:
+            print(f"Core {number}:", *(f"{at:#x}={word:#x}" for at, word in changes.items()))
+            assert session.probe(f"words({list(changes)})") == list(changes.values())
+            replies = run_commands(session)
+        noticed += replies != sound
+        refused += not replies[1].succeeded
+        slowest = max(slowest, usage.processor_seconds(pid) - start)
+        growth = usage.megabytes(pid) - base
+        assert slowest < MOST_SECONDS and growth < MOST_MEGABYTES, (slowest, growth)
+    session.probe("words([])")
+    assert run_commands(session) == sound, "damage outlived its core"
+
+print(f"{CORES} cores over {core.word_count} words: {noticed} read differently, {refused} refused.")
+print(f"The worst took {slowest:.2f} s and {growth:.0f} MB.")
+assert noticed, "the damage missed all that is read"
+path.unlink()
