@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the export of 100,000 and a million samples, in every format, and prints Markdown.
 
-It fails if a million take 5 s, or more than 20 times as long as 100,000.
+It fails if a million take 5 s, or more than 15 times as long as 100,000.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from tables import Table, at_most
 
 SIZES = (100_000, 1_000_000)
 MOST_SECONDS = 5
-MOST_GROWTH = 20  # 10 is in proportion, but a larger tree also misses the caches more
+MOST_GROWTH = 15  # 10 is in proportion, but a larger tree also misses the caches more
 THREADS = 8
 FUNCTIONS, LINES = 2000, 5  # of each function
 START, INTERVAL = 10**6, 1000  # microseconds
