@@ -250,6 +250,34 @@ static void only_a_moving_thread_is_on_an_edge(scene *s) {
     pyu_ticker_destroy(ticker);
 }
 
+/* The first copy has the callee of another line. Every later one shows this line's own. */
+static void put_back_the_true_callee(race *r) {
+    FAKE_SET(&r->scene->py, r->scene->inner, frame_code, r->code);
+    FAKE_SET(&r->scene->py, r->scene->inner, frame_instruction, r->subject);
+}
+
+static void first_sighting_of_a_call_is_not_believed(scene *s) {
+    race r = {.scene = s,
+              .act = put_back_the_true_callee,
+              .code = FAKE_GET(&s->py, s->inner, frame_code),
+              .subject = FAKE_GET(&s->py, s->inner, frame_instruction)};
+    uint64_t stray = fake_code(&s->py, "stray", 1, 6);
+    fake_take_gil(&s->py, s->thread);
+    for (; r.countdown < MAX_READS; r.countdown++) {
+        FAKE_SET(&s->py, s->inner, frame_code, stray);
+        fake_move(&s->py, s->inner, 0);
+        pyu_ticker *ticker = start_ticker(s);
+        pyu_tick tick = take_raced_tick(ticker, r);
+        pyu_profile *profile = finish_ticker(ticker);
+        bool was_believed = samples_of(s, profile, "stray app.py:1, " WITHOUT_INNER) > 0;
+        pyu_profile_destroy(profile);
+        if (tick.rejected[PYU_FAULT_UNCONFIRMED])
+            return;
+        assert_false(was_believed);
+    }
+    fail_msg("no moment of change made the first read unconfirmed");
+}
+
 static bool has_gil(const pyu_layout *layout) {
     return !layout->free_threaded;
 }
@@ -269,6 +297,7 @@ int main(void) {
         SCENE_TEST(exiting_thread_costs_the_others_nothing, NULL),
         SCENE_TEST(thread_without_frames_costs_the_others_nothing, NULL),
         SCENE_TEST(quiet_threads_are_not_read, has_gil),
+        SCENE_TEST(first_sighting_of_a_call_is_not_believed, has_chunks),
         SCENE_TEST(only_a_moving_thread_is_on_an_edge, has_chunks),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));

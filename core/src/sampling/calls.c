@@ -1,6 +1,6 @@
 #include "sampling/calls.h"
 
-enum { RARE = 64, PROVEN = 1 << 30, MAX_CALLS = 1 << 18 };
+enum { RARE = 64, FAMILIAR = 4, PROVEN = 1 << 30, MAX_CALLS = 1 << 18 };
 
 static bool set_count(pyu_calls *calls, const pyu_frame *callee, uint32_t count, pyu_error *error) {
     if (calls->callees.count >= MAX_CALLS) {
@@ -46,6 +46,24 @@ bool pyu_calls_observe(pyu_calls *calls, const pyu_stack *stack, size_t from, py
             return false;
     }
     return true;
+}
+
+uint64_t pyu_calls_weigh_new(const pyu_calls *calls, const pyu_stack *stack, size_t from,
+                             bool *has_rare) {
+    uint64_t needed = 0;
+    *has_rare = false;
+    for (size_t i = pyu_max(from, 1); i < stack->frames.count; i++) {
+        const pyu_frame *callee = &stack->frames.items[i];
+        uint32_t line = callee[-1].location;
+        uint64_t count = count_of(calls, callee);
+        if (count == 0 || count >= FAMILIAR || line >= calls->sightings.count)
+            continue;
+        uint64_t seen = calls->sightings.items[line];
+        bool is_rare = count * RARE < seen;
+        *has_rare |= is_rare;
+        needed += is_rare ? 0 : FAMILIAR * RARE - seen;
+    }
+    return needed;
 }
 
 bool pyu_calls_prove(pyu_calls *calls, const pyu_stack *stack, size_t from, size_t to,

@@ -3,6 +3,7 @@
  * Even one copy of a chunk is made a cache line at a time, so a few times in a million it shows a
  * caller at one line under the callee of another. Such a pair is far rarer than the line's true
  * callees. So a callee that is rare for its line counts only once a second read has shown it too.
+ * A line that has hardly been seen is first watched for a while, to learn what is rare there.
  */
 #ifndef PYU_SAMPLING_CALLS_H
 #define PYU_SAMPLING_CALLS_H
@@ -19,6 +20,10 @@ typedef struct pyu_calls {
  * raised to cover a rare one. */
 bool pyu_calls_observe(pyu_calls *calls, const pyu_stack *stack, size_t from, pyu_doubts *doubts,
                        pyu_error *error);
+/* Of the calls from frame `from` on that were seen only a few times, tells whether one is
+ * rare, and returns how many more sightings of their lines would settle the others. */
+uint64_t pyu_calls_weigh_new(const pyu_calls *calls, const pyu_stack *stack, size_t from,
+                             bool *has_rare);
 /* The calls between frames `from` and `to` are beyond doubt. */
 bool pyu_calls_prove(pyu_calls *calls, const pyu_stack *stack, size_t from, size_t to,
                      pyu_error *error);

@@ -5,6 +5,8 @@
 
 /* Frames that never ran together pass one more read with odds of about 1 in 7 at best. */
 enum { CONFIRMATIONS = 8, GREENLET_LOOK_TICKS = 1024 };
+/* Watching a new call ends after this many reads in all, or in a row that do not show its line. */
+enum { MOST_WATCHES = 512, MOST_IDLE_WATCHES = 16 };
 
 bool pyu_copy_due(pyu_ticker *ticker, bool checks_code, pyu_error *error) {
     pyu_roster *roster = &ticker->roster;
@@ -107,17 +109,43 @@ static size_t collection_depth(const pyu_ticker *ticker, const pyu_tracked *thre
                                 sole_attached);
 }
 
+static bool read_again(pyu_ticker *ticker, pyu_tracked *thread, bool checks_code,
+                       pyu_doubts *doubts, pyu_error *error) {
+    if (!PYU_PUSH(ticker->due, &thread->capture))
+        return PYU_FAIL_MEMORY(error);
+    return pyu_copy_due(ticker, checks_code, error) &&
+           walk(ticker, thread, &ticker->again, doubts, error);
+}
+
+/* Reads on until each new call from frame `from` on is familiar, or has proved to be rare. */
+static bool watch_new_calls(pyu_ticker *ticker, pyu_tracked *thread, size_t from,
+                            pyu_error *error) {
+    bool has_rare = false;
+    uint64_t needed = pyu_calls_weigh_new(&ticker->calls, &thread->stack, from, &has_rare);
+    for (int reads = 0, idle = 0;
+         needed && !has_rare && reads < MOST_WATCHES && idle < MOST_IDLE_WATCHES; reads++) {
+        pyu_doubts doubts;
+        if (!read_again(ticker, thread, true, &doubts, error) ||
+            (ticker->again.fault == PYU_FAULT_NONE &&
+             !pyu_calls_observe(&ticker->calls, &ticker->again, from, &doubts, error)))
+            return false;
+        uint64_t before = needed;
+        needed = pyu_calls_weigh_new(&ticker->calls, &thread->stack, from, &has_rare);
+        idle = needed < before ? 0 : idle + 1;
+    }
+    if (has_rare)
+        thread->stack.fault = PYU_FAULT_UNCONFIRMED;
+    return true;
+}
+
 /* Later reads are only evidence. Taking one as the sample would favour what is easy to read. */
 static bool confirm(pyu_ticker *ticker, pyu_tracked *thread, size_t frames, uint32_t reads,
                     pyu_error *error) {
     for (; reads > 0 && thread->stack.fault == PYU_FAULT_NONE; reads--) {
         pyu_doubts doubts;
-        if (!PYU_PUSH(ticker->due, &thread->capture))
-            return PYU_FAIL_MEMORY(error);
         bool has_left = false;
         /* Most confirmations fail early, so only the last pays for checking the code objects. */
-        if (!pyu_copy_due(ticker, reads == 1, error) ||
-            !walk(ticker, thread, &ticker->again, &doubts, error) ||
+        if (!read_again(ticker, thread, reads == 1, &doubts, error) ||
             (ticker->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped &&
              !pyu_apply_mode(ticker, thread, &has_left, error)))
             return false;
@@ -147,7 +175,8 @@ static bool settle_doubts(pyu_ticker *ticker, pyu_tracked *thread, size_t same, 
                  (uint32_t)pyu_max(reads, needs_a_read), error))
         return false;
     return stack->fault != PYU_FAULT_NONE ||
-           pyu_calls_prove(&ticker->calls, stack, pyu_min(same, suspect - 1), suspect, error);
+           (pyu_calls_prove(&ticker->calls, stack, pyu_min(same, suspect - 1), suspect, error) &&
+            watch_new_calls(ticker, thread, pyu_max(same, doubts.assembled), error));
 }
 
 bool pyu_read_tracked(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, pyu_error *error) {
