@@ -15,6 +15,7 @@ if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
 from pyunwind_lldb_control import run_control
 from pyunwind_lldb_machine import LldbMachine
 
+from pyunwind import corefile
 from pyunwind.commands import COMMANDS
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
@@ -33,11 +34,8 @@ def _core_path(process: lldb.SBProcess) -> str | None:
 
 def _is_big_endian(target: lldb.SBTarget) -> bool:
     # LLDB takes a big-endian AArch64 core for little-endian, in the triple too, so ask the file.
-    core = _core_path(target.GetProcess())
-    if core and os.path.isfile(core):
-        with contextlib.suppress(OSError), open(core, "rb") as file:
-            if file.read(6) == b"\x7fELF\x02\x02":
-                return True
+    if corefile.is_big_endian(_core_path(target.GetProcess())):
+        return True
     machine = (target.GetTriple() or "").split("-")[0]
     return target.GetByteOrder() == lldb.eByteOrderBig or machine.endswith(("_be", "eb"))
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import bisect
+import contextlib
 import os
 import struct
 from typing import BinaryIO, Iterator
 
+from pyunwind.regular_files import open_regular
+
 _ELF64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
+_ELF64_BIG_ENDIAN = b"\x7fELF\x02\x02"
 _HEADER = struct.Struct("<6s26xQ16xH6x")  # identity, e_phoff, e_phnum
 _SEGMENT = struct.Struct("<IIQQ8xQQ8x")  # type, flags, offset, address, file size, memory size
 _PT_LOAD = 1
@@ -31,15 +35,21 @@ def _segments(file: BinaryIO) -> Iterator[tuple[int, ...]]:
         yield segment
 
 
+def is_big_endian(path: str | None) -> bool:
+    with contextlib.suppress(OSError, ValueError), open_regular(path or "") as file:
+        return file.read(len(_ELF64_BIG_ENDIAN)) == _ELF64_BIG_ENDIAN
+    return False
+
+
 class CoreGaps:
     """Has no gaps for a live process, a file of another format, or one that is gone."""
 
     def __init__(self, path: str | None) -> None:
         self.warning: str | None = None
         self._gaps: list[tuple[int, int]] = []  # end, start
-        if path and os.path.isfile(path):
+        if path:
             try:
-                with open(path, "rb") as file:
+                with open_regular(path) as file:
                     self._survey(file)
             except (OSError, ValueError, struct.error):
                 pass  # the debugger has opened it, and stays the judge

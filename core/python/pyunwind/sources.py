@@ -5,13 +5,15 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
-import stat
 import tokenize
 from typing import NamedTuple
+
+from pyunwind.regular_files import open_regular
 
 MAX_FILE_BYTES = 16 << 20
 MAX_TOTAL_BYTES = 256 << 20
 MAX_LINE_LENGTH = 200
+_LINE_OVERHEAD = 48  # the bytes that Python needs to hold one
 
 
 class Sources:
@@ -40,6 +42,7 @@ class Sources:
             return None
         if file not in self._files:
             lines = self._read(file).splitlines()  # unlike str's, this ignores form feeds
+            self._budget -= _LINE_OVERHEAD * len(lines)
             self._files[file] = lines, _encoding(lines)
         lines, encoding = self._files[file]
         if number > len(lines):
@@ -55,21 +58,14 @@ class Sources:
         else:
             file = os.path.join(self._folder, file)
         try:
-            # Look before opening: to open a device or a FIFO can block, or have effects.
-            if not self._acceptable(os.stat(file)):
-                return b""
-            with open(file, "rb", opener=open_without_blocking) as stream:
-                status = os.fstat(stream.fileno())
-                if not self._acceptable(status):
+            with open_regular(file) as stream:
+                size = os.fstat(stream.fileno()).st_size
+                if size > min(MAX_FILE_BYTES, self._budget):
                     return b""
-                self._budget -= status.st_size
-                return stream.read(status.st_size) or b""
+                self._budget -= size
+                return stream.read(size) or b""
         except (OSError, ValueError):
             return b""
-
-    def _acceptable(self, status: os.stat_result) -> bool:
-        limit = min(MAX_FILE_BYTES, self._budget)
-        return stat.S_ISREG(status.st_mode) and 0 < status.st_size <= limit
 
 
 class Origin(NamedTuple):
@@ -99,10 +95,6 @@ def _start_time(pid: int) -> bytes | None:
 
 def _bounded(text: str) -> str:
     return f"{text[:MAX_LINE_LENGTH]}..." if len(text) > MAX_LINE_LENGTH else text
-
-
-def open_without_blocking(path: str, flags: int) -> int:
-    return os.open(path, flags | os.O_NONBLOCK | os.O_NOCTTY)
 
 
 def _encoding(lines: list[bytes]) -> str:

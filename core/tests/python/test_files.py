@@ -1,3 +1,5 @@
+import contextlib
+import ctypes
 import errno
 import os
 import subprocess
@@ -7,8 +9,11 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from pyunwind import sources
+from fakes import FakeConsole
+
+from pyunwind import corefile, regular_files, sources
 from pyunwind.errors import CommandError
+from pyunwind.formats.reading import read_profile
 from pyunwind.output import OutputFile
 
 
@@ -106,8 +111,84 @@ class SourceLines(InFolder):
         for name in ("fifo", "file", ".", "missing", "a\0", "\ud800"):
             self.assertIsNone(sources.Sources().line(f"{self.folder}/{name}", 1))
 
+    def test_the_memory_for_many_short_lines_counts_against_the_total(self):
+        self.file.write_bytes(b"a\n" * 1000)
+        with mock.patch.object(sources, "MAX_TOTAL_BYTES", 10_000):
+            reader = sources.Sources()
+        self.assertEqual(reader.line(str(self.file), 1), "a")
+        self.assertIsNone(reader.line(f"{self.folder}/./file", 1))
+
     @unittest.skipUnless(sys.platform == "linux", "needs /proc")
     def test_a_relative_name_starts_at_the_targets_folder(self):
         self.file.write_bytes(b"theirs")
         with subprocess.Popen(["cat"], cwd=self.folder, stdin=subprocess.PIPE) as target:
             self.assertEqual(sources.Sources(target.pid).line("file", 1), "theirs")
+
+
+@unittest.skipUnless(sys.platform == "linux", "needs inotify and /proc")
+class UntrustedNames(InFolder):
+    def setUp(self):
+        super().setUp()
+        self.fifo = self.folder / "fifo"
+        os.mkfifo(self.fifo)
+
+    @contextlib.contextmanager
+    def assert_fifo_stays_shut(self):
+        """inotify tells of each real open's close, but on some kernels of O_PATH's open too."""
+        libc, in_close_nowrite = ctypes.CDLL(None), 0x10
+        with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+            libc.inotify_add_watch(events.fileno(), bytes(self.fifo), in_close_nowrite)
+            yield
+            self.assertIsNone(events.read(4096), "the FIFO was opened")
+            os.close(os.open(self.fifo, os.O_RDONLY | os.O_NONBLOCK))
+            self.assertTrue(events.read(4096), "the watch is blind")
+
+    def read_in_every_role(self, name, before=lambda: None):
+        before()
+        self.assertIn(sources.Sources().line(name, 1), (None, "t;f 1"))
+        before()
+        self.assertIsNone(corefile.CoreGaps(name).warning)
+        before()
+        self.assertFalse(corefile.is_big_endian(name))
+        before()
+        with contextlib.suppress(CommandError):
+            self.assertEqual(len(read_profile(name, FakeConsole()).counts), 1)
+
+    def test_a_fifo_is_never_opened_even_through_links(self):
+        (self.folder / "link").symlink_to("fifo")
+        self.file.symlink_to("link")
+        for descriptors in ("/proc/self/fd", str(self.folder / "no-proc")):
+            patch = mock.patch.object(regular_files, "_DESCRIPTORS", descriptors)
+            with patch, self.assert_fifo_stays_shut():
+                for name in (str(self.fifo), str(self.file), f"/proc/self/root{self.file}"):
+                    self.read_in_every_role(name)
+
+    def test_a_file_that_turns_into_a_fifo_after_its_check_is_not_opened(self):
+        def restore():
+            self.file.unlink(missing_ok=True)
+            self.file.write_text("t;f 1\n")
+
+        def check_then_swap(mode, is_regular=regular_files.stat.S_ISREG):
+            swaps.append(os.unlink(self.file) or os.symlink("fifo", self.file))
+            return is_regular(mode)
+
+        swaps = []
+        swapping = mock.patch.object(regular_files.stat, "S_ISREG", check_then_swap)
+        with self.assert_fifo_stays_shut(), swapping:
+            self.read_in_every_role(str(self.file), before=restore)
+        self.assertGreaterEqual(len(swaps), 4)
+
+    def test_the_kernels_files_are_refused_whatever_size_they_claim(self):
+        for name in ("/proc/self/status", "/proc/cmdline", "/sys/devices/system/cpu/online"):
+            self.file.unlink(missing_ok=True)
+            self.file.symlink_to(name)
+            if self.file.exists():
+                with self.subTest(name), self.assertRaisesRegex(ValueError, "empty|kernel"):
+                    regular_files.open_regular(str(self.file))
+
+    def test_no_descriptor_is_left_open(self):
+        self.file.write_text("t;f 1\n")
+        before = os.listdir("/proc/self/fd")
+        for name in (self.file, self.fifo, self.folder):
+            self.read_in_every_role(str(name))
+        self.assertEqual(os.listdir("/proc/self/fd"), before)

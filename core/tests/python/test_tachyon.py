@@ -152,7 +152,6 @@ class Reading(FileTest):
     def test_each_fault_is_named(self):
         packed = compress(ONE_SAMPLE)
         for data, cause in (
-            (b"", "is empty"),
             (b"\x7fELF" + bytes(200), "not a tachyon file"),
             (build(ONE_SAMPLE, 1) + b"\n", "was added to"),
             (build(ONE_SAMPLE, 1, version=2), "version 2"),

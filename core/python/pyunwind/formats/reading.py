@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.formats import folded_reader, tachyon
 from pyunwind.native.profile import Profile
-from pyunwind.sources import open_without_blocking
+from pyunwind.regular_files import open_regular
 
 _HEAD_BYTES = 4096
 _READABLE = "Give a tachyon or folded file, such as `py-sample -o run.tach` writes."
-_SPECIAL_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
 _OTHER_FORMATS = (
     (rb"\x1f\x8b", "compressed with gzip, as a pprof file is"),
     (rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh[1-9]1AY|PK\x03\x04", "compressed"),
@@ -46,19 +44,8 @@ def read_profile(name: str, console: Console) -> Profile:
     raise CommandError(f"Cannot read {name!r}: {cause}.\n{advice}")
 
 
-def _require_regular(status: os.stat_result) -> None:
-    if not stat.S_ISREG(status.st_mode):
-        kind = _SPECIAL_FILES.get(stat.S_IFMT(status.st_mode), "a device")
-        raise ValueError(f"it is {kind}, not a regular file")
-    if not status.st_size:  # also keeps clear of the files in /proc that block
-        raise ValueError("it is empty")
-
-
 def _read(path: str, console: Console) -> Profile:
-    # Look before opening: to open a device or a FIFO can block, or have effects.
-    _require_regular(os.stat(path))
-    with open(path, "rb", opener=open_without_blocking) as stream:
-        _require_regular(os.fstat(stream.fileno()))
+    with open_regular(path) as stream:
         head = stream.read(_HEAD_BYTES)
         if tachyon.is_tachyon(head) and not _is_text(head):
             return tachyon.read(path, lambda: raise_if_interrupted(console))

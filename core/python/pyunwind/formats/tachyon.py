@@ -21,6 +21,7 @@ from pyunwind.native.tachyon import (
     holds_line,
     read_profile,
 )
+from pyunwind.regular_files import open_regular
 from pyunwind.text import plural
 
 _HELD_BYTES = 64 << 20
@@ -148,7 +149,7 @@ def notes(profile: Profile) -> list[str]:
 def read(path: str, poll: Callable[[], None] = lambda: None) -> Profile:
     """`poll` is called often, and ends the read by raising."""
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             profile = read_profile(file, poll)
     except UnreadableError as error:
         advice = _NEXT_STEPS.get(error.status, "Get a whole copy, or save the profile again.")

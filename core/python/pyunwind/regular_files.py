@@ -1,0 +1,56 @@
+"""Opens a file whose name is not trusted. To open or read some kinds blocks, or has effects."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import stat
+import sys
+from typing import BinaryIO
+
+_SPECIAL_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
+# Their files pass for regular ones, but a read calls into the kernel or a driver.
+_KERNEL_FILE_SYSTEMS = {
+    0x9FA0,  # proc
+    0x62656572,  # sysfs
+    0x64626720,  # debugfs
+    0x74726163,  # tracefs
+    0x73636673,  # securityfs
+    0x27E0EB,  # cgroup
+    0x63677270,  # cgroup2
+    0xDE5E81E4,  # efivarfs
+    0xABBA1974,  # xenfs
+}
+_DESCRIPTORS = "/proc/self/fd"
+_READING = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+_StatFs = ctypes.c_ulong * 32  # room for any struct statfs, which starts with the type
+_fstatfs = ctypes.CDLL(None).fstatfs if sys.platform == "linux" else None
+
+
+def open_regular(path: str) -> BinaryIO:
+    """Raises OSError, or ValueError with the reason why it is no stored file with contents."""
+    can_hold = hasattr(os, "O_PATH") and os.path.isdir(_DESCRIPTORS)
+    if not can_hold:
+        _check_kind(os.stat(path))
+    # O_PATH holds a file without opening it, so a swap of its name cannot get past the checks.
+    held = os.open(path, os.O_PATH if can_hold else _READING)
+    try:
+        _check_kind(os.fstat(held))
+        _check_file_system(held)
+        return open(os.open(f"{_DESCRIPTORS}/{held}", _READING) if can_hold else os.dup(held), "rb")
+    finally:
+        os.close(held)
+
+
+def _check_kind(status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        kind = _SPECIAL_FILES.get(stat.S_IFMT(status.st_mode), "a device")
+        raise ValueError(f"it is {kind}, not a regular file")
+    if not status.st_size:  # as most of the kernel's files claim to be, on any file system
+        raise ValueError("it is empty")
+
+
+def _check_file_system(descriptor: int) -> None:
+    found = _StatFs()
+    if _fstatfs and _fstatfs(descriptor, found) == 0 and found[0] in _KERNEL_FILE_SYSTEMS:
+        raise ValueError("it is an interface of the kernel, not a regular file")
