@@ -113,15 +113,17 @@ static pyu_piece *add_piece(pyu_capture *capture, pyu_reader *reader, pyu_region
         return NULL;
     }
     pyu_piece piece = {.address = span.start, .size = span.end - span.start};
-    piece.bytes = malloc(piece.size);
-    if (!piece.bytes || !PYU_PUSH(capture->pieces, piece)) {
+    piece.failed = !pyu_probe(reader, piece.address, piece.size, what, error);
+    piece.bytes = piece.failed ? NULL : malloc(piece.size);
+    if ((!piece.failed && !piece.bytes) || !PYU_PUSH(capture->pieces, piece)) {
         free(piece.bytes);
         (void)PYU_FAIL_MEMORY(error);
         return NULL;
     }
     capture->missed = true;
     pyu_piece *added = &capture->pieces.items[capture->pieces.count - 1];
-    added->failed = !pyu_read_once(reader, piece.address, piece.bytes, piece.size, what, error);
+    added->failed =
+        piece.failed || !pyu_read_once(reader, piece.address, piece.bytes, piece.size, what, error);
     if (added->failed && pyu_error_is_fatal(error))
         return NULL;
     return update_index(capture) || PYU_FAIL_MEMORY(error) ? added : NULL;

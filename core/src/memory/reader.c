@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* A block need not be a page: one that cannot be read whole is never used. */
-enum { BLOCK_SIZE = 4096, BLOCK_COUNT = 1024, STEPS_PER_POLL = 256 };
+enum { BLOCK_SIZE = 4096, BLOCK_COUNT = 1024, STEPS_PER_POLL = 256, PROBE_STEP = 1 << 20 };
 
 struct pyu_block_cache {
     struct {
@@ -99,6 +99,18 @@ bool pyu_read(pyu_reader *reader, uint64_t address, void *buffer, size_t size, c
 bool pyu_read_word(pyu_reader *reader, uint64_t address, uint64_t *word, const char *what,
                    pyu_error *error) {
     return pyu_read(reader, address, word, sizeof *word, what, error);
+}
+
+bool pyu_probe(pyu_reader *reader, uint64_t address, size_t size, const char *what,
+               pyu_error *error) {
+    for (size_t end = size; end > PROBE_STEP; end -= PROBE_STEP) {
+        uint8_t byte = 0;
+        if (!pyu_reader_step(reader, error))
+            return false;
+        if (address > UINT64_MAX - size || !read_raw(reader, address + end - 1, &byte, 1))
+            return pyu_fail_unreadable(error, what, address);
+    }
+    return true;
 }
 
 size_t pyu_read_ranges(pyu_reader *reader, const pyu_range *ranges, size_t count) {

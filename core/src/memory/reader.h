@@ -35,6 +35,10 @@ bool pyu_read_word(pyu_reader *reader, uint64_t address, uint64_t *word, const c
 /* One attempt at exactly these bytes, whatever is cached. */
 bool pyu_read_once(pyu_reader *reader, uint64_t address, void *buffer, size_t size,
                    const char *what, pyu_error *error);
+/* Call it before allocating a size that the target claims. It reads a byte of each further MiB, so
+ * that one damaged word cannot exhaust this process's memory. */
+bool pyu_probe(pyu_reader *reader, uint64_t address, size_t size, const char *what,
+               pyu_error *error);
 /* One attempt at each range in order, in as few calls as the target allows. Returns how many were
  * read before the first that failed. */
 size_t pyu_read_ranges(pyu_reader *reader, const pyu_range *ranges, size_t count);

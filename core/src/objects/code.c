@@ -93,6 +93,8 @@ static bool load_lines(pyu_heap *heap, uint64_t data, uint64_t size, pyu_code *c
     if (size > MAX_LINE_TABLE)
         return PYU_FAIL(error, PYU_LIMIT, data,
                         "the line table at 0x%" PRIx64 " is past the limit of 256 MiB", data);
+    if (!pyu_probe(&heap->reader, data, size, "the line table", error))
+        return false;
     uint8_t *table = malloc(size + 1);
     if (!table)
         return PYU_FAIL_MEMORY(error);
@@ -185,11 +187,13 @@ static void classify(const pyu_layout *layout, const uint8_t *bytecode, uint32_t
 
 bool pyu_code_load_opcodes(pyu_heap *heap, pyu_code *code, pyu_error *error) {
     size_t size = 2 * (size_t)code->units;
+    uint64_t start = code->address + (uint64_t)heap->layout->code_bytecode;
+    if (!pyu_probe(&heap->reader, start, size, "the bytecode", error))
+        return false;
     uint8_t *bytecode = malloc(size + 1);
     char *kinds = malloc((size_t)code->units + 1);
     bool ok = ((bytecode && kinds) || PYU_FAIL_MEMORY(error)) &&
-              pyu_read(&heap->reader, code->address + (uint64_t)heap->layout->code_bytecode,
-                       bytecode, size, "the bytecode", error);
+              pyu_read(&heap->reader, start, bytecode, size, "the bytecode", error);
     if (ok) {
         classify(heap->layout, bytecode, code->units, kinds);
         code->opcode_kinds = kinds;

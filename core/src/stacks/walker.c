@@ -81,6 +81,8 @@ static bool copy_chunk(pyu_walker *walker, pyu_chunk *chunk, size_t needed, size
                                       &chunk->copied, CHUNK, error);
         return chunk->copy != NULL;
     }
+    if (!pyu_probe(reader, chunk->address, needed, CHUNK, error))
+        return false;
     if (!PYU_RESERVE(walker->chunk_copy, needed))
         return PYU_FAIL_MEMORY(error);
     chunk->copy = walker->chunk_copy.items;
