@@ -1,6 +1,7 @@
 /* Checks a file's outline, and reads its tables. Nothing is allocated for a count that it claims.
  */
 #include "base/sized.h"
+#include "base/utf8.h"
 #include "tachyon/decoder.h"
 #include "tachyon/format.h"
 
@@ -80,28 +81,6 @@ static bool read_footer(reader *self, pyu_error *error) {
                     MAX_TABLE_ROWS);
 }
 
-/* As a catalog has it: in the shortest form, with lone surrogates allowed. */
-static bool is_utf8(const uint8_t *text, size_t size) {
-    static const uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
-    for (size_t at = 0; at < size;) {
-        uint32_t code = text[at++];
-        if (code < 0x80)
-            continue;
-        size_t more = code >= 0xf0 ? 3 : code >= 0xe0 ? 2 : 1;
-        if (code < 0xc0 || code >= 0xf8 || more > size - at)
-            return false;
-        code &= 0x3fU >> more;
-        for (size_t end = at + more; at < end; at++) {
-            if ((text[at] & 0xc0) != 0x80)
-                return false;
-            code = code << 6 | (text[at] & 0x3fU);
-        }
-        if (code < lowest[more] || code > 0x10ffff)
-            return false;
-    }
-    return true;
-}
-
 static bool read_string(reader *self, pyu_error *error) {
     uint64_t size = 0;
     uint32_t index = 0;
@@ -112,7 +91,8 @@ static bool read_string(reader *self, pyu_error *error) {
     if (!PYU_RESERVE(self->name, size + 1))
         return PYU_FAIL_MEMORY(error);
     return pyu_input_take(&self->input, self->name.items, size, error) &&
-           (is_utf8(self->name.items, size) || PYU_FAIL_DAMAGED(error, "a name is not UTF-8")) &&
+           (pyu_is_utf8(self->name.items, size) ||
+            PYU_FAIL_DAMAGED(error, "a name is not UTF-8")) &&
            pyu_intern_string(&self->profile->interner, self->name.items, size, &index, error) &&
            (PYU_PUSH(self->strings, index) || PYU_FAIL_MEMORY(error));
 }
