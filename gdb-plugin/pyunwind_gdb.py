@@ -7,6 +7,6 @@ import sys
 if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 
-import pyunwind_gdb_adapter
+import pyunwind_gdb_commands
 
-pyunwind_gdb_adapter.register_commands()
+pyunwind_gdb_commands.register_commands()

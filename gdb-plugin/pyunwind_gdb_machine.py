@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
-import re
 import signal
 from typing import Iterator
 
 import gdb
-from pyunwind_gdb_query import ask
+from pyunwind_gdb_query import QUESTIONS, ask
 
-from pyunwind import procfs
 from pyunwind.debugger import OsThread
+from pyunwind.hosts import gdb_options
 from pyunwind.machine import (
     ARGUMENT_REGISTERS,
     DEBUGGER_SIGNALS,
@@ -22,7 +20,6 @@ from pyunwind.machine import (
     Unwind,
 )
 
-_PROGRAM_SECTION = re.compile(r"(0x\w+) - (0x\w+) is \.(?!reg|note|auxv)\S+$", re.MULTILINE)
 _NATURAL_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
 
 
@@ -48,12 +45,6 @@ def _arguments() -> tuple[int, ...]:
     return ()
 
 
-def _ignores_unwind_tables() -> bool:
-    """GDB then guesses each caller, and guesses wrong. No setting tells of this option."""
-    own = itertools.takewhile(lambda word: word.lstrip(b"-") != b"args", procfs.own_arguments())
-    return any(word in (b"-readnever", b"--readnever") for word in own)
-
-
 def _signal_name() -> str | None:
     """Of the last signal that the selected thread got."""
     with contextlib.suppress(gdb.error, ValueError, TypeError):
@@ -68,7 +59,7 @@ class GdbMachine:
         self._is_core = is_core
         self._handles: dict[int, gdb.InferiorThread] = {}
         self._program: list[range] | None = None
-        self._cannot_unwind = _ignores_unwind_tables()
+        self._cannot_unwind = gdb_options.ignores_unwind_tables()
 
     def _switch(self, thread: OsThread) -> None:
         if thread.number not in self._handles:
@@ -81,8 +72,7 @@ class GdbMachine:
         if library := gdb.solib_name(address):
             return str(library)
         if self._program is None:
-            rows = _PROGRAM_SECTION.findall(ask("info files"))
-            self._program = [range(int(start, 16), int(end, 16)) for start, end in rows]
+            self._program = QUESTIONS.program_sections()
         is_in_program = any(address in section for section in self._program)
         return self._inferior.progspace.filename if is_in_program else None
 
@@ -118,12 +108,12 @@ class GdbMachine:
                 self._switch(self._threads[0])
                 name = _signal_name()
             return Signal(name, self._threads[0]) if name and name not in DEBUGGER_SIGNALS else None
-        match = re.search(r"It stopped (?:at|with) signal (\w+)", ask("info program"))
-        if not match or match[1] in DEBUGGER_SIGNALS:
+        name = QUESTIONS.stop_signal()
+        if not name or name in DEBUGGER_SIGNALS:
             return None
         with _keeping_selection():
             for thread in self._threads:
                 self._switch(thread)
-                if _signal_name() == match[1]:
-                    return Signal(match[1], thread)
-        return Signal(match[1], None)
+                if _signal_name() == name:
+                    return Signal(name, thread)
+        return Signal(name, None)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
+import functools
 import os
-import signal
-from concurrent import futures
 from typing import Callable, Iterator
 
 import lldb
 
 from pyunwind import procfs
-from pyunwind.debugger import QEMU_CANNOT_STOP, QEMU_PACKET, QEMU_REPLY, WATCH_SECONDS, Stop
-from pyunwind.errors import CommandError
+from pyunwind.debugger import Stop, is_request, stop_at
+from pyunwind.hosts import stubs, supervision
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
 _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
@@ -38,26 +36,6 @@ def _intercept(cleanup: contextlib.ExitStack, signals: lldb.SBUnixSignals, numbe
     signals.SetShouldSuppress(number, True)
 
 
-@contextlib.contextmanager
-def _noting_ctrl_c() -> Iterator[list[int]]:
-    """Yields a list that grows with each Ctrl-C.
-
-    While a process that LLDB launched runs, LLDB's handler tells only the reader of its input.
-    """
-    presses: list[int] = []
-    # Python can neither see nor put back a handler that C code installed.
-    sigaction = ctypes.CDLL(None).sigaction
-    lldb_handler = ctypes.create_string_buffer(512)  # room for any struct sigaction
-    sigaction(int(signal.SIGINT), None, lldb_handler)
-    with contextlib.ExitStack() as cleanup:
-        with contextlib.suppress(ValueError):  # off the main thread, as under an IDE
-            before = signal.signal(signal.SIGINT, lambda number, _frame: presses.append(number))
-            cleanup.callback(sigaction, int(signal.SIGINT), lldb_handler, None)
-            cleanup.callback(signal.signal, signal.SIGINT, before or signal.default_int_handler)
-            signal.siginterrupt(signal.SIGINT, False)
-        yield presses
-
-
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
         self._pid = process.GetProcessID()
@@ -79,17 +57,8 @@ class LldbControl:
         self._take_repeated_stops()
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
-        # Only the command's own thread hears of Ctrl-C, so it is the one that watches.
         interpreter = self._debugger.GetCommandInterpreter()
-        with _noting_ctrl_c() as presses, futures.ThreadPoolExecutor(1) as executor:
-            job = executor.submit(work)
-            while not job.done():
-                try:
-                    futures.wait([job], WATCH_SECONDS)
-                    watch(bool(presses) or interpreter.WasInterrupted())
-                except KeyboardInterrupt:
-                    watch(True)
-            job.result()
+        supervision.watch_here(work, watch, must_end=interpreter.WasInterrupted)
 
     def resume(self) -> Stop:
         stop = self._continue()
@@ -143,7 +112,7 @@ class LldbControl:
         reason = thread.GetStopReason()
         if reason == lldb.eStopReasonSignal:
             name = self._signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0))
-            if name == "SIGSTOP" or (name == "SIGINT" and asked):
+            if is_request(name, asked):
                 return Stop(requested=True)
             # One that does not stop the target can still coincide with a stop.
             stops = self._signals.GetShouldStop(thread.GetStopReasonDataAtIndex(0))
@@ -151,8 +120,7 @@ class LldbControl:
         if reason in _BREAKS:
             function = thread.GetFrameAtIndex(0).GetFunctionName()
             kind = "breakpoint" if reason == lldb.eStopReasonBreakpoint else "watchpoint"
-            place = f" in {function}" if function else ""
-            return Stop(False, "breakpoint", f"{kind} {thread.GetStopReasonDataAtIndex(0)}{place}")
+            return stop_at(kind, thread.GetStopReasonDataAtIndex(0), function)
         if reason in _CRASHES:
             return Stop(reason="signal", detail=thread.GetStopDescription(256))
         return Stop(reason="exec") if reason == lldb.eStopReasonExec else Stop()
@@ -188,17 +156,15 @@ class LldbControl:
                 self._process.Continue()
 
 
-def _is_qemu(process: lldb.SBProcess) -> bool:
+def _ask(process: lldb.SBProcess, command: str) -> str:
     result = lldb.SBCommandReturnObject()
     interpreter = process.GetTarget().GetDebugger().GetCommandInterpreter()
-    command = f"process plugin packet send {QEMU_PACKET}"
     interpreter.HandleCommand(command, lldb.SBExecutionContext(process), result, False)
-    return QEMU_REPLY in (result.GetOutput() or "")
+    return result.GetOutput() or ""
 
 
 @contextlib.contextmanager
 def run_control(process: lldb.SBProcess) -> Iterator[LldbControl]:
-    if _is_qemu(process):
-        raise CommandError(QEMU_CANNOT_STOP)
+    stubs.check_not_qemu(functools.partial(_ask, process), "process plugin packet send")
     with contextlib.ExitStack() as cleanup:
         yield LldbControl(process, cleanup)

@@ -8,13 +8,6 @@ from pyunwind.machine import Machine
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
-# Only QEMU's stub answers this packet. Under qemu-user it ignores requests to stop.
-QEMU_PACKET, QEMU_REPLY = "qqemu.sstepbits", "ENABLE="
-QEMU_CANNOT_STOP = (
-    "QEMU cannot stop a running program on request, so it cannot be sampled.\n"
-    "Use `py-stack` at a breakpoint, or sample on real hardware."
-)
-WATCH_SECONDS = 0.02  # between the calls that `RunControl.supervise` makes
 
 
 class TargetKind(NamedTuple):
@@ -47,6 +40,17 @@ class Stop(NamedTuple):
     detail: str | None = None
     # Threads with a signal that is to pass without a stop, and that a detach now would lose.
     undelivered: tuple[int, ...] = ()
+
+
+def stop_at(kind: str, number: int | None, function: str | None) -> Stop:
+    """At a breakpoint or a watchpoint."""
+    words = [kind, "" if number is None else f" {number}", f" in {function}" if function else ""]
+    return Stop(reason="breakpoint", detail="".join(words))
+
+
+def is_request(signal: str, was_interrupted: bool) -> bool:
+    """Whether a stop for that signal counts as requested. A debugger's interrupt may be SIGINT."""
+    return signal == "SIGSTOP" or (signal == "SIGINT" and was_interrupted)
 
 
 class RunControl(Protocol):

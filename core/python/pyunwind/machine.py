@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 MAX_NATIVE_FRAMES = 100_000
 # The first two arguments of a system call, on x86-64 and on aarch64.
 ARGUMENT_REGISTERS = (("rdi", "rsi"), ("x0", "x1"))
+THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
 # How debuggers stop a process for their own ends.
 DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")
 

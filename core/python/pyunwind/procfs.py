@@ -35,7 +35,12 @@ def is_held(pid: int) -> bool:
 
 
 def awaits_stop(pid: int, tid: int) -> bool:
-    return bool(int(status(pid, tid).get("SigPnd", "0"), 16) >> (signal.SIGSTOP - 1) & 1)
+    return mask_has(status(pid, tid).get("SigPnd", "0"), signal.SIGSTOP)
+
+
+def mask_has(mask: str, number: int) -> bool:
+    """Whether a row of a status file, such as SigBlk, holds that signal."""
+    return bool(int(mask, 16) >> (number - 1) & 1)
 
 
 def own_arguments() -> list[bytes]:

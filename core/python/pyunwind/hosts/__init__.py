@@ -1,0 +1,1 @@
+"""What the adapters must know of their debuggers, where that takes no debugger API."""

@@ -1,0 +1,30 @@
+"""Puts the commands in GDB's command table."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gdb
+from pyunwind_gdb_adapter import GdbDebugger
+
+from pyunwind.commands import COMMANDS
+from pyunwind.errors import CommandError
+
+
+def _register(command: Any) -> None:
+    class Registered(gdb.Command):  # type: ignore[misc]
+        __doc__ = f"{command.summary}\n{command.help_text()}".rstrip()
+
+        def invoke(self, argument: str, from_tty: bool) -> None:
+            self.dont_repeat()
+            try:
+                command.run(GdbDebugger(from_tty), argument)
+            except CommandError as error:
+                raise gdb.GdbError(str(error)) from None
+
+    Registered(command.name, gdb.COMMAND_STACK, gdb.COMPLETE_FILENAME)
+
+
+def register_commands() -> None:
+    for command in COMMANDS:
+        _register(command)
