@@ -1,4 +1,4 @@
-"""Puts the commands in GDB's command table."""
+"""Puts the commands, and their completion, in GDB's command table."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pyunwind_gdb_adapter import GdbDebugger
 
 from pyunwind.commands import COMMANDS
 from pyunwind.errors import CommandError
+from pyunwind.hosts.tab import gdb_matches
 
 
 def _register(command: Any) -> None:
@@ -22,7 +23,12 @@ def _register(command: Any) -> None:
             except CommandError as error:
                 raise gdb.GdbError(str(error)) from None
 
-    Registered(command.name, gdb.COMMAND_STACK, gdb.COMPLETE_FILENAME)
+        def complete(self, text: str, word: str | None) -> list[str]:
+            if word is None:  # GDB first asks without one, to learn where words break
+                return []
+            return gdb_matches(command, GdbDebugger(from_tty=False), text, word)
+
+    Registered(command.name, gdb.COMMAND_STACK)
 
 
 def register_commands() -> None:

@@ -59,6 +59,13 @@ def select_threads(
     )
 
 
+def word_for_name(name: str) -> str:
+    """The argument that selects the threads of that name."""
+    is_number = name.isascii() and name.isdigit()
+    is_mistakable = is_number or name in ("all", "") or name.startswith(("-", "name:"))
+    return f"name:{name}" if is_mistakable else name
+
+
 def _find(word: str, groups: dict[OsThread | int, list[PairedThread]]) -> list[OsThread | int]:
     found: list[OsThread | int]
     names = list(dict.fromkeys(t.state.name for group in groups.values() for t in group))

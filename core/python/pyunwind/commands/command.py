@@ -51,6 +51,10 @@ class Command(Generic[Host]):
         """Without the summary, which each debugger's `help` prints before it."""
         return self._parser.format_help()
 
+    def actions(self) -> list[argparse.Action]:
+        """The options and arguments, which argparse has no public way to list."""
+        return self._parser._actions
+
     def parse(self, arguments: str) -> argparse.Namespace:
         try:
             words = shlex.split(arguments)

@@ -18,6 +18,7 @@ from pyunwind.views.page import Page
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
+        "--output",
         dest="outputs",
         action="append",
         default=[],

@@ -67,7 +67,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         "--rate",
         type=_rate,
         default=_DEFAULT_RATE,
-        metavar="HZ",
+        metavar="HZ|max",
         help="ticks a second of running time, or max (default %(default).0f)",
     )
     stopping = parser.add_mutually_exclusive_group()

@@ -31,7 +31,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--tasks", action="store_true", help="also show every unfinished asyncio task")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, which folds nothing")
-    add("-o", dest="output", metavar="FILE", help="write to FILE instead")
+    add("-o", "--output", dest="output", metavar="FILE", help="write to FILE instead")
 
 
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
