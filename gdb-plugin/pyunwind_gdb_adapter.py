@@ -13,6 +13,7 @@ from pyunwind_gdb_query import QUESTIONS
 
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
+from pyunwind.hosts import gdb_options
 
 
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:
@@ -88,6 +89,8 @@ class GdbDebugger:
     def terminal_width(self) -> int | None:
         redirected = gdb.parameter("logging enabled") and gdb.parameter("logging redirect")
         if not self._from_tty or redirected or not os.isatty(1):
+            return None
+        if gdb_options.has_mi():  # which a front end may put on a terminal too
             return None
         return os.get_terminal_size(1).columns or 80
 

@@ -37,7 +37,7 @@ def _restore(setting: str, value: str) -> None:
         execute(f"set {setting} {value}")
 
 
-def catch(cleanup: contextlib.ExitStack, signals: str) -> None:
+def catch(cleanup: contextlib.ExitStack, signals: str) -> gdb.Breakpoint:
     """Makes GDB stop for signals in silence.
 
     Only a catchpoint does: the notice of a signal escapes both `to_string` and the settings.
@@ -47,6 +47,7 @@ def catch(cleanup: contextlib.ExitStack, signals: str) -> None:
     catchpoint = gdb.breakpoints()[-1]
     cleanup.callback(catchpoint.delete)
     catchpoint.silent = True
+    return catchpoint
 
 
 def select(thread: gdb.InferiorThread | None) -> None:

@@ -13,7 +13,8 @@ from pyunwind_gdb_query import QUESTIONS, ask, execute
 
 from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.errors import CommandError
-from pyunwind.hosts import stubs, supervision
+from pyunwind.hosts import gdb_options, stubs, supervision
+from pyunwind.signaller import send_stop
 
 _LATE_INTERRUPT_ATTEMPTS = 4
 _LAST_HIT = ("_hit_bpnum", "_hit_locno")  # variables that our catchpoint would overwrite
@@ -22,7 +23,9 @@ _SWITCH_NOTICE = re.compile(r"^\[Switching to .*\]\n", re.MULTILINE)
 
 def _continue() -> None:
     """No setting silences the notice of a change of thread, so it is taken out of the output."""
-    if said := _SWITCH_NOTICE.sub("", execute("continue")):
+    if gdb_options.has_mi():
+        gdb.execute("continue")  # GDB 18 would capture MI's own records with the output
+    elif said := _SWITCH_NOTICE.sub("", execute("continue")):
         gdb.write(said)
 
 
@@ -40,7 +43,7 @@ class GdbControl:
         expects_sigint = not is_local or (
             QUESTIONS.stops_for("SIGINT") and not inferior.was_attached
         )
-        catch(cleanup, "SIGSTOP SIGINT" if expects_sigint else "SIGSTOP")
+        self._catchpoint = catch(cleanup, "SIGSTOP SIGINT" if expects_sigint else "SIGSTOP")
         self._event: Any = None
         self._running = False
         self._asked = False
@@ -76,7 +79,28 @@ class GdbControl:
         self._replaced |= event.progspace == self._inferior.progspace
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
-        supervision.work_here(work, watch, must_end=lambda: self._replaced)
+        def work_and_report() -> None:
+            work()
+            if self.is_local and not self._has_ended and gdb_options.has_mi():
+                self._stop_aloud()
+
+        supervision.work_here(work_and_report, watch, must_end=lambda: self._replaced)
+
+    def _stop_aloud(self) -> None:
+        """MI reports a silent stop with no reason, thread or frame, all of which front ends want.
+
+        So one thread takes one more SIGSTOP, before it can run an instruction.
+        """
+        if not QUESTIONS.stops_for("SIGSTOP"):
+            return
+        self._catchpoint.enabled = False
+        select(self._home)
+        send_stop(self._inferior.pid)
+        for _ in range(_LATE_INTERRUPT_ATTEMPTS):  # GDB may be holding an older event
+            with self.aside(gdb.selected_thread().ptid[1]):
+                stop = self.resume()
+            if stop.requested or stop.reason in ("exit", "error"):
+                break
 
     def resume(self) -> Stop:
         self._event = None
