@@ -36,6 +36,10 @@ def _intercept(cleanup: contextlib.ExitStack, signals: lldb.SBUnixSignals, numbe
     signals.SetShouldSuppress(number, True)
 
 
+def _was_sent_by_kill(thread: lldb.SBThread) -> bool:
+    return not thread.GetSiginfo().GetChildMemberWithName("si_code").GetValueAsSigned(-1)
+
+
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
         self._pid = process.GetProcessID()
@@ -121,6 +125,8 @@ class LldbControl:
             function = thread.GetFrameAtIndex(0).GetFunctionName()
             kind = "breakpoint" if reason == lldb.eStopReasonBreakpoint else "watchpoint"
             return stop_at(kind, thread.GetStopReasonDataAtIndex(0), function)
+        if reason == lldb.eStopReasonTrace and _was_sent_by_kill(thread):
+            return Stop(reason="signal", detail="SIGTRAP")  # which lldb-server takes for a step
         if reason in _CRASHES:
             return Stop(reason="signal", detail=thread.GetStopDescription(256))
         return Stop(reason="exec") if reason == lldb.eStopReasonExec else Stop()

@@ -20,7 +20,7 @@ _PN_XNUM = 0xFFFF
 _MAX_SEGMENTS = 1 << 22
 
 
-def _segments(file: BinaryIO) -> Iterator[tuple[int, ...]]:
+def segments(file: BinaryIO) -> Iterator[tuple[int, ...]]:
     identity, table, count = _HEADER.unpack(file.read(_HEADER.size))
     if identity != _ELF64_LITTLE_ENDIAN:
         return
@@ -57,7 +57,7 @@ class CoreGaps:
 
     def _survey(self, file: BinaryIO) -> None:
         length = whole = os.fstat(file.fileno()).st_size
-        for kind, flags, offset, address, stored, size in _segments(file):
+        for kind, flags, offset, address, stored, size in segments(file):
             whole = max(whole, offset + stored if stored else 0)
             kept = min(stored, max(0, length - offset))
             # Constant data that was left out on purpose is still right in its own file.

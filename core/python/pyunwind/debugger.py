@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, ContextManager, NamedTuple, Protocol
+from typing import Callable, ContextManager, NamedTuple, Protocol, runtime_checkable
 
 from pyunwind.machine import Machine
 
@@ -126,3 +126,17 @@ class Debugger(Console, Protocol):
 
         Leaving the context restores whatever the Target's methods changed.
         """
+
+
+@runtime_checkable
+class Shell(Protocol):
+    """What the launcher's Debugger has besides. It runs one command, and ends with a status."""
+
+    def progress_descriptor(self) -> int:
+        """The terminal, which is not at descriptor 1 while the debugger holds the target."""
+
+    def note_incomplete(self) -> None:
+        """Some of the stacks that were asked for could not be read whole."""
+
+    def note_ending(self, ended_by: str, detail: str | None) -> None:
+        """Why a sampling run ended. The target is still at that stop."""

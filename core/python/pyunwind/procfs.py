@@ -34,6 +34,11 @@ def is_held(pid: int) -> bool:
     return status(pid).get("State", "").startswith("t")
 
 
+def is_stopped(pid: int) -> bool:
+    """By a signal, and not by a debugger."""
+    return status(pid).get("State", "").startswith("T")
+
+
 def awaits_stop(pid: int, tid: int) -> bool:
     return mask_has(status(pid, tid).get("SigPnd", "0"), signal.SIGSTOP)
 

@@ -6,6 +6,8 @@ import contextlib
 import os
 import time
 
+from pyunwind.debugger import Console, Shell
+
 _QUIET_SECONDS = 1.5  # a default run ends before this
 _REFRESH_SECONDS = 0.25
 
@@ -13,8 +15,9 @@ _REFRESH_SECONDS = 0.25
 class ProgressLine:
     """It writes straight to the terminal, since the debugger's console is busy or held back."""
 
-    def __init__(self, width: int | None, ticks: int | None, seconds: float | None) -> None:
-        self._width = width or 0
+    def __init__(self, console: Console, ticks: int | None, seconds: float | None) -> None:
+        self._width = console.terminal_width() or 0
+        self._descriptor = console.progress_descriptor() if isinstance(console, Shell) else 1
         self._of_ticks = f" of {ticks:,}" if ticks else ""
         self._of_seconds = f" of {seconds:g}" if seconds else ""
         self._started = time.monotonic()
@@ -42,5 +45,5 @@ class ProgressLine:
             # The extra blanks cover a "^C" that the terminal has echoed. The cursor ends after the
             # text, so that what the target or the debugger prints does not land on top of it.
             blanks = " " * min(len(self._shown) + 2, self._width - 1)
-            os.write(1, f"\r{blanks}\r{text}".encode())
+            os.write(self._descriptor, f"\r{blanks}\r{text}".encode())
         self._shown = text

@@ -197,13 +197,13 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         request_stop = (signaller or control).request_stop
         sampler = Sampler(runtime, options, request_stop)
         cleanup.callback(sampler.close)
-        progress = ProgressLine(console.terminal_width(), plan.ticks, plan.seconds)
+        progress = ProgressLine(console, plan.ticks, plan.seconds)
         cleanup.callback(progress.erase)
         ids = ProfileIds(target, control.is_local)
 
         def watch(must_end: bool) -> None:
             ids.look()
-            if must_end:
+            if must_end or console.interrupted():
                 sampler.interrupt()
             if progress.is_due():
                 progress.show(*sampler.progress())

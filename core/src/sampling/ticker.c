@@ -179,6 +179,7 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
 
 bool pyu_ticker_record(pyu_ticker *ticker, uint64_t nanoseconds, pyu_error *error) {
     pyu_roster *roster = &ticker->roster;
+    ticker->heap.reader.may_cancel = false; /* or the profile holds a tick that was not counted */
     pyu_roster_advance(roster, nanoseconds);
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];

@@ -30,10 +30,14 @@ class Command(Generic[Host]):
         details: str,
         add_options: Callable[[argparse.ArgumentParser], None],
         execute: Callable[[Host, argparse.Namespace], None],
+        check: Callable[[argparse.Namespace], None] = lambda options: None,
     ) -> None:
+        """`check` refuses options that do not go together. It touches no file and no target."""
         self.name = name
         self.summary = summary
-        self._execute = execute
+        self.add_options = add_options
+        self.execute = execute
+        self.check = check
         self._parser = _Parser(
             prog=name,
             usage=f"{name} {usage}".strip(),
@@ -71,7 +75,8 @@ class Command(Generic[Host]):
             if options.help:
                 debugger.write(f"{self.summary}\n\n{self.help_text()}")
             else:
-                self._execute(debugger, options)
+                self.check(options)
+                self.execute(debugger, options)
         except (Exception, KeyboardInterrupt) as error:
             style = Style(encoding=console_encoding())
             lines = explain(error).split("\n")

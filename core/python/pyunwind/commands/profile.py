@@ -7,7 +7,7 @@ import shlex
 
 from pyunwind import last_profile
 from pyunwind.commands.command import Command, console_style, positive_integer
-from pyunwind.commands.profile_files import ProfileFiles, add_output_options
+from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.costs import sample_count
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
@@ -43,6 +43,7 @@ def _check(options: argparse.Namespace) -> None:
         )
     if options.tree and options.sort == "self":
         raise CommandError("A tree is always in the order of its totals.\nLeave out --sort.")
+    check_output_options(options, is_diff=options.diff is not None)
 
 
 def _about(profile: Profile, name: str | None) -> str:
@@ -108,7 +109,6 @@ def _baseline(
 
 
 def _execute(console: Console, options: argparse.Namespace) -> None:
-    _check(options)
     page = Page(console_style(console), console.terminal_width())
     with ProfileFiles(options, is_diff=options.diff is not None) as files:
         if options.file is None:
@@ -148,4 +148,5 @@ COMMAND = Command(
     ),
     add_options=_add_options,
     execute=_execute,
+    check=_check,
 )

@@ -30,6 +30,16 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def check_output_options(options: argparse.Namespace, is_diff: bool = False) -> None:
+    choose_formats(options.outputs, options.format, is_diff)
+
+
+class UnsavedProfile(CommandError):
+    def __init__(self, cause: str, command: str) -> None:
+        super().__init__(f"{cause}\nThe profile can still be saved, with `{command} -o FILE`.")
+        self.cause = cause
+
+
 class Saved:
     """What became of the files."""
 
@@ -45,10 +55,7 @@ class Saved:
     def raise_failures(self, command: str) -> None:
         """`command` is the one that would export the same profile."""
         if self.failures:
-            raise CommandError(
-                f"{' '.join(self.failures)}\n"
-                f"The profile can still be saved, with `{command} -o FILE`."
-            )
+            raise UnsavedProfile(" ".join(self.failures), command)
 
 
 class ProfileFiles:

@@ -10,8 +10,8 @@ from typing import Callable
 from pyunwind import last_profile, sampling
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
-from pyunwind.commands.profile_files import ProfileFiles, add_output_options
-from pyunwind.debugger import Debugger, Target
+from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
+from pyunwind.debugger import Debugger, Shell, Target
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.native.runtime import Runtime, open_runtime
@@ -126,6 +126,12 @@ def _chosen_tasks(options: argparse.Namespace) -> str | None:
     return choice
 
 
+def _check(options: argparse.Namespace) -> None:
+    check_native_options(options)
+    check_output_options(options)
+    _chosen_tasks(options)
+
+
 def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInfo, Outcome]:
     has_other_end = options.duration or options.until_stop
     with debugger.target() as target:
@@ -149,11 +155,12 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             origin = None if runtime.process is None else Origin.of(target.kind.pid)
             outcome = sampling.run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
+            if isinstance(debugger, Shell):
+                debugger.note_ending(outcome.ended_by, outcome.detail)
             return runtime.info, outcome
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
-    check_native_options(options)
     with ProfileFiles(options) as files:
         info, outcome = _sample(debugger, options)
         saved = files.save(debugger, outcome.profile)
@@ -182,4 +189,5 @@ COMMAND = Command(
     ),
     add_options=_add_options,
     execute=_execute,
+    check=_check,
 )

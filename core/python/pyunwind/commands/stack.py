@@ -8,14 +8,15 @@ from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
-from pyunwind.debugger import Debugger
+from pyunwind.debugger import Debugger, Shell
 from pyunwind.gil_waiters import mark_gil_waiters
+from pyunwind.model import Snapshot
 from pyunwind.native.runtime import open_runtime
 from pyunwind.native.snapshot import take_snapshot
-from pyunwind.native.tasks import take_tasks
+from pyunwind.native.tasks import Tasks, take_tasks
 from pyunwind.native_frames import NativeFrames
 from pyunwind.output import OutputFile
-from pyunwind.selection import select_threads
+from pyunwind.selection import Selection, select_threads
 from pyunwind.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.stack_json import render_json
@@ -34,6 +35,13 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", dest="output", metavar="FILE", help="write to FILE instead")
 
 
+def _is_incomplete(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> bool:
+    problems = [snapshot.problem, *(thread.state.problem for thread in selection.threads)]
+    if tasks:
+        problems += [tasks.problem, *(task.problem for task in tasks.tasks)]
+    return any(problems)
+
+
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
@@ -49,6 +57,8 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
         if options.native:
             native = NativeFrames(snapshot, machine, info.address, options.plumbing)
             selection = native.add_to(selection, debugger)
+    if isinstance(debugger, Shell) and _is_incomplete(snapshot, selection, tasks):
+        debugger.note_incomplete()
     if options.json:
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
         return render_json(info, snapshot, selection, options.limit, more)
@@ -60,7 +70,6 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
-    check_native_options(options)
     if options.output is None:
         for text in _render(debugger, options, console_style(debugger)):
             debugger.write(text)
@@ -83,4 +92,5 @@ COMMAND = Command(
     ),
     add_options=_add_options,
     execute=_execute,
+    check=check_native_options,
 )

@@ -1,0 +1,1 @@
+"""PREFIX/bin/pyunwind: the commands from a shell."""

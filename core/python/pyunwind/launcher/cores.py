@@ -1,0 +1,77 @@
+"""Opens the core and the executable that the user named, before any debugger sees them."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from typing import BinaryIO, NamedTuple
+
+from pyunwind.errors import CommandError, reason_of
+from pyunwind.launcher.core_notes import named_executable
+from pyunwind.launcher.unpacking import packing_of, unpack
+from pyunwind.regular_files import open_regular
+
+_HEAD_BYTES = 18  # up to an ELF file's type
+_ELF, _MINIDUMP = b"\x7fELF", b"MDMP"
+_ORDER = "Give the core first, then its executable."
+
+
+class Core(NamedTuple):
+    file: BinaryIO
+    executable: str | None  # an absolute path
+    is_minidump: bool
+
+
+def _is_core(head: bytes) -> bool:
+    is_elf_core = head.startswith(_ELF) and head[16:18] in (b"\4\0", b"\0\4")
+    return is_elf_core or head.startswith(_MINIDUMP)
+
+
+def _open(name: str, if_missing: str, if_odd: str) -> BinaryIO:
+    try:
+        return open_regular(name)
+    except FileNotFoundError as error:
+        cause, advice = reason_of(error), if_missing
+    except OSError as error:
+        cause, advice = reason_of(error), "Check the file's name and permissions."
+    except ValueError as error:
+        cause, advice = reason_of(error), if_odd
+    raise CommandError(f"Cannot read {name!r}: {cause}.\n{advice}")
+
+
+def _executable(name: str) -> str:
+    path = name if os.path.exists(name) else shutil.which(name) or name
+    leave_out = "Give the program that the core is of, or leave it out."
+    with _open(path, "Check the executable's name. For a thread, use --thread.", leave_out) as file:
+        head = file.read(_HEAD_BYTES)
+    if _is_core(head) or not head.startswith(_ELF):
+        raise CommandError(f"{path!r} is not an ELF executable.\n{leave_out}")
+    return os.path.realpath(path)
+
+
+def _require_core(name: str, head: bytes, is_packed: bool) -> None:
+    if _is_core(head):
+        return
+    if is_packed:
+        cause, advice = "does not unpack to a core file", "If it is an archive, extract the core."
+    elif head.startswith(_ELF):
+        cause, advice = "is a program, not a core file", _ORDER
+    else:
+        cause = "is not a core file"
+        advice = "Give one, as it is or compressed with zstd, lz4, xz or gzip, or give -p PID."
+    raise CommandError(f"{name!r} {cause}.\n{advice}")
+
+
+def open_core(name: str, executable: str | None) -> Core:
+    if_missing = f"For a process, write -p {name}." if name.isdigit() else "Check the core's name."
+    file = _open(name, if_missing, "Save the whole core in a file, and give that.")
+    head = file.read(_HEAD_BYTES)
+    packing = packing_of(head)
+    if not packing:
+        _require_core(name, head, is_packed=False)
+    program = None if executable is None else _executable(executable)
+    if packing:
+        file = unpack(name, file, packing, lambda start: _require_core(name, start, is_packed=True))
+        head = os.pread(file.fileno(), _HEAD_BYTES, 0)
+        _require_core(name, head, is_packed=True)
+    return Core(file, program or named_executable(file), head.startswith(_MINIDUMP))

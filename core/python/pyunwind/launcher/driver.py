@@ -1,0 +1,160 @@
+"""The launcher's part inside the debugger: holds the target only while the command reads it."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+import select
+import signal
+from typing import Iterator, Protocol
+
+from pyunwind import procfs
+from pyunwind.debugger import Target, raise_if_interrupted
+from pyunwind.errors import CommandError
+from pyunwind.launcher import arguments, refusals, running
+from pyunwind.launcher.console import ShellConsole, complain, events, has_no_reader
+from pyunwind.launcher.interruptions import ENDING_SIGNALS
+from pyunwind.launcher.job import JOB_VARIABLE, Job, Stage, path_of
+from pyunwind.launcher.status import Result, Status
+
+# Only these two kinds end a sampling run. All other signals pass to the target unseen.
+CRASHES = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
+# A debugger undoes or swallows these, so they are sent again once it has left.
+WITHHELD = ("SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGTRAP")
+
+
+class Refused(Exception):
+    """The debugger's own words on why it cannot open the target."""
+
+
+class Backend(Protocol):
+    """What a debugger's shell module supplies."""
+
+    def attach(self, pid: int, was_stopped: bool) -> None:
+        """Also lets all signals but CRASHES and WITHHELD pass. Raises Refused."""
+
+    def open_core(self, path: str, executable: str | None) -> None:
+        """Raises Refused."""
+
+    def target(self) -> Target: ...
+
+    def stop_senders(self) -> list[int]:
+        """The sender of each SIGSTOP that a thread is stopped for; 0 if it has none."""
+
+    def detach(self) -> None:
+        """Delivers the signals that threads are stopped for, except WITHHELD."""
+
+
+def _redirect(stdout: int, stderr: int) -> None:
+    os.dup2(stdout, 1)
+    os.dup2(stderr, 2)
+
+
+class _Driver(ShellConsole):
+    """A Debugger and a Shell.
+
+    Descriptors 1 and 2 are the shell's while the command opens its files, for `-o /dev/stdout`.
+    Then they lead to a log for good, since LLDB prints its notices whenever it likes.
+    """
+
+    def __init__(self, backend: Backend, job: Job, options: argparse.Namespace) -> None:
+        self._backend = backend
+        self._job = job
+        self._options = options
+        self._log = os.dup(2)
+        _redirect(job.stdout, job.stderr)
+        super().__init__(options, job.stdout, job.stderr)
+        self._is_asked = False
+        self._has_sampled = False  # after which only a new request ends the saving
+        # A run that writes files is worth finishing even if no one reads its table.
+        self._needs_reader = job.words[0] == "sample" and not options.outputs
+        self._withheld: str | None = None
+        self.result = Result(Status.SUCCESS)  # if the command itself succeeds
+
+    def hush(self) -> None:
+        _redirect(self._log, self._log)
+
+    @contextlib.contextmanager
+    def target(self) -> Iterator[Target]:
+        self.hush()
+        raise_if_interrupted(self)
+        with contextlib.ExitStack() as cleanup:
+            if self._job.core is None:
+                self._attach()
+                cleanup.callback(self._detach)
+            else:
+                self._open_core(self._job.core)
+            raise_if_interrupted(self)
+            yield self._backend.target()
+
+    def _attach(self) -> None:
+        try:
+            self._backend.attach(self._options.pid, self._job.was_stopped)
+        except Refused as refusal:
+            raise CommandError(refusals.explain_refusal(self._options.pid, str(refusal))) from None
+
+    def _open_core(self, descriptor: int) -> None:
+        try:
+            self._backend.open_core(path_of(descriptor), self._job.executable)
+        except Refused as refusal:
+            reason = " ".join(str(refusal).replace(path_of(descriptor), "it").split()).rstrip(".")
+            raise CommandError(
+                f"The debugger cannot open {self._options.core!r} ({reason}).\n"
+                "Check that the core is whole, or try the other debugger with --debugger."
+            ) from None
+
+    def _detach(self) -> None:
+        self._backend.detach()
+        if self._withheld:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self._options.pid, signal.Signals[self._withheld])
+        self._job.report(Stage.RELEASED)
+
+    def interrupted(self) -> bool:
+        if events(self._job.requests, select.POLLIN):
+            self._is_asked |= bool(os.read(self._job.requests, 1)) or not self._has_sampled
+        if not self._has_sampled:
+            self._is_asked |= not signal.sigpending().isdisjoint(ENDING_SIGNALS)
+            self._is_asked |= self._needs_reader and has_no_reader(self._job.stdout)
+        return self._is_asked
+
+    def progress_descriptor(self) -> int:
+        return self.descriptor
+
+    def note_incomplete(self) -> None:
+        self.result = Result(Status.INCOMPLETE)
+
+    def note_ending(self, ended_by: str, detail: str | None) -> None:
+        pid = self._options.pid
+        self.interrupted()  # takes up a request that came too late to end the run
+        self._is_asked, self._has_sampled = False, True
+        if ended_by == "breakpoint":  # the launcher sets none, so the trap is the target's own
+            ended_by, detail = "signal", "SIGTRAP"
+        if ended_by == "interrupt":
+            self.result = Result(Status.INTERRUPTED)
+        elif ended_by == "signal" and detail in (*CRASHES, "SIGTRAP"):
+            self.result = Result(Status.CRASHED, f"Process {pid} received {detail}.")
+        elif ended_by in ("signal", "error"):
+            self.result = Result(Status.INCOMPLETE)
+        if ended_by == "signal" and detail in WITHHELD:
+            own = {0, os.getpid(), procfs.tracer(pid)}
+            # To mistake the debugger's SIGSTOP for another's would leave the target frozen.
+            if detail != "SIGSTOP" or not own.issuperset(self._backend.stop_senders()):
+                self._withheld = detail
+
+
+def drive(backend: Backend) -> None:
+    job = Job.decode(os.environ[JOB_VARIABLE])
+    job.report(Stage.STARTED)
+    os.fchdir(job.folder)
+    command, options = arguments.parse(job.words)
+    driver = _Driver(backend, job, options)
+    result = running.run_command(command, driver, options)
+    driver.hush()
+    if result.status == Status.SUCCESS:
+        result = driver.result
+    elif result == Result(Status.INTERRUPTED) and has_no_reader(job.stdout):
+        result = Result(Status.PIPE_CLOSED)
+    complain(result.message, job.stderr)
+    job.report(Stage.FINISHED, result.status)

@@ -1,0 +1,61 @@
+"""What the launcher and the driver in the debugger tell each other."""
+
+from __future__ import annotations
+
+import enum
+import json
+import os
+from typing import Any, Callable, NamedTuple
+
+JOB_VARIABLE = "PYUNWIND_JOB"
+TREE_VARIABLE = "PYUNWIND_TREE"
+
+
+def path_of(descriptor: int) -> str:
+    """A name that needs no quoting, in any process that has inherited the descriptor."""
+    return f"/proc/self/fd/{descriptor}"
+
+
+class Stage(enum.IntEnum):
+    """How far the driver has come."""
+
+    UNSTARTED = 0
+    STARTED = 1
+    RELEASED = 2  # the process is free again
+    FINISHED = 3
+
+
+class Job(NamedTuple):
+    words: list[str]  # the launcher's arguments, which the driver parses again
+    executable: str | None
+    was_stopped: bool
+    # The rest are descriptors.
+    core: int | None
+    folder: int
+    stdout: int
+    stderr: int
+    requests: int  # a byte asks the driver to end, and so does the launcher's death
+    progress: int  # two bytes: the Stage, and the exit status
+
+    def descriptors(self) -> list[int]:
+        given = (self.core, self.folder, self.stdout, self.stderr, self.requests, self.progress)
+        return [each for each in given if each is not None]
+
+    def report(self, stage: Stage, status: int = 0) -> None:
+        os.pwrite(self.progress, bytes([stage, status]), 0)
+
+    def reported(self) -> tuple[Stage, int]:
+        stage, status = os.pread(self.progress, 2, 0) or bytes(2)
+        return Stage(stage), status
+
+    def encode(self) -> str:
+        # Names travel as bytes, since the two Pythons may decode them differently.
+        return json.dumps(self._with_names(lambda name: os.fsencode(name).hex()))
+
+    @staticmethod
+    def decode(text: str) -> Job:
+        return Job(*json.loads(text))._with_names(lambda name: os.fsdecode(bytes.fromhex(name)))
+
+    def _with_names(self, convert: Callable[[str], Any]) -> Job:
+        executable = self.executable and convert(self.executable)
+        return self._replace(words=list(map(convert, self.words)), executable=executable)

@@ -1,0 +1,61 @@
+"""Prepares a process or a core, and tries debuggers on it until one can run the command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from pyunwind import procfs
+from pyunwind.errors import CommandError
+from pyunwind.launcher import cores, debuggers, refusals
+from pyunwind.launcher.interruptions import Interruptions
+from pyunwind.launcher.job import Job, Stage
+from pyunwind.launcher.status import Result, Status
+from pyunwind.launcher.supervision import Supervisor
+
+
+def run(
+    tree: str, words: list[str], options: argparse.Namespace, interruptions: Interruptions
+) -> Result:
+    """The descriptors that it opens last as long as the launcher."""
+    pid = options.pid
+    if pid is not None:
+        refusals.check_attachable(pid, must_run=words[0] == "sample")
+    programs = debuggers.candidates(options.debugger)
+    core = cores.open_core(options.core, options.executable) if pid is None else None
+    if core and core.is_minidump:
+        programs = [program for program in programs if program.kind == "lldb"]
+        if not programs:
+            raise CommandError(
+                f"{options.core!r} is a minidump, which GDB cannot open.\n"
+                "Install LLDB, or use --debugger lldb."
+            )
+    requests, pipe = os.pipe()
+    job = Job(
+        words,
+        executable=core.executable if core else None,
+        was_stopped=pid is not None and procfs.is_stopped(pid),
+        core=core.file.fileno() if core else None,
+        folder=os.open(os.curdir, os.O_PATH),
+        stdout=os.dup(1),
+        stderr=os.dup(2),
+        requests=requests,
+        progress=os.memfd_create("pyunwind-progress"),
+    )
+    supervisor = Supervisor(job, pid, interruptions, pipe)
+    unusable = []
+    for program in programs:
+        line = program.command_line(getattr(options, "native", False), job.executable)
+        last_words = supervisor.run(line, tree)
+        stage, status = job.reported()
+        if stage == Stage.FINISHED:
+            return Result(status)
+        if interruptions.requests:
+            return Result(Status.INTERRUPTED)
+        if stage != Stage.UNSTARTED:
+            raise CommandError(
+                f"{program.path} ended before the command did ({last_words}).\n"
+                f"Try again, or use --debugger {'lldb' if program.kind == 'gdb' else 'gdb'}."
+            )
+        unusable.append(f"{program.path} cannot run pyunwind's Python ({last_words})")
+    raise CommandError(f"{unusable[0]}.\n{debuggers.INSTALL}")

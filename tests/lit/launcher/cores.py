@@ -1,0 +1,38 @@
+# `pyunwind stack CORE` takes any name, finds the executable, and unpacks a compressed core to a
+# file that is never left behind.
+# PYTHONS: system
+# REQUIRES: kernel-cores
+import os
+import shutil
+import subprocess
+
+from harness import matrix
+from harness.launcher import ODD_NAME, Launcher
+from harness.target import Target
+
+launcher = Launcher()
+with Target("service.py") as target:
+    core = target.dump_core().rename(ODD_NAME)
+    program = shutil.copy(target.executable, os.fsdecode(os.fsencode(ODD_NAME) + b"\xff"))
+
+    shown = launcher.run("stack", "--limit", "2", "--", core, program, "request handler")
+    assert (
+        shown.startswith("Thread 1 received SIGABRT")
+        and "#1  Pool.take at" in shown
+        and "walk" not in shown
+    )
+    shown = launcher.run("stack", f"./{core}", "--native", "--thread", "holder")
+    assert shown.index("pause in libc") < shown.index("_hold at") and "#?" not in shown
+
+    for tool in {"gdb": ("zstd", "xz"), "lldb": ("lz4", "gzip")}[matrix.this_debugger()]:
+        with open(core, "rb") as source, open("packed", "wb") as packed:
+            subprocess.run([tool, "-1", "-c"], stdin=source, stdout=packed, check=True)
+        launcher.assert_stacks_match(target, "packed")
+        os.truncate("packed", os.path.getsize("packed") // 2)
+        assert f"is a damaged {tool} file" in launcher.fail("stack", "packed")
+    assert os.listdir(launcher.temporary) == []
+
+    os.truncate(core, os.path.getsize(core) - (1 << 20))  # which loses the main thread's C stack
+    assert "incomplete" in launcher.run("stack", "--json", "--", core, status=3)
+    os.truncate(core, 100)
+    assert "The debugger cannot open" in launcher.fail("stack", "--", core)

@@ -1,0 +1,41 @@
+# `pyunwind sample` writes profiles that `pyunwind profile` shows without a debugger. A profile that
+# cannot be written is not lost.
+# PYTHONS: system
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from harness.launcher import ODD_NAME, Launcher, assert_runs_free
+from harness.profiles import assert_busy_profile
+from harness.target import Target
+
+launcher = Launcher()
+with Target("busy.py") as target:
+    file = f"./{ODD_NAME}.folded"
+    summary = launcher.json("sample", "-p", target.pid, "50", "-o", file)
+    assert (summary["ticks"], summary["ended_by"]) == (50, "count")
+    assert_busy_profile(summary, file)
+    assert_runs_free(target)
+
+    words = ("sample", "-p", target.pid, "50", "--format", "folded", "-o")
+    ended = launcher.attempt(*words, "/dev/stdout")
+    assert ended.status == 0 and "hottest line" in ended.errors
+    assert {line.split(";")[0] for line in ended.output.splitlines()} == {"MainThread", "idler"}
+
+    ended = launcher.attempt(*words, "/dev/full")
+    assert ended.status == 1 and "no space" in ended.errors
+    _, _, rescued, _, _ = shlex.split(ended.errors.split("`")[1])
+
+    sampling = launcher.start_sampling(target)
+    target.send("exit")
+    ended = launcher.finish(sampling)
+    assert (ended.status, ended.errors) == (0, "") and "hot " in ended.output
+
+os.mkdir("bare")
+Path("bare/python3").symlink_to(sys.executable)
+launcher.environment["PATH"] = str(Path("bare").absolute())
+for path in (file, rescued):
+    assert "hot " in launcher.run("profile", path)
+launcher.debugger = None
+assert "There is no gdb or lldb on PATH" in launcher.fail("stack", "-p", os.getpid())

@@ -1,0 +1,58 @@
+# The signals that a process gets while the launcher holds it take effect, once each.
+# PYTHONS: system
+import json
+import signal
+
+from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of, wait_until
+from harness.process import WAIT_SECONDS
+from harness.target import Target
+
+ANSWER = "answer main 0"
+
+
+def report(target):
+    target.send("report main 0")
+    return target.receive()
+
+
+launcher = Launcher()
+with Target("lively.py") as target:
+    target.send("keep-signal main 0")
+    launcher.run("stack", "-p", target.pid)
+    summary = launcher.json("sample", "-p", target.pid, "30", "--blocking")
+    assert summary["ended_by"] == "count"
+    counts = report(target)
+    assert counts["signals"] == [signal.SIGUSR1] * counts["done"] != [], counts
+
+    # A debugger would take SIGINT for its own.
+    stack = launcher.start("stack", "-p", target.pid)
+    wait_until(lambda: tracer_of(target.pid) or stack.poll() is not None)
+    target.process.send_signal(signal.SIGINT)
+    assert launcher.finish(stack).status == 0
+    sampling = launcher.start_sampling(target, "--json", order=ANSWER)
+    assert report(target)["signals"] == [signal.SIGINT]
+    target.process.send_signal(signal.SIGINT)
+    received = []
+    wait_until(lambda: received.extend(report(target)["signals"]) or received)
+
+    target.process.send_signal(signal.SIGSTOP)
+    ended = launcher.finish(sampling)
+    assert (ended.status, json.loads(ended.output)["detail"]) == (3, "SIGSTOP")
+    wait_until(lambda: status_of(target.pid, "State") == "T")
+    target.process.send_signal(signal.SIGCONT)
+    assert_runs_free(target, ANSWER)
+    assert received + report(target)["signals"] == [signal.SIGINT]
+
+for number in (signal.SIGSEGV, signal.SIGTRAP):
+    with Target("lively.py") as target:
+        sampling = launcher.start_sampling(target, order=ANSWER)
+        if number == signal.SIGSEGV:
+            target.send("crash worker 0")
+        else:
+            target.process.send_signal(number)
+        ended = launcher.finish(sampling)
+        assert (ended.status, ended.errors) == (
+            4,
+            f"Process {target.pid} received {number.name}.\n",
+        )
+        assert target.process.wait(WAIT_SECONDS) == -number
