@@ -1,7 +1,5 @@
 #include "sampling/task_stacks.h"
 
-enum { MAX_LINEAGE = 1000 };
-
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_roster *roster, pyu_error *error) {
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
@@ -21,8 +19,9 @@ static pyu_fault trace_lineage(pyu_task_stacks *stacks, uint32_t index) {
         }
         if (task->problem != PYU_NONE)
             return PYU_FAULT_UNREADABLE;
-        if (stacks->lineage.count == MAX_LINEAGE || !PYU_PUSH(stacks->lineage, index))
+        if (stacks->lineage.count == PYU_COUNT_OF(stacks->lineage.items))
             return PYU_FAULT_TOO_DEEP;
+        stacks->lineage.items[stacks->lineage.count++] = index;
         if (!task->awaiter_count)
             return PYU_FAULT_NONE;
         index = graph->awaiters.items[task->first_awaiter];
@@ -175,5 +174,4 @@ void pyu_task_stacks_free(pyu_task_stacks *stacks) {
     pyu_interner_free(&stacks->names);
     free(stacks->stack.frames.items);
     free(stacks->label.items);
-    free(stacks->lineage.items);
 }

@@ -6,6 +6,8 @@
 #include "sampling/ticker.h"
 #include "tasks/graph.h"
 
+enum { PYU_MAX_LINEAGE = 1000 };
+
 /* Set the graph's `sites` and the choice, and zero the rest. */
 typedef struct pyu_task_stacks {
     pyu_task_graph graph;
@@ -13,7 +15,10 @@ typedef struct pyu_task_stacks {
     pyu_interner names; /* of this tick's tasks: a profile must not grow with each new one */
     pyu_stack stack;
     pyu_bytes label;
-    PYU_ARRAY(uint32_t) lineage;
+    struct {
+        uint32_t items[PYU_MAX_LINEAGE];
+        size_t count;
+    } lineage;
 } pyu_task_stacks;
 
 /* Reads the tasks of a stopped target. Only a fatal error fails. */

@@ -1,39 +1,42 @@
 #include "stacks/anchors.h"
 
 /* In 3.10 each frame has a C frame. In 3.11 a C frame names the innermost frame that it runs. */
-static void follow_cframes(pyu_anchoring *anchoring, pyu_walker *walker,
-                           const pyu_thread_state *thread, const pyu_raw_frame *frame) {
+static bool follow_cframes(pyu_anchoring *anchoring, pyu_walker *walker,
+                           const pyu_thread_state *thread, const pyu_raw_frame *frame,
+                           pyu_error *error) {
     const pyu_layout *layout = walker->sites->heap->layout;
     bool names_frame = pyu_has(layout->cframe_frame);
     if (!pyu_is_on_c_stack(thread, anchoring->older)) {
         anchoring->is_lost |= !names_frame;
-        return;
+        return true;
     }
-    pyu_error ignored;
     const uint8_t *copy =
-        pyu_fetch(walker, anchoring->older, (size_t)layout->cframe_extent, "the C frame", &ignored);
+        pyu_fetch(walker, anchoring->older, (size_t)layout->cframe_extent, "the C frame", error);
     if (!copy) {
         anchoring->current = anchoring->older = 0;
     } else if (!names_frame || pyu_load_word(copy, layout->cframe_frame) == frame->address) {
         anchoring->current = anchoring->older;
         anchoring->older = pyu_load_word(copy, layout->cframe_previous);
     }
+    return copy || !pyu_error_is_fatal(error);
 }
 
-void pyu_anchor_frame(pyu_anchoring *anchoring, pyu_walker *walker, const pyu_thread_state *thread,
-                      const pyu_raw_frame *frame, pyu_stack *stack) {
+bool pyu_anchor_frame(pyu_anchoring *anchoring, pyu_walker *walker, const pyu_thread_state *thread,
+                      const pyu_raw_frame *frame, pyu_stack *stack, pyu_error *error) {
     const pyu_layout *layout = walker->sites->heap->layout;
     if (layout->has_entry_frames) {
         if (!pyu_is_entry_frame(layout, frame))
-            return;
+            return true;
         anchoring->current = frame->address;
     } else if (pyu_has(layout->thread_cframe)) {
-        follow_cframes(anchoring, walker, thread, frame);
+        if (!follow_cframes(anchoring, walker, thread, frame, error))
+            return false;
     } else {
         anchoring->current = PYU_ANCHOR_BY_COUNT;
     }
     for (; anchoring->done < stack->frames.count; anchoring->done++)
         stack->frames.items[anchoring->done].anchor = anchoring->current;
+    return true;
 }
 
 /* Where frames and C frames pair off only by their order, unequal counts leave no pair certain. */

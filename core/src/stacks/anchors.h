@@ -13,9 +13,9 @@ typedef struct pyu_anchoring {
 } pyu_anchoring;
 
 /* Call it after the walk has taken each frame, hidden ones too. An anchor that cannot be read
- * stays 0, and costs the stack nothing. */
-void pyu_anchor_frame(pyu_anchoring *anchoring, pyu_walker *walker, const pyu_thread_state *thread,
-                      const pyu_raw_frame *frame, pyu_stack *stack);
+ * stays 0, and costs the stack nothing. Only a fatal error fails. */
+bool pyu_anchor_frame(pyu_anchoring *anchoring, pyu_walker *walker, const pyu_thread_state *thread,
+                      const pyu_raw_frame *frame, pyu_stack *stack, pyu_error *error);
 void pyu_anchor_end(const pyu_anchoring *anchoring, const pyu_layout *layout,
                     const pyu_thread_state *thread, pyu_stack *stack);
 

@@ -174,8 +174,9 @@ static bool follow(chain *walk, pyu_error *error) {
             return PYU_FAIL(error, PYU_LIMIT, address, "the chain has too many hidden frames");
         if (!read_frame(walk, address, &frame, error) || !take_frame(walk, &frame, error))
             return false;
-        if (walk->walker->with_anchors)
-            pyu_anchor_frame(&walk->anchoring, walk->walker, thread, &frame, walk->stack);
+        if (walk->walker->with_anchors &&
+            !pyu_anchor_frame(&walk->anchoring, walk->walker, thread, &frame, walk->stack, error))
+            return false;
         last = address;
         address = frame.previous;
     }

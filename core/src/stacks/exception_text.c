@@ -17,11 +17,13 @@ static bool print_message(pyu_heap *heap, pyu_printer *printer, uint64_t value, 
     if (type.flags & PYU_TYPE_EXCEPTION)
         return pyu_print_exception_message(printer, value, text, error);
     pyu_str str;
-    if (pyu_locate_str(heap, value, &str, "the message", error) && str.length <= MAX_BARE_MESSAGE &&
-        pyu_read_str(heap, &str, str.length, text, "the message", error))
+    bool is_str = pyu_locate_str(heap, value, &str, "the message", error);
+    if (is_str && str.length > MAX_BARE_MESSAGE)
+        return pyu_print_value(printer, value, text, error);
+    if (is_str && pyu_read_str(heap, &str, str.length, text, "the message", error))
         return true;
     text->count = 0;
-    return pyu_print_value(printer, value, text, error);
+    return !pyu_error_is_fatal(error) && pyu_print_value(printer, value, text, error);
 }
 
 static bool put_in_words(pyu_walker *walker, uint64_t interpreter, uint64_t type, uint64_t value,

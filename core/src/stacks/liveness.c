@@ -195,7 +195,8 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
 }
 
 /* A finalizer can run above a frame that is being torn down, where the climb does not reach. */
-static bool runs_above_gap(const climb *walk, const pyu_chunk *chunk, uint64_t current) {
+static bool check_no_gap(const climb *walk, const pyu_chunk *chunk, uint64_t current,
+                         pyu_error *error) {
     const pyu_deriver *deriver = walk->deriver;
     const pyu_chunk_frame *top =
         deriver->frames.count ? &deriver->frames.items[deriver->frames.count - 1] : NULL;
@@ -204,15 +205,17 @@ static bool runs_above_gap(const climb *walk, const pyu_chunk *chunk, uint64_t c
                         : chunk->first;
     if (current <= next ||
         current - chunk->address > chunk->copied - (size_t)walk->layout->frame_extent)
-        return false;
+        return true;
     pyu_raw_frame frame =
         pyu_parse_frame(walk->layout, current, chunk->copy + (current - chunk->address));
     if (frame.owner != PYU_OWNER_THREAD || !pyu_is_pointer(frame.code) ||
         (walk->dead_look_alive && !frame.executing))
-        return false;
-    pyu_error ignored;
-    const pyu_site *site = pyu_site_of(deriver->walker, &frame, &ignored);
-    return site && site->started && site->opcode_kind != PYU_OPCODE_RETURN;
+        return true;
+    const pyu_site *site = pyu_site_of(deriver->walker, &frame, error);
+    if (!site)
+        return !pyu_error_is_fatal(error);
+    return !site->started || site->opcode_kind == PYU_OPCODE_RETURN ||
+           pyu_fail_corrupt(error, "the frame", current, "does not adjoin its caller");
 }
 
 bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, uint64_t current,
@@ -243,6 +246,5 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
     const pyu_chunk *newest = &deriver->chunks.items[0];
     settle_top(&walk, newest, current);
     return newest->copied < (size_t)layout->frame_extent ||
-           !runs_above_gap(&walk, newest, current) ||
-           pyu_fail_corrupt(error, "the frame", current, "does not adjoin its caller");
+           check_no_gap(&walk, newest, current, error);
 }
