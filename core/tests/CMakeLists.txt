@@ -14,15 +14,20 @@ foreach(source IN LISTS tests)
   set_tests_properties(${label} PROPERTIES TIMEOUT 120)
 endforeach()
 
-# This test makes each allocation fail in turn.
-target_link_options(test_tachyon PRIVATE
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
-  LINKER:--wrap=ZSTD_createCCtx,--wrap=ZSTD_createDCtx)
+# What links this can make each allocation fail in turn.
+add_library(failing_allocations STATIC allocations.c exercises.c)
+target_link_libraries(failing_allocations PUBLIC pyunwind_objects)
+target_link_options(failing_allocations INTERFACE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=free
+  LINKER:--wrap=pthread_create,--wrap=ZSTD_createCCtx,--wrap=ZSTD_createDCtx)
+target_link_libraries(test_tachyon PRIVATE failing_allocations)
+target_link_libraries(test_allocations PRIVATE failing_allocations)
 
 # Programs that lit tests run on real interpreters, where a debugger would be too slow.
 if(PYUNWIND_DIRECT_READER)
-  foreach(program step replay)
+  foreach(program step replay starve)
     add_executable(${program} programs/${program}.c programs/tracee.c)
     target_link_libraries(${program} PRIVATE pyunwind_objects)
   endforeach()
+  target_link_libraries(starve PRIVATE failing_allocations)
 endif()

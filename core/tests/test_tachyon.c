@@ -1,52 +1,7 @@
 /* The tachyon writer and reader, when memory runs out and when a file is damaged. */
+#include "allocations.h"
 #include "base/array.h"
 #include "harness.h"
-
-#include <zstd.h>
-
-/* The linker sends these calls here. The allocation that `countdown` reaches fails. */
-static long countdown = -1, live_blocks;
-
-static bool fails(void) {
-    return countdown >= 0 && countdown-- == 0;
-}
-
-static void *counted(void *block) {
-    live_blocks += block != NULL;
-    return block;
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses)
-#define WRAP(result, name, parameters)                                                             \
-    result __real_##name parameters;                                                               \
-    result __wrap_##name parameters;                                                               \
-    result __wrap_##name parameters
-
-WRAP(void *, malloc, (size_t size)) {
-    return fails() ? NULL : counted(__real_malloc(size));
-}
-
-WRAP(void *, calloc, (size_t count, size_t size)) {
-    return fails() ? NULL : counted(__real_calloc(count, size));
-}
-
-WRAP(void *, realloc, (void *block, size_t size)) {
-    return !block ? __wrap_malloc(size) : fails() ? NULL : __real_realloc(block, size);
-}
-
-WRAP(void, free, (void *block)) {
-    live_blocks -= block != NULL;
-    __real_free(block);
-}
-
-WRAP(ZSTD_CCtx *, ZSTD_createCCtx, (void)) {
-    return fails() ? NULL : __real_ZSTD_createCCtx();
-}
-
-WRAP(ZSTD_DCtx *, ZSTD_createDCtx, (void)) {
-    return fails() ? NULL : __real_ZSTD_createDCtx();
-}
-// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)
 
 static const uint64_t STARTS[] = {0, 4, 8, 14, 18, 18};
 static const pyu_location LOCATIONS[] = {
@@ -128,7 +83,7 @@ static bool read_file(file *from, pyu_error *error) {
     }
     pyu_profile_destroy(profile);
     assert_true(!ok || samples == SAMPLES);
-    assert_int_equal(live_blocks, 0);
+    assert_int_equal(live_allocations(), 0);
     return ok;
 }
 
@@ -139,22 +94,18 @@ static file good_file(void) {
     return good;
 }
 
+static bool write_and_read(void *context, uint64_t *digest, pyu_error *error) {
+    file *written = context;
+    if (!write_file(&VIEW, written, error) || !read_file(written, error))
+        return false;
+    digest_bytes(digest, written->bytes, written->size);
+    return true;
+}
+
 static void each_failed_allocation_is_an_error_and_no_leak(void **state) {
     (void)state;
-    long failures = 0;
-    for (;; failures++) {
-        file written;
-        pyu_error error;
-        countdown = failures;
-        bool ok = write_file(&VIEW, &written, &error) && read_file(&written, &error);
-        assert_int_equal(live_blocks, 0);
-        assert_int_equal(ok, countdown >= 0);
-        if (ok)
-            break;
-        assert_int_equal(error.status, PYU_NO_MEMORY);
-    }
-    countdown = -1;
-    assert_true(failures > 30);
+    file written;
+    assert_true(fail_each_allocation(write_and_read, &written) > 30);
 }
 
 static void every_truncation_is_named(void **state) {
@@ -202,7 +153,7 @@ static void the_writer_refuses_a_view_that_makes_no_sense(void **state) {
         pyu_error error = {0};
         assert_false(write_file(&views[i], &written, &error));
         assert_int_equal(error.status, PYU_BAD_ARGUMENT);
-        assert_int_equal(live_blocks, 0);
+        assert_int_equal(live_allocations(), 0);
     }
 }
 

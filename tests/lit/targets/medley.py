@@ -56,6 +56,10 @@ def wide_recursion():
     scope["wide"](14)
 
 
+def through_c(depth):
+    list(map(through_c, [depth - 1])) if depth else park()
+
+
 async def forever():
     await asyncio.Event().wait()
 
@@ -85,4 +89,5 @@ async def main():
 start_parked("values", values, 1, 2)
 start_parked("handling \N{SNOWMAN}", handling)
 start_parked("wide", wide_recursion)
+start_parked("through C", through_c, 12)
 asyncio.run(main())

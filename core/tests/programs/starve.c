@@ -1,0 +1,67 @@
+/* starve PID: makes each allocation fail in turn, in every entry point, on a real interpreter that
+ * stands still. It prints how many each one makes, or 0 after a fault. */
+#include "../exercises.h"
+#include "tracee.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool exercise_process(void *pid, uint64_t *digest, pyu_error *error) {
+    pyu_process *process = NULL;
+    if (!pyu_process_open((uint64_t)*(pid_t *)pid, &process, error))
+        return false;
+    *digest = pyu_process_is_our_tracee(process);
+    pyu_process_destroy(process);
+    return true;
+}
+
+/* A search of real memory tries thousands of candidates. test_allocations.c has a short one. */
+static uint64_t runtime_address;
+
+static size_t look_up_runtime(void *context, const char *name, uint64_t *addresses,
+                              size_t capacity) {
+    (void)context, (void)capacity;
+    *addresses = runtime_address;
+    return strcmp(name, "_PyRuntime") == 0;
+}
+
+static void starve(const char *name, exercise run, void *context) {
+    printf("%s %zu\n", name, fail_each_allocation(run, context));
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2)
+        return 2;
+    pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
+    pyu_error error;
+    pyu_process *process = NULL;
+    pyu_runtime *runtime = NULL;
+    tracee_seize(&pid);
+    require(pyu_process_open((uint64_t)pid, &process, &error), &error);
+    pyu_target target = tracee_target(&pid, *pyu_process_memory(process));
+    require(pyu_runtime_open(&target, &runtime, &error), &error);
+    runtime_address = pyu_runtime_describe(runtime)->address;
+    target.lookup = look_up_runtime;
+    subject real = {
+        .target = &target,
+        .runtime = runtime,
+        .snapshot = {.struct_size = sizeof real.snapshot, .variable_frames = SIZE_MAX},
+    };
+
+    starve("process", exercise_process, &pid);
+    starve("runtime", exercise_runtime, &real);
+    starve("snapshot", exercise_snapshot, &real);
+    starve("ticker", exercise_ticker, &real);
+    real.sampling = (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
+    starve("native", exercise_sampler, &real);
+    uint64_t digest = 0;
+    if (exercise_tasks(&real, &digest, &error) || error.status != PYU_UNSUPPORTED) {
+        starve("tasks", exercise_tasks, &real);
+        real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
+        starve("task-samples", exercise_sampler, &real);
+    }
+    pyu_runtime_destroy(runtime);
+    pyu_process_destroy(process);
+    return 0;
+}
