@@ -236,6 +236,11 @@ typedef struct pyu_thread {
 typedef struct pyu_snapshot_options {
     size_t struct_size;
     size_t variable_frames; /* the variables of this many innermost frames are read */
+    /* Optional, and not for tasks: in ascending order, the indices of the only threads whose
+     * variables are read. While the target stays stopped, a thread has one index in all snapshots.
+     */
+    const uint32_t *variable_threads;
+    size_t variable_thread_count;
 } pyu_snapshot_options;
 
 /* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a

@@ -25,6 +25,7 @@ typedef struct reading {
     pyu_thread_objects objects;
     pyu_stack stack;
     pyu_snapshot_options options;
+    size_t next_chosen; /* among the options' variable_threads */
     pyu_locals locals;
 } reading;
 
@@ -52,7 +53,18 @@ static bool keep_frames(reading *read, size_t gc_depth, pyu_thread *thread, pyu_
     return true;
 }
 
+static bool is_chosen(reading *read, size_t index) {
+    const pyu_snapshot_options *options = &read->options;
+    for (; read->next_chosen < options->variable_thread_count; read->next_chosen++) {
+        if (options->variable_threads[read->next_chosen] >= index)
+            return options->variable_threads[read->next_chosen] == index;
+    }
+    return !options->variable_threads;
+}
+
 static bool keep_variables(reading *read, pyu_thread *thread, pyu_error *error) {
+    if (!is_chosen(read, (size_t)(thread - read->snapshot->threads.items)))
+        return true;
     size_t count = read->stack.frames.count;
     read->locals.interpreter = read->list.interpreters.items[0].address;
     for (uint32_t i = 0; i < pyu_min(count, read->options.variable_frames); i++) {

@@ -3,7 +3,7 @@
 #include "objects/str.h"
 #include "values/printer.h"
 
-enum { MAX_VARIABLES = 1000, MAX_STACK_MIB = 4, VARIABLE_OVERHEAD = 8 };
+enum { MAX_VARIABLES = 1000, MAX_STACK_MIB = 4, MAX_TOTAL_MIB = 64, VARIABLE_OVERHEAD = 8 };
 enum { CO_OPTIMIZED = 1, CO_FAST_CELL = 0x40, CO_FAST_FREE = 0x80 };
 
 typedef struct frame_reading {
@@ -44,9 +44,13 @@ static bool is_plumbing(const frame_reading *frame, const pyu_bytes *name) {
 }
 
 static bool check_budget(const pyu_locals *locals) {
+    pyu_error *error = &locals->printer->error;
+    if ((locals->spent_before + locals->spent) >> 20 >= MAX_TOTAL_MIB)
+        return PYU_FAIL(error, PYU_LIMIT, 0, "all stacks' variables are past the limit of %d MiB",
+                        MAX_TOTAL_MIB);
     return locals->spent >> 20 < MAX_STACK_MIB ||
-           PYU_FAIL(&locals->printer->error, PYU_LIMIT, 0,
-                    "this stack's variables are past the limit of %d MiB", MAX_STACK_MIB);
+           PYU_FAIL(error, PYU_LIMIT, 0, "this stack's variables are past the limit of %d MiB",
+                    MAX_STACK_MIB);
 }
 
 /* An unbound variable keeps its place for now: before 3.11, an argument that is also a cell comes
@@ -205,6 +209,7 @@ bool pyu_locals_add_frame(pyu_locals *locals, uint64_t address, uint32_t number,
 pyu_variables pyu_locals_take(pyu_locals *locals) {
     pyu_variables taken = locals->variables;
     locals->variables = (pyu_variables){0};
+    locals->spent_before += locals->spent;
     locals->spent = 0;
     return taken;
 }

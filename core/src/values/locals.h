@@ -18,6 +18,7 @@ typedef struct pyu_locals {
     pyu_bytes scratch;
     pyu_variables variables; /* of the stack in hand */
     size_t spent;            /* bytes of text in that stack */
+    size_t spent_before;     /* and in all earlier ones */
 } pyu_locals;
 
 /* Adds the variables of the frame at `address`, or the reason why some are missing. Only a fatal

@@ -8,10 +8,10 @@ from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
-from pyunwind.debugger import Debugger, Shell
+from pyunwind.debugger import Debugger, Shell, Target
 from pyunwind.gil_waiters import mark_gil_waiters
 from pyunwind.model import Snapshot
-from pyunwind.native.runtime import open_runtime
+from pyunwind.native.runtime import Runtime, open_runtime
 from pyunwind.native.snapshot import take_snapshot
 from pyunwind.native.tasks import Tasks, take_tasks
 from pyunwind.native_frames import NativeFrames
@@ -42,11 +42,23 @@ def _is_incomplete(snapshot: Snapshot, selection: Selection, tasks: Tasks | None
     return any(problems)
 
 
+def _read_threads(
+    runtime: Runtime, target: Target, words: list[str], variable_frames: int
+) -> tuple[Snapshot, Selection]:
+    chosen = None
+    if variable_frames and words != ["all"]:
+        # Variables cost far more than a second walk, and only a walk tells which threads are meant.
+        states = take_snapshot(runtime).threads
+        selected = {id(thread.state) for thread in select_threads(words, states, target).threads}
+        chosen = [index for index, state in enumerate(states) if id(state) in selected]
+    snapshot = take_snapshot(runtime, variable_frames, chosen)
+    return snapshot, select_threads(words, snapshot.threads, target)
+
+
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
-        snapshot = take_snapshot(runtime, variable_frames)
-        selection = select_threads(options.threads, snapshot.threads, target)
+        snapshot, selection = _read_threads(runtime, target, options.threads, variable_frames)
         tasks = take_tasks(runtime, variable_frames) if options.tasks else None
         hosts = select_threads(["all"], snapshot.threads, target).threads if tasks else []
         info = runtime.info

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p, sizeof, string_at
+from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_uint32, c_void_p, sizeof, string_at
+from typing import Sequence
 
 from pyunwind.model import ExceptionState, Snapshot, ThreadState
 from pyunwind.native import structs
@@ -51,8 +52,14 @@ def _thread_state(thread: structs.Thread, strings: list[str]) -> ThreadState:
     )
 
 
-def take_snapshot(runtime: Runtime, variable_frames: int = 0) -> Snapshot:
+def take_snapshot(
+    runtime: Runtime, variable_frames: int = 0, variable_threads: Sequence[int] | None = None
+) -> Snapshot:
+    """`variable_threads` are ascending indexes into the threads of a snapshot of the same stop."""
     options = structs.SnapshotOptions(sizeof(structs.SnapshotOptions), variable_frames)
+    if variable_threads is not None:
+        options.variable_threads = (c_uint32 * len(variable_threads))(*variable_threads)
+        options.variable_thread_count = len(variable_threads)
     handle = c_void_p()
     try:
         runtime.call(_take, runtime.handle, byref(options), byref(handle))
@@ -64,8 +71,9 @@ def take_snapshot(runtime: Runtime, variable_frames: int = 0) -> Snapshot:
         ]
         locations = read_locations(catalog, strings)
         binder = VariableBinder(locations, strings, variable_frames)
-        for index, state in enumerate(threads if variable_frames else ()):
-            thread = _thread(handle, index).contents
+        chosen = range(len(threads)) if variable_threads is None else variable_threads
+        for index in chosen if variable_frames else ():
+            state, thread = threads[index], _thread(handle, index).contents
             frames = binder.bind(state.frames, thread.variables, thread.variable_count)
             threads[index] = state._replace(frames=frames)
         problem = optional_phrase(_problem(handle))

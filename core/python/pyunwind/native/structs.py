@@ -121,6 +121,8 @@ class SnapshotOptions(Structure):
     _fields_ = (
         ("struct_size", c_size_t),
         ("variable_frames", c_size_t),
+        ("variable_threads", POINTER(c_uint32)),
+        ("variable_thread_count", c_size_t),
     )
 
 
