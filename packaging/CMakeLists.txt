@@ -3,11 +3,18 @@
 # The parts find each other by relative paths, so the folders are fixed, and GNUInstallDirs is not
 # used. No file names the prefix.
 
-# Whatever the umask, everyone may read what is installed.
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-
 set(mirrored)
+
+# Whatever the umask, everyone may read what is installed. CMake's own setting for new folders does
+# not override it. A folder that exists keeps its mode.
+function(install_folder path)
+  get_property(made DIRECTORY PROPERTY installed_folders)
+  if(NOT path IN_LIST made)
+    set_property(DIRECTORY APPEND PROPERTY installed_folders "${path}")
+    install(CODE "execute_process(COMMAND sh -c [[umask 022 && mkdir -p -- \"$0\"]]
+                  \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${path}\")")
+  endif()
+endfunction()
 
 # Puts `source` at PREFIX/`path`, in both trees.
 function(ship source path)
@@ -16,6 +23,7 @@ function(ship source path)
                      COMMAND "${CMAKE_COMMAND}" -E copy "${source}" "${copy}")
   set(mirrored ${mirrored} "${copy}" PARENT_SCOPE)
   get_filename_component(folder "${path}" DIRECTORY)
+  install_folder("${folder}")
   if(folder STREQUAL bin)
     install(PROGRAMS "${copy}" DESTINATION "${folder}")
   else()
@@ -43,8 +51,9 @@ ship("${PROJECT_SOURCE_DIR}/README.md" share/doc/pyunwind/README.md)
 ship("${PROJECT_SOURCE_DIR}/LICENSE" share/doc/pyunwind/LICENSE)
 ship("${PROJECT_SOURCE_DIR}/LICENSE" share/doc/pyunwind/copyright) # where Debian looks
 ship_matching(docs share/doc/pyunwind/docs *.md *.png *.svg)
-ship_matching(examples share/doc/pyunwind/examples *.py)
+ship_matching(examples share/doc/pyunwind/examples *.py *.c CMakeLists.txt)
 
+install_folder(lib)
 install(TARGETS pyunwind LIBRARY DESTINATION lib PERMISSIONS
         OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
 ship_matching(core/include include *.h)
@@ -69,6 +78,7 @@ if(EXISTS /etc/debian_version)
 endif()
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_PROJECT_CONFIG_FILE "${CMAKE_CURRENT_SOURCE_DIR}/check-tools.cmake")
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_SOURCE_DIR}/open-folders.cmake")
 set(CPACK_PACKAGE_VENDOR "The pyunwind authors")
 set(CPACK_PACKAGE_CONTACT "${CPACK_PACKAGE_VENDOR}")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
