@@ -13,8 +13,13 @@ SYSTEM_PYTHONS = {
     "debug": "/usr/bin/python3-dbg",
     "arm64": str(ARM64_ROOT / "usr/bin/python3"),
 }
-# tools/fetch-readers writes this list last.
-NEEDED_FILES = {"profile-readers": ENVIRONMENTS / "readers/npm-packages"}
+NEEDED_FILES = {
+    "profile-readers": ENVIRONMENTS / "readers/npm-packages",  # tools/fetch-readers writes it last
+    "git-checkout": CHECKOUT / ".git",
+    "dpkg-dev": Path("/usr/bin/dpkg-shlibdeps"),
+    "gdb": Path("/usr/bin/gdb"),
+    "pkg-config": Path("/usr/bin/pkg-config"),
+}
 
 
 def _read_groups():
