@@ -12,7 +12,7 @@ import lit.TestRunner
 
 from harness import matrix
 
-TEST_SECONDS = 300
+TEST_SECONDS = 300 * matrix.scale()
 
 
 class MatrixTest(lit.Test.Test):

@@ -10,11 +10,15 @@ from harness import matrix, usage
 from harness.damage import Core
 from harness.extensions import unwinding_session
 from harness.target import Target
+from harness.tasks import tasks_are_readable
 
 CORES = 5 * matrix.scale()
 MOST_MEGABYTES = 512  # more than the debugger had after the sound core
 MOST_SECONDS = 20  # of processor time, for all commands on one core
-TASKS = "" if matrix.this_python() in matrix.GROUPS["oldest"] else "--tasks"
+
+with Target("medley.py") as target:
+    path = target.dump_core()
+TASKS = "--tasks" if tasks_are_readable(target) else ""
 COMMANDS = [
     "py-info",
     f"py-stack all --native --plumbing --locals {TASKS} --json",
@@ -36,9 +40,9 @@ def run_commands(session):
     return replies
 
 
-with Target("medley.py") as target:
-    path = target.dump_core()
 with unwinding_session() as session, open(path, "r+b") as file:
+    if session.kind == "gdb":  # whose thread library would remember threads that damage made up
+        session.run("set libthread-db-search-path none")
     session.open_core(path, target.executable)
     session.probe("record_reads()")
     run_commands(session)
