@@ -13,9 +13,11 @@ import lldb
 from pyunwind_lldb_adapter import LldbDebugger
 
 from pyunwind.commands import COMMANDS, Command
+from pyunwind.commands.command import explain
 from pyunwind.commands.completion import Value, argument_of, complete_value, letters_of, options_of
 from pyunwind.commands.quoting import quoted
-from pyunwind.errors import CommandError
+from pyunwind.errors import INTERRUPTED, CommandError
+from pyunwind.hosts.ctrl_c import run_interruptibly
 from pyunwind.hosts.tab import lldb_reply
 
 # LLDB does not evaluate a backtick that opens in the middle of a word.
@@ -41,10 +43,13 @@ class _Raw:
         context: lldb.SBExecutionContext,
         result: lldb.SBCommandReturnObject,
     ) -> None:
+        host = LldbDebugger(debugger, context, result)
         try:
-            self._run(LldbDebugger(debugger, context, result), arguments)
-        except CommandError as error:
-            result.SetError(str(error))
+            run_interruptibly(lambda: self._run(host, arguments))
+        except (CommandError, KeyboardInterrupt) as error:
+            if explain(error) == INTERRUPTED:
+                result.Clear()  # LLDB has yet to print any of it
+            result.SetError(explain(error))
         else:
             result.SetStatus(lldb.eReturnStatusSuccessFinishResult)
 

@@ -11,7 +11,7 @@ import lldb
 
 from pyunwind import procfs
 from pyunwind.debugger import Stop, is_request, stop_at
-from pyunwind.hosts import stubs, supervision
+from pyunwind.hosts import ctrl_c, stubs, supervision
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
 _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
@@ -42,6 +42,7 @@ def _was_sent_by_kill(thread: lldb.SBThread) -> bool:
 
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
+        self._presses = cleanup.enter_context(ctrl_c.noted())  # until all is put back
         self._pid = process.GetProcessID()
         # LLDB cannot tell its own lldb-server from one on another host.
         self.is_local = procfs.parent(procfs.tracer(self._pid)) == os.getpid()
@@ -61,8 +62,8 @@ class LldbControl:
         self._take_repeated_stops()
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
-        interpreter = self._debugger.GetCommandInterpreter()
-        supervision.watch_here(work, watch, must_end=interpreter.WasInterrupted)
+        was_interrupted = self._debugger.GetCommandInterpreter().WasInterrupted
+        supervision.watch_here(work, watch, lambda: bool(self._presses) or was_interrupted())
 
     def resume(self) -> Stop:
         stop = self._continue()

@@ -8,6 +8,7 @@ from pyunwind.machine import Machine
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
+_WRITE_CHARACTERS = 1 << 16
 
 
 class TargetKind(NamedTuple):
@@ -118,6 +119,18 @@ class Console(Protocol):
 def raise_if_interrupted(console: Console) -> None:
     if console.interrupted():
         raise KeyboardInterrupt
+
+
+def write_interruptibly(console: Console, text: str) -> None:
+    """A debugger hears no Ctrl-C within one write, and a terminal can be slow."""
+    start = 0
+    while start < len(text):
+        if start:
+            raise_if_interrupted(console)
+        most = start + _WRITE_CHARACTERS
+        end = text.rfind("\n", start, most) + 1 or most  # so that colours stay whole
+        console.write(text[start:end])
+        start = end
 
 
 class Debugger(Console, Protocol):

@@ -1,5 +1,7 @@
 """The one exception that reaches the user."""
 
+INTERRUPTED = "Interrupted."
+
 
 class CommandError(Exception):
     """A failure that the debugger shows as it is: the cause, then the next step."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import select
 import signal
 import stat
 from typing import Iterable, Iterator
@@ -41,8 +42,7 @@ class OutputFile:
     def write(self, chunks: Iterable[bytes]) -> None:
         with self._explaining(), _without_write_signals():
             if self._stream is not None:
-                with open(self._stream, "wb", closefd=False) as stream:
-                    stream.writelines(chunks)
+                _write_to_stream(self._stream, chunks)
                 return
             with self._temporary() as (path, descriptor):
                 self._inherit_permissions(descriptor)
@@ -86,6 +86,17 @@ class OutputFile:
             yield
         except (OSError, ValueError) as error:
             raise WriteError(self.name, reason_of(error)) from None
+
+
+def _write_to_stream(descriptor: int, chunks: Iterable[bytes]) -> None:
+    """Waits for room in `poll`, since a debugger's Ctrl-C only restarts a write that is blocked."""
+    room = select.poll()
+    room.register(descriptor, select.POLLOUT)
+    for chunk in chunks:
+        rest = memoryview(chunk)
+        while rest:
+            room.poll()
+            rest = rest[os.write(descriptor, rest) :]
 
 
 @contextlib.contextmanager

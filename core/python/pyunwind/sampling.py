@@ -6,6 +6,7 @@ import contextlib
 from dataclasses import dataclass, replace
 from typing import Sequence
 
+from pyunwind.costs import sample_count
 from pyunwind.debugger import Console, RunControl, Stop, Target
 from pyunwind.model import ThreadState
 from pyunwind.native.profile import Profile
@@ -204,6 +205,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         def watch(must_end: bool) -> None:
             ids.look()
             if must_end or console.interrupted():
+                runtime.cancel()  # a tick at a stop can take seconds
                 sampler.interrupt()
             if progress.is_due():
                 progress.show(*sampler.progress())
@@ -211,6 +213,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         run = _Run(sampler, control, target, signaller)
         control.supervise(run.work, watch)
         outcome = run.outcome(ids, plan, runtime.info.version)
+        if unwinder and unwinder.failure:  # amid a tick, which the summary does not count
+            outcome = replace(outcome, samples=sample_count(outcome.profile))
         if unwinder and isinstance(unwinder.failure, Exception):
             detail = f"the native unwind failed: {unwinder.failure}"
             return replace(outcome, ended_by="error", detail=detail)

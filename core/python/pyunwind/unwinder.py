@@ -20,6 +20,7 @@ class _Ids(NamedTuple):
 class Unwinder:
     def __init__(self, target: Target, runtime: Runtime, shows_plumbing: bool) -> None:
         self._target = target
+        self._runtime = runtime
         self._machine = target.machine()
         self._interpreter = self._machine.module_at(runtime.info.address)
         self._shows_plumbing = shows_plumbing
@@ -36,6 +37,8 @@ class Unwinder:
         return self.failure is None
 
     def _native_stack(self, ids: _Ids) -> NativeStack:
+        if self._runtime.is_cancelled:
+            raise KeyboardInterrupt
         threads = self._target.threads()
         if self._threads.get(ids) not in threads:
             [self._threads[ids]] = pair_threads([ids], threads, self._target)

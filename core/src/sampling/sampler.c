@@ -32,6 +32,8 @@ struct pyu_sampler {
     pthread_cond_t changed;
     atomic_uint visitors;
     bool quit;
+    /* Whoever shows these also watches for Ctrl-C, so must not wait for a long tick. */
+    _Atomic uint64_t shown_ticks, shown_samples;
 
     uint64_t tick_limit, duration;
     pyu_stopping stopping;
@@ -101,6 +103,8 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
         sampler->end_at = sampler->duration == NEVER ? NEVER : now + sampler->duration;
     }
     summary->samples += tick.accepted;
+    atomic_store_explicit(&sampler->shown_ticks, summary->ticks, memory_order_relaxed);
+    atomic_store_explicit(&sampler->shown_samples, summary->samples, memory_order_relaxed);
     summary->empty += tick.empty;
     summary->skipped += tick.skipped;
     summary->marred_ticks += tick.is_marred;
@@ -333,10 +337,8 @@ const pyu_sampler_summary *pyu_sampler_describe(const pyu_sampler *sampler) {
 }
 
 void pyu_sampler_progress(pyu_sampler *sampler, uint64_t *ticks, uint64_t *samples) {
-    enter(sampler);
-    *ticks = sampler->summary.ticks;
-    *samples = sampler->summary.samples;
-    leave(sampler);
+    *ticks = sampler->shown_ticks;
+    *samples = sampler->shown_samples;
 }
 
 const pyu_error *pyu_sampler_failure(const pyu_sampler *sampler) {

@@ -17,8 +17,8 @@ ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 class Terminal(Controls):
     """Output is what the screen receives, echo and escape sequences included."""
 
-    def __init__(self, environment=None):
-        super().__init__(dwarf=False)
+    def __init__(self, environment=None, dwarf=False):
+        super().__init__(dwarf)
         self._keyboard, self._screen = os.openpty()
         fcntl.ioctl(self._screen, termios.TIOCSWINSZ, struct.pack("4H", 50, 500, 0, 0))
         self.process = spawn(

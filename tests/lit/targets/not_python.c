@@ -2,6 +2,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#ifdef HAYSTACK_MIB
+char haystack[HAYSTACK_MIB << 20];
+#endif
+
 int main(int argc, char **argv) {
     if (argc < 2 || chdir(argv[1]) != 0)
         return 1;

@@ -10,7 +10,7 @@ import traceback
 from typing import Callable, Generic, NoReturn, TypeVar
 
 from pyunwind.debugger import Console
-from pyunwind.errors import CommandError
+from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.text import Style, console_encoding
 
 Host = TypeVar("Host", bound=Console)  # what a command needs: a whole Debugger, or a Console
@@ -87,7 +87,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, CommandError):
         return str(error)
     if isinstance(error, KeyboardInterrupt):
-        return "Interrupted."
+        return INTERRUPTED
     if isinstance(error, MemoryError):
         return "The debugger ran out of memory.\nFree some memory and try again."
     place = traceback.extract_tb(error.__traceback__)[-1]

@@ -9,7 +9,7 @@ from pyunwind import last_profile
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.costs import sample_count
-from pyunwind.debugger import Console, raise_if_interrupted
+from pyunwind.debugger import Console, raise_if_interrupted, write_interruptibly
 from pyunwind.errors import CommandError
 from pyunwind.formats.reading import read_profile
 from pyunwind.moved_files import moved_files, with_files_moved
@@ -128,7 +128,7 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
         lines += [line for warning in profile.warnings for line in page.warning(warning)]
         raise_if_interrupted(console)
         saved = files.save(console, profile, baseline)
-    console.write(as_text(lines + saved.lines(page)))
+    write_interruptibly(console, as_text(lines + saved.lines(page)))
     again = ["py-profile"] + ([] if options.file is None else [options.file])
     saved.raise_failures(shlex.join(again + ([] if baseline is None else ["--diff", options.diff])))
 

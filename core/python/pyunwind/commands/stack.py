@@ -8,7 +8,7 @@ from typing import Iterable
 
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
-from pyunwind.debugger import Debugger, Shell, Target
+from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
 from pyunwind.gil_waiters import mark_gil_waiters
 from pyunwind.model import Snapshot
 from pyunwind.native.runtime import Runtime, open_runtime
@@ -84,7 +84,7 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
 def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
     if options.output is None:
         for text in _render(debugger, options, console_style(debugger)):
-            debugger.write(text)
+            write_interruptibly(debugger, text)
         return
     with OutputFile(options.output) as output:
         output.write(text.encode() for text in _render(debugger, options, Style()))

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
 import signal
 import threading
 from concurrent import futures
-from typing import Callable, Iterator
+from typing import Callable
 
 _WATCH_SECONDS = 0.02
 
@@ -45,36 +43,16 @@ def work_here(
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
-@contextlib.contextmanager
-def _noting_ctrl_c() -> Iterator[list[int]]:
-    """Yields a list that grows with each Ctrl-C.
-
-    While a process that LLDB launched runs, LLDB's handler tells only the reader of its input.
-    """
-    presses: list[int] = []
-    # Python can neither see nor put back a handler that C code installed.
-    sigaction = ctypes.CDLL(None).sigaction
-    lldb_handler = ctypes.create_string_buffer(512)  # room for any struct sigaction
-    sigaction(int(signal.SIGINT), None, lldb_handler)
-    with contextlib.ExitStack() as cleanup:
-        with contextlib.suppress(ValueError):  # off the main thread, as under an IDE
-            before = signal.signal(signal.SIGINT, lambda number, _frame: presses.append(number))
-            cleanup.callback(sigaction, int(signal.SIGINT), lldb_handler, None)
-            cleanup.callback(signal.signal, signal.SIGINT, before or signal.default_int_handler)
-            signal.siginterrupt(signal.SIGINT, False)
-        yield presses
-
-
 def watch_here(
     work: Callable[[], None], watch: Callable[[bool], None], must_end: Callable[[], bool]
 ) -> None:
     """Works on another thread. For LLDB, where only the command's own thread hears of Ctrl-C."""
-    with _noting_ctrl_c() as presses, futures.ThreadPoolExecutor(1) as executor:
+    with futures.ThreadPoolExecutor(1) as executor:
         job = executor.submit(work)
         while not job.done():
             try:
                 futures.wait([job], _WATCH_SECONDS)
-                watch(bool(presses) or must_end())
+                watch(must_end())
             except KeyboardInterrupt:
                 watch(True)
         job.result()

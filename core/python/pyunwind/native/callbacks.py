@@ -11,6 +11,10 @@ from pyunwind.corefile import CoreGaps
 from pyunwind.debugger import Console, Target
 from pyunwind.native import structs
 
+# A debugger allocates a whole read before it tries it, may abort if it cannot, and is deaf to
+# Ctrl-C meanwhile. A damaged size can ask for a gigabyte.
+_MAX_READ = 1 << 18
+
 
 class Guard:
     """Carries an exception out of the library's callbacks, where ctypes would discard it.
@@ -54,6 +58,8 @@ class Callbacks:
 
     def __init__(self, target: Target, console: Console) -> None:
         self._target = target
+        self._console = console
+        self.is_cancelled = False
         self.gaps = CoreGaps(target.kind.core_path)
         self.guard = Guard()
         self.struct = structs.Target(
@@ -63,17 +69,22 @@ class Callbacks:
             big_endian=target.kind.big_endian,
             lookup=structs.LookupCallback(self.guard.wrap(self._lookup, 0)),
             regions=structs.RegionsCallback(self.guard.wrap(self._regions, 0)),
-            cancelled=structs.CancelledCallback(self.guard.wrap(console.interrupted, True)),
+            cancelled=structs.CancelledCallback(self.guard.wrap(self._cancelled, True)),
         )
 
     def _read(self, address: int, buffer: int, size: int) -> bool:
         if self.gaps.overlap(address, size):
             return False
-        data = self._target.read(address, size) if size else b""
-        if data is None or len(data) != size:
-            return False
-        ctypes.memmove(buffer, data, size)
+        for done in range(0, size, _MAX_READ):
+            part = min(size - done, _MAX_READ)
+            data = self._target.read(address + done, part)
+            if data is None or len(data) != part:
+                return False
+            ctypes.memmove(buffer + done, data, part)
         return True
+
+    def _cancelled(self) -> bool:
+        return self.is_cancelled or self._console.interrupted()
 
     def _lookup(self, name: bytes, addresses: Any, capacity: int) -> int:
         found = self._target.lookup(name.decode())[:capacity]

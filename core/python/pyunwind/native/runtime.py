@@ -7,7 +7,7 @@ from ctypes import POINTER, byref, c_bool, c_char_p, c_uint64, c_void_p
 from typing import Any, Callable, Iterator
 
 from pyunwind.debugger import Console, Target, TargetKind
-from pyunwind.errors import CommandError
+from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.model import RuntimeInfo
 from pyunwind.native import structs
 from pyunwind.native.callbacks import Callbacks
@@ -40,7 +40,7 @@ _NEXT_STEPS: dict[int, str] = {
 
 def command_error(error: structs.Error, next_step: str | None = None) -> CommandError:
     if error.status == Status.CANCELLED:
-        return CommandError("Interrupted.")
+        return CommandError(INTERRUPTED)
     cause = phrase(error.message)
     next_step = next_step or _NEXT_STEPS.get(
         error.status, "This is a bug in pyunwind; please report it."
@@ -86,6 +86,14 @@ class Runtime:
         if self.process is None:
             return f"through the debugger ({self.indirect_reason})"
         return f"direct, by {phrase(_process_read_path(self.process))}"
+
+    def cancel(self) -> None:
+        """From any thread: gives up the read in progress, and later ones."""
+        self._callbacks.is_cancelled = True
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._callbacks.is_cancelled
 
     def call(
         self, function: Callable[..., Any], *arguments: object, if_unsupported: str | None = None
