@@ -26,7 +26,7 @@ with Target("service.py") as target:
 
     for tool in {"gdb": ("zstd", "xz"), "lldb": ("lz4", "gzip")}[matrix.this_debugger()]:
         with open(core, "rb") as source, open("packed", "wb") as packed:
-            subprocess.run([tool, "-1", "-c"], stdin=source, stdout=packed, check=True)
+            subprocess.run([tool, "--fast", "-c"], stdin=source, stdout=packed, check=True)
         launcher.assert_stacks_match(target, "packed")
         os.truncate("packed", os.path.getsize("packed") // 2)
         assert f"is a damaged {tool} file" in launcher.fail("stack", "packed")

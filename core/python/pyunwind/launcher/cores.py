@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from typing import BinaryIO, NamedTuple
@@ -17,7 +18,7 @@ _ORDER = "Give the core first, then its executable."
 
 
 class Core(NamedTuple):
-    file: BinaryIO
+    descriptor: int
     executable: str | None  # an absolute path
     is_minidump: bool
 
@@ -64,14 +65,18 @@ def _require_core(name: str, head: bytes, is_packed: bool) -> None:
 
 def open_core(name: str, executable: str | None) -> Core:
     if_missing = f"For a process, write -p {name}." if name.isdigit() else "Check the core's name."
-    file = _open(name, if_missing, "Save the whole core in a file, and give that.")
-    head = file.read(_HEAD_BYTES)
-    packing = packing_of(head)
-    if not packing:
-        _require_core(name, head, is_packed=False)
-    program = None if executable is None else _executable(executable)
-    if packing:
-        file = unpack(name, file, packing, lambda start: _require_core(name, start, is_packed=True))
-        head = os.pread(file.fileno(), _HEAD_BYTES, 0)
-        _require_core(name, head, is_packed=True)
-    return Core(file, program or named_executable(file), head.startswith(_MINIDUMP))
+    with contextlib.ExitStack() as cleanup:
+        file = _open(name, if_missing, "Save the whole core in a file, and give that.")
+        cleanup.enter_context(file)
+        head = file.read(_HEAD_BYTES)
+        packing = packing_of(head)
+        if not packing:
+            _require_core(name, head, is_packed=False)
+        program = None if executable is None else _executable(executable)
+        if packing:
+            file = unpack(name, file, packing, lambda start: _require_core(name, start, True))
+            cleanup.enter_context(file)
+            head = os.pread(file.fileno(), _HEAD_BYTES, 0)
+            _require_core(name, head, is_packed=True)
+        program = program or named_executable(file)
+        return Core(os.dup(file.fileno()), program, head.startswith(_MINIDUMP))

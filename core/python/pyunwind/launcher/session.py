@@ -35,7 +35,7 @@ def run(
         words,
         executable=core.executable if core else None,
         was_stopped=pid is not None and procfs.is_stopped(pid),
-        core=core.file.fileno() if core else None,
+        core=core.descriptor if core else None,
         folder=os.open(os.curdir, os.O_PATH),
         stdout=os.dup(1),
         stderr=os.dup(2),
