@@ -3,9 +3,10 @@
 import os
 from unittest import mock
 
+from test_files import InFolder
+
 from pyunwind.errors import CommandError
 from pyunwind.launcher import arguments
-from test_files import InFolder
 
 LINE = b"source /opt/tree/pyunwind_gdb.py"
 

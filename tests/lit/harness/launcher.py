@@ -92,7 +92,7 @@ class Launcher:
         assert ended.errors.count("\n") in (1, 2), ended
         return ended.errors
 
-    def start_sampling(self, target, *words, order="answer", **options):
+    def start_sampling(self, target, *words, order, **options):
         """Returns once the run has begun: only then can a traced target answer the order."""
         process = self.start("sample", "-p", target.pid, "--until-stop", *words, **options)
         wait_until(lambda: tracer_of(target.pid))

@@ -1,6 +1,5 @@
 # `pyunwind stack CORE` takes any name, finds the executable, and unpacks a compressed core to a
 # file that is never left behind.
-# PYTHONS: system
 # REQUIRES: kernel-cores
 import os
 import shutil

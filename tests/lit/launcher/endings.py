@@ -1,5 +1,4 @@
 # However the launcher is ended, the process runs on, and gets none of the launcher's signals.
-# PYTHONS: system
 import json
 import os
 import signal

@@ -1,5 +1,4 @@
 # A refused attach names its cause. A debugger without Python gives way to the next one.
-# PYTHONS: system
 import ctypes
 import os
 import sys

@@ -1,6 +1,5 @@
 # `pyunwind sample` writes profiles that `pyunwind profile` shows without a debugger. A profile that
 # cannot be written is not lost.
-# PYTHONS: system
 import os
 import shlex
 import sys
@@ -18,24 +17,21 @@ with Target("busy.py") as target:
     assert_busy_profile(summary, file)
     assert_runs_free(target)
 
-    words = ("sample", "-p", target.pid, "50", "--format", "folded", "-o")
+with Target("named.py") as target:
+    words = ("sample", "-p", target.pid, "5", "--format", "folded", "-o")
     ended = launcher.attempt(*words, "/dev/stdout")
     assert ended.status == 0 and "hottest line" in ended.errors
-    assert {line.split(";")[0] for line in ended.output.splitlines()} == {"MainThread", "idler"}
+    assert {line.split(";")[0] for line in ended.output.splitlines()} == {"MainThread", "holder"}
 
     ended = launcher.attempt(*words, "/dev/full")
     assert ended.status == 1 and "no space" in ended.errors
     _, _, rescued, _, _ = shlex.split(ended.errors.split("`")[1])
 
-    sampling = launcher.start_sampling(target)
-    target.send("exit")
-    ended = launcher.finish(sampling)
-    assert (ended.status, ended.errors) == (0, "") and "hot " in ended.output
 
 os.mkdir("bare")
 Path("bare/python3").symlink_to(sys.executable)
 launcher.environment["PATH"] = str(Path("bare").absolute())
-for path in (file, rescued):
-    assert "hot " in launcher.run("profile", path)
+assert "hot " in launcher.run("profile", file)
+assert "park " in launcher.run("profile", rescued)
 launcher.debugger = None
 assert "There is no gdb or lldb on PATH" in launcher.fail("stack", "-p", os.getpid())

@@ -1,5 +1,4 @@
 # The signals that a process gets while the launcher holds it take effect, once each.
-# PYTHONS: system
 import json
 import signal
 
@@ -18,19 +17,18 @@ def report(target):
 launcher = Launcher()
 with Target("lively.py") as target:
     target.send("keep-signal main 0")
-    launcher.run("stack", "-p", target.pid)
-    summary = launcher.json("sample", "-p", target.pid, "30", "--blocking")
-    assert summary["ended_by"] == "count"
-    counts = report(target)
-    assert counts["signals"] == [signal.SIGUSR1] * counts["done"] != [], counts
-
-    # A debugger would take SIGINT for its own.
     stack = launcher.start("stack", "-p", target.pid)
     wait_until(lambda: tracer_of(target.pid) or stack.poll() is not None)
     target.process.send_signal(signal.SIGINT)
     assert launcher.finish(stack).status == 0
+    summary = launcher.json("sample", "-p", target.pid, "30", "--blocking")
+    assert summary["ended_by"] == "count"
+    counts = report(target)
+    assert sorted(counts["signals"]) == [signal.SIGINT] + [signal.SIGUSR1] * counts["done"], counts
+    assert counts["done"]
+
+    # A debugger would take SIGINT for its own.
     sampling = launcher.start_sampling(target, "--json", order=ANSWER)
-    assert report(target)["signals"] == [signal.SIGINT]
     target.process.send_signal(signal.SIGINT)
     received = []
     wait_until(lambda: received.extend(report(target)["signals"]) or received)
@@ -43,7 +41,7 @@ with Target("lively.py") as target:
     assert_runs_free(target, ANSWER)
     assert received + report(target)["signals"] == [signal.SIGINT]
 
-for number in (signal.SIGSEGV, signal.SIGTRAP):
+for number in (signal.SIGSEGV, signal.SIGTRAP, signal.SIGTERM):
     with Target("lively.py") as target:
         sampling = launcher.start_sampling(target, order=ANSWER)
         if number == signal.SIGSEGV:
@@ -51,8 +49,6 @@ for number in (signal.SIGSEGV, signal.SIGTRAP):
         else:
             target.process.send_signal(number)
         ended = launcher.finish(sampling)
-        assert (ended.status, ended.errors) == (
-            4,
-            f"Process {target.pid} received {number.name}.\n",
-        )
+        crash = (4, f"Process {target.pid} received {number.name}.\n")
+        assert (ended.status, ended.errors) == ((0, "") if number == signal.SIGTERM else crash)
         assert target.process.wait(WAIT_SECONDS) == -number
