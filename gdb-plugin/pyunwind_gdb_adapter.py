@@ -11,9 +11,10 @@ from pyunwind_gdb_control import run_control
 from pyunwind_gdb_machine import GdbMachine
 from pyunwind_gdb_query import QUESTIONS
 
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
 from pyunwind.hosts import gdb_options
+from pyunwind.machine import OsThread
 
 
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:

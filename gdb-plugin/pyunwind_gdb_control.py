@@ -14,7 +14,7 @@ from pyunwind_gdb_query import QUESTIONS, ask, execute
 from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.errors import CommandError
 from pyunwind.hosts import gdb_options, stubs, supervision
-from pyunwind.signaller import send_stop
+from pyunwind.sampling.signaller import send_stop
 
 _LATE_INTERRUPT_ATTEMPTS = 4
 _LAST_HIT = ("_hit_bpnum", "_hit_locno")  # variables that our catchpoint would overwrite

@@ -9,13 +9,13 @@ from typing import Iterator
 import gdb
 from pyunwind_gdb_query import QUESTIONS, ask
 
-from pyunwind.debugger import OsThread
 from pyunwind.hosts import gdb_options
 from pyunwind.machine import (
     ARGUMENT_REGISTERS,
     DEBUGGER_SIGNALS,
     MAX_NATIVE_FRAMES,
     NativeFrame,
+    OsThread,
     Signal,
     Unwind,
 )

@@ -10,10 +10,10 @@ import lldb
 from pyunwind_lldb_control import run_control
 from pyunwind_lldb_machine import LldbMachine
 
-from pyunwind import corefile
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, OsThread, Region, RunControl, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
-from pyunwind.machine import THREAD_POINTER_REGISTERS
+from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
+from pyunwind.system import corefile
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)

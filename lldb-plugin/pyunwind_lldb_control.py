@@ -9,9 +9,9 @@ from typing import Callable, Iterator
 
 import lldb
 
-from pyunwind import procfs
 from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.hosts import ctrl_c, stubs, supervision
+from pyunwind.system import procfs
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
 _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)

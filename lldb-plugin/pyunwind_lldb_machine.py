@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import lldb
 
-from pyunwind.debugger import OsThread
 from pyunwind.machine import (
     ARGUMENT_REGISTERS,
     DEBUGGER_SIGNALS,
     MAX_NATIVE_FRAMES,
     NativeFrame,
+    OsThread,
     Signal,
     Unwind,
 )

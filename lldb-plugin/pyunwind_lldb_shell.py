@@ -10,9 +10,9 @@ import signal
 import lldb
 from pyunwind_lldb_adapter import LldbTarget
 
-from pyunwind import procfs
 from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, drive
 from pyunwind.launcher.job import path_of
+from pyunwind.system import procfs
 
 _INTERNAL_BREAKPOINTS = range(-1, -64, -1)
 

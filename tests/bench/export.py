@@ -121,7 +121,7 @@ def load(workload, samples):
 
 def time_export(file_format, profile, clock):
     """What -o does for one file."""
-    from pyunwind.output import OutputFile
+    from pyunwind.system.output import OutputFile
 
     start = clock()
     with OutputFile("output") as file:

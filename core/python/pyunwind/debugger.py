@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, ContextManager, NamedTuple, Protocol, runtime_checkable
 
-from pyunwind.machine import Machine
+from pyunwind.machine import Machine, OsThread
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
@@ -25,11 +25,6 @@ class Region(NamedTuple):
     end: int
     writable: bool
     maps_file: bool
-
-
-class OsThread(NamedTuple):
-    number: int  # the debugger's own
-    tid: int
 
 
 class Stop(NamedTuple):

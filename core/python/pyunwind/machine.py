@@ -1,11 +1,8 @@
-"""What an adapter knows of threads below Python: native frames, registers and signals."""
+"""What an adapter knows below Python: threads, native frames, registers and signals."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, Protocol
-
-if TYPE_CHECKING:
-    from pyunwind.debugger import OsThread
+from typing import NamedTuple, Protocol
 
 MAX_NATIVE_FRAMES = 100_000
 # The first two arguments of a system call, on x86-64 and on aarch64.
@@ -13,6 +10,11 @@ ARGUMENT_REGISTERS = (("rdi", "rsi"), ("x0", "x1"))
 THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
 # How debuggers stop a process for their own ends.
 DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")
+
+
+class OsThread(NamedTuple):
+    number: int  # the debugger's own
+    tid: int
 
 
 class NativeFrame(NamedTuple):

@@ -33,6 +33,10 @@ class Location(NamedTuple):
     variables: Variables | None = None  # None where they were not asked for
 
 
+def file_and_line(location: Location) -> str:
+    return location.file if location.line is None else f"{location.file}:{location.line}"
+
+
 class ExceptionState(NamedTuple):
     type: str | None  # these two are None if the state is "unreadable"
     message: str | None
@@ -65,3 +69,20 @@ class Snapshot(NamedTuple):
     locations: list[Location]
     problem: str | None  # why threads may be missing
     signal: Signal | None = None
+
+
+class Task(NamedTuple):
+    address: int
+    pthread: int  # of the thread that runs its loop, or 0
+    interpreter: int
+    name: str | None
+    problem: str | None
+    is_running: bool
+    frames: Sequence[int]  # indexes into Tasks.locations, innermost first
+    awaited_by: Sequence[int]  # indexes into Tasks.tasks
+
+
+class Tasks(NamedTuple):
+    tasks: list[Task]
+    locations: list[Location]
+    problem: str | None  # why tasks may be missing

@@ -3,9 +3,10 @@
 import collections
 import contextlib
 
-from pyunwind.debugger import OsThread, TargetKind
+from pyunwind.debugger import TargetKind
+from pyunwind.machine import OsThread
 from pyunwind.model import RuntimeInfo, ThreadState
-from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
 
 PID = 100
 INFO = RuntimeInfo(0x1000, "3.15.1", False, "running", "symbol", "table", "checks", "names", None)

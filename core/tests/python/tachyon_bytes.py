@@ -3,7 +3,7 @@
 import ctypes
 import struct
 
-from pyunwind.native import library
+from pyunwind.binding import library
 
 REPEAT, FULL, SUFFIX, POP_PUSH = range(4)
 NAMES = (b"app.py", b"main", b"work", b"~", b"<native>")

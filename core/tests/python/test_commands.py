@@ -6,13 +6,13 @@ from unittest import mock
 
 from fakes import INFO, FakeDebugger, FakeTarget, profile
 
+from pyunwind.binding.callbacks import Callbacks
+from pyunwind.binding.runtime import version_text
 from pyunwind.commands import COMMANDS, sample
 from pyunwind.commands.command import console_style
 from pyunwind.errors import CommandError
 from pyunwind.model import Location
-from pyunwind.native.callbacks import Callbacks
-from pyunwind.native.runtime import version_text
-from pyunwind.sampling import Outcome
+from pyunwind.sampling.run import Outcome
 
 BY_NAME = {command.name: command for command in COMMANDS}
 

@@ -11,10 +11,10 @@ from unittest import mock
 
 from fakes import FakeConsole
 
-from pyunwind import corefile, regular_files, sources
 from pyunwind.errors import CommandError
 from pyunwind.formats.reading import read_profile
-from pyunwind.output import OutputFile
+from pyunwind.system import corefile, regular_files, sources
+from pyunwind.system.output import OutputFile
 
 
 class InFolder(unittest.TestCase):

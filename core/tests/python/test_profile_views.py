@@ -7,11 +7,11 @@ from pathlib import Path
 
 from fakes import profile
 
-from pyunwind.costs import costs_of
 from pyunwind.errors import CommandError
 from pyunwind.model import Location
-from pyunwind.moved_files import moved_files
-from pyunwind.sources import Origin, Sources
+from pyunwind.profiles.costs import costs_of
+from pyunwind.profiles.moved_files import moved_files
+from pyunwind.system.sources import Origin, Sources
 from pyunwind.text import Style, display_width
 from pyunwind.views.call_tree import tree_lines
 from pyunwind.views.difference import difference_lines

@@ -9,12 +9,12 @@ from fakes import INFO, FakeConsole, FakeDebugger, FakeTarget, profile
 from test_commands import run
 from test_files import InFolder
 
-from pyunwind import last_profile
 from pyunwind.commands import sample
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, Format
 from pyunwind.model import Location
-from pyunwind.sampling import Outcome
+from pyunwind.profiles import last_profile
+from pyunwind.sampling.run import Outcome
 
 MAIN, WORK = Location("main", "a.py", 1), Location("work", "a.py", 5)
 PROFILE = profile(("w", [MAIN, WORK], 3), ("w", [MAIN], 1))
@@ -30,7 +30,7 @@ def py_sample(arguments="", debugger=None, sampled=PROFILE):
     outcome = Outcome(sampled, 4, 4, 0, {}, 0, 0.5, 0.0, "count", None)
     runtime = contextlib.nullcontext(mock.Mock(info=INFO, process=None))
     opening = mock.patch.object(sample, "open_runtime", return_value=runtime)
-    with opening, mock.patch.object(sample.sampling, "run_sampling", return_value=outcome):
+    with opening, mock.patch.object(sample, "run_sampling", return_value=outcome):
         return run(f"py-sample {arguments}", debugger or FakeDebugger(FakeTarget()))
 
 

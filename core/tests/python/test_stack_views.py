@@ -5,8 +5,8 @@ import unittest
 from fakes import INFO, PID, FakeTarget, state
 
 from pyunwind.model import Location, Snapshot
-from pyunwind.selection import select_threads
-from pyunwind.sources import Sources
+from pyunwind.stacks.selection import select_threads
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.recursion import Repeat, fold_recursion
 from pyunwind.views.stack_json import render_json

@@ -3,7 +3,7 @@
 import random
 import unittest
 
-from pyunwind.native.tasks import Task
+from pyunwind.model import Task
 from pyunwind.views.task_tree import TaskTree
 
 

@@ -10,7 +10,7 @@ import threading
 import time
 import traceback
 
-from pyunwind.native.callbacks import Callbacks
+from pyunwind.binding.callbacks import Callbacks
 
 _BLOCK = 4096
 _HEARING_SECONDS = 20

@@ -7,11 +7,11 @@ import itertools
 import os
 from typing import Any, Iterable, NamedTuple, Sequence
 
+from pyunwind.binding.runtime import open_runtime
+from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
-from pyunwind.native.runtime import open_runtime
-from pyunwind.native.snapshot import take_snapshot
-from pyunwind.selection import word_for_name
+from pyunwind.stacks.selection import word_for_name
 
 _MOST_FILES = 10_000
 

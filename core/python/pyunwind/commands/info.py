@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from pyunwind.binding.runtime import open_runtime
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
-from pyunwind.native.runtime import open_runtime
 from pyunwind.views.words import PHASES, runtime_title
 
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 import argparse
 import shlex
 
-from pyunwind import last_profile
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
-from pyunwind.costs import sample_count
 from pyunwind.debugger import Console, raise_if_interrupted, write_interruptibly
 from pyunwind.errors import CommandError
 from pyunwind.formats.reading import read_profile
-from pyunwind.moved_files import moved_files, with_files_moved
-from pyunwind.native.profile import Profile
-from pyunwind.sources import Origin, Sources
+from pyunwind.profiles import last_profile
+from pyunwind.profiles.costs import sample_count
+from pyunwind.profiles.moved_files import moved_files, with_files_moved
+from pyunwind.profiles.profile import Profile
+from pyunwind.system.sources import Origin, Sources
 from pyunwind.text import plural
 from pyunwind.views.call_tree import tree_lines
 from pyunwind.views.difference import difference_lines

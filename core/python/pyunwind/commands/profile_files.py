@@ -10,8 +10,8 @@ from pyunwind.commands.command import explain
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, Format, choose_formats
-from pyunwind.native.profile import Profile
-from pyunwind.output import OutputFile, WriteError
+from pyunwind.profiles.profile import Profile
+from pyunwind.system.output import OutputFile, WriteError
 from pyunwind.views.page import Page
 
 

@@ -7,19 +7,19 @@ import contextlib
 import math
 from typing import Callable
 
-from pyunwind import last_profile, sampling
+from pyunwind.binding.runtime import Runtime, open_runtime
+from pyunwind.binding.sampler import MODES
+from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.debugger import Debugger, Shell, Target
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
-from pyunwind.native.runtime import Runtime, open_runtime
-from pyunwind.native.sampler import MODES
-from pyunwind.native.snapshot import take_snapshot
-from pyunwind.sampling import Outcome, Plan
-from pyunwind.selection import select_threads
-from pyunwind.sources import Origin
+from pyunwind.profiles import last_profile
+from pyunwind.sampling.run import Outcome, Plan, run_sampling
+from pyunwind.stacks.selection import select_threads
+from pyunwind.system.sources import Origin
 from pyunwind.views.page import Page, as_text
 from pyunwind.views.summary import summary_json, summary_text
 
@@ -153,7 +153,7 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 threads=_chosen_threads(options.threads, runtime, target),
             )
             origin = None if runtime.process is None else Origin.of(target.kind.pid)
-            outcome = sampling.run_sampling(debugger, target, runtime, plan)
+            outcome = run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
             if isinstance(debugger, Shell):
                 debugger.note_ending(outcome.ended_by, outcome.detail)

@@ -6,18 +6,18 @@ import argparse
 import sys
 from typing import Iterable
 
+from pyunwind.binding.runtime import Runtime, open_runtime
+from pyunwind.binding.snapshot import take_snapshot
+from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
-from pyunwind.gil_waiters import mark_gil_waiters
-from pyunwind.model import Snapshot
-from pyunwind.native.runtime import Runtime, open_runtime
-from pyunwind.native.snapshot import take_snapshot
-from pyunwind.native.tasks import Tasks, take_tasks
-from pyunwind.native_frames import NativeFrames
-from pyunwind.output import OutputFile
-from pyunwind.selection import Selection, select_threads
-from pyunwind.sources import Sources
+from pyunwind.model import Snapshot, Tasks
+from pyunwind.stacks.gil_waiters import mark_gil_waiters
+from pyunwind.stacks.native_frames import NativeFrames
+from pyunwind.stacks.selection import Selection, select_threads
+from pyunwind.system.output import OutputFile
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText

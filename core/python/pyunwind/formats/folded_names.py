@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 import sys
 
-from pyunwind.model import Location
-from pyunwind.native.profile import ProfileThread
+from pyunwind.model import Location, file_and_line
+from pyunwind.profiles.profile import ProfileThread
 from pyunwind.text import escape, escape_character
-from pyunwind.views.words import file_and_line
 
 _SYNTAX = " #():"
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U[0-9a-f]{8})")

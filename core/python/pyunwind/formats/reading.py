@@ -8,8 +8,8 @@ import re
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.formats import folded_reader, tachyon
-from pyunwind.native.profile import Profile
-from pyunwind.regular_files import open_regular
+from pyunwind.profiles.profile import Profile
+from pyunwind.system.regular_files import open_regular
 
 _HEAD_BYTES = 4096
 _READABLE = "Give a tachyon or folded file, such as `py-sample -o run.tach` writes."

@@ -7,11 +7,8 @@ import itertools
 from operator import itemgetter
 from typing import Callable, Iterable, Iterator
 
-from pyunwind.errors import CommandError
-from pyunwind.formats.samples import Run, order_notes, tick_nanoseconds, tracks
-from pyunwind.native.profile import NO_PARENT, Profile, ProfileThread
-from pyunwind.native.structs import Status
-from pyunwind.native.tachyon import (
+from pyunwind.binding.structs import Status
+from pyunwind.binding.tachyon import (
     CUT_MARKER,
     MAX_DEPTH,
     MAX_SAMPLES,
@@ -21,7 +18,10 @@ from pyunwind.native.tachyon import (
     holds_line,
     read_profile,
 )
-from pyunwind.regular_files import open_regular
+from pyunwind.errors import CommandError
+from pyunwind.formats.samples import Run, order_notes, tick_nanoseconds, tracks
+from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.system.regular_files import open_regular
 from pyunwind.text import plural
 
 _HELD_BYTES = 64 << 20

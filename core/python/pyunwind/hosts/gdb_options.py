@@ -6,7 +6,7 @@ import functools
 import itertools
 import re
 
-from pyunwind import procfs
+from pyunwind.system import procfs
 
 _INTERPRETER = re.compile(rb"\0-(?:i|ui|inte[a-z]*)[=\0]([a-z]+)")
 

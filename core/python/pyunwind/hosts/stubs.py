@@ -6,8 +6,8 @@ import re
 import signal
 from typing import Callable, Iterable
 
-from pyunwind import procfs
 from pyunwind.errors import CommandError
+from pyunwind.system import procfs
 
 _NEXT_STEP = "Run GDB on the target's own host and attach there, or use lldb-server."
 

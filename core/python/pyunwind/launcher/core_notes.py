@@ -7,8 +7,8 @@ import os
 import struct
 from typing import BinaryIO, Iterator
 
-from pyunwind.corefile import segments
-from pyunwind.regular_files import open_regular
+from pyunwind.system.corefile import segments
+from pyunwind.system.regular_files import open_regular
 
 _PT_LOAD, _PT_NOTE = 1, 4
 _NT_AUXV, _NT_FILE = 6, 0x46494C45

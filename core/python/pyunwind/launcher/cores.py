@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.launcher.core_notes import named_executable
 from pyunwind.launcher.unpacking import packing_of, unpack
-from pyunwind.regular_files import open_regular
+from pyunwind.system.regular_files import open_regular
 
 _HEAD_BYTES = 18  # up to an ELF file's type
 _ELF, _MINIDUMP = b"\x7fELF", b"MDMP"

@@ -9,7 +9,6 @@ import select
 import signal
 from typing import Iterator, Protocol
 
-from pyunwind import procfs
 from pyunwind.debugger import Target, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.launcher import arguments, refusals, running
@@ -17,6 +16,7 @@ from pyunwind.launcher.console import ShellConsole, complain, events, has_no_rea
 from pyunwind.launcher.interruptions import ENDING_SIGNALS
 from pyunwind.launcher.job import JOB_VARIABLE, Job, Stage, path_of
 from pyunwind.launcher.status import Result, Status
+from pyunwind.system import procfs
 
 # Only these two kinds end a sampling run. All other signals pass to the target unseen.
 CRASHES = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")

@@ -7,8 +7,8 @@ import os
 import pwd
 from typing import NamedTuple
 
-from pyunwind import procfs
 from pyunwind.errors import CommandError
+from pyunwind.system import procfs
 
 YAMA_SCOPE = "/proc/sys/kernel/yama/ptrace_scope"
 _CAP_SYS_PTRACE = 1 << 19

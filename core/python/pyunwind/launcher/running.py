@@ -9,14 +9,14 @@ import shlex
 import tempfile
 from typing import Any
 
-from pyunwind import last_profile
 from pyunwind.commands.command import Command, explain
 from pyunwind.commands.profile_files import UnsavedProfile
 from pyunwind.errors import CommandError
 from pyunwind.formats import tachyon
 from pyunwind.launcher.console import ShellConsole
 from pyunwind.launcher.status import Result, Status
-from pyunwind.output import OutputFile
+from pyunwind.profiles import last_profile
+from pyunwind.system.output import OutputFile
 
 # The commands give their advice to someone at a debugger's prompt.
 _REWORDINGS = (

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 
-from pyunwind import procfs
 from pyunwind.errors import CommandError
 from pyunwind.launcher import cores, debuggers, refusals
 from pyunwind.launcher.interruptions import Interruptions
 from pyunwind.launcher.job import Job, Stage
 from pyunwind.launcher.status import Result, Status
 from pyunwind.launcher.supervision import Supervisor
+from pyunwind.system import procfs
 
 
 def run(

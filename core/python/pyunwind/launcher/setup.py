@@ -12,8 +12,8 @@ from pyunwind.debugger import Console
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.launcher import init_text
 from pyunwind.launcher.debuggers import KINDS
-from pyunwind.output import OutputFile, WriteError
-from pyunwind.regular_files import open_regular
+from pyunwind.system.output import OutputFile, WriteError
+from pyunwind.system.regular_files import open_regular
 
 
 def _init_files(kind: str, home: str) -> tuple[list[str], list[str]]:

@@ -13,12 +13,12 @@ import signal
 import subprocess
 import time
 
-from pyunwind import procfs
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.launcher import debuggers
 from pyunwind.launcher.console import complain
 from pyunwind.launcher.interruptions import ENDING_SIGNALS, Interruptions
 from pyunwind.launcher.job import Job, Stage
+from pyunwind.system import procfs
 
 _LOOK_SECONDS = 0.05
 _GRACE_SECONDS = 0.5  # for the debugger to end by itself

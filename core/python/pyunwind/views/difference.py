@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyunwind.costs import Function, costs_of, function_of
 from pyunwind.model import Location
-from pyunwind.native.profile import Profile
+from pyunwind.profiles.costs import Function, costs_of, function_of
+from pyunwind.profiles.profile import Profile
 from pyunwind.views.page import Page, Row
 
 _LEAST_CHANGE = 0.0005  # a smaller one would show as 0.0%

@@ -7,10 +7,10 @@ import re
 import shlex
 import textwrap
 
-from pyunwind.costs import Cost, Function, costs_of, function_of, ranked
 from pyunwind.errors import CommandError
-from pyunwind.native.profile import Profile
-from pyunwind.sources import Sources
+from pyunwind.profiles.costs import Cost, Function, costs_of, function_of, ranked
+from pyunwind.profiles.profile import Profile
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.fitting import GAP, ShortPaths, cut_end
 from pyunwind.views.page import Page, share

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from pyunwind.costs import costs_of
-from pyunwind.native.profile import Profile
+from pyunwind.profiles.costs import costs_of
+from pyunwind.profiles.profile import Profile
 from pyunwind.views.page import Page, Row, share
 
 ROWS = 15

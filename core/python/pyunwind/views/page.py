@@ -5,10 +5,9 @@ from __future__ import annotations
 import sys
 from typing import Iterable, NamedTuple, Sequence
 
-from pyunwind.model import Location
+from pyunwind.model import Location, file_and_line
 from pyunwind.text import Style, display_width, plural
 from pyunwind.views.fitting import ShortPaths, cut_middle, pad, pieces, wrap
-from pyunwind.views.words import file_and_line
 
 _MIN_WIDTH = 39
 _MIN_NAME = 16

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from pyunwind.debugger import OsThread
-from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
-from pyunwind.selection import PairedThread, Selection
-from pyunwind.sources import Sources
+from pyunwind.machine import OsThread
+from pyunwind.model import RuntimeInfo, Snapshot, ThreadState, file_and_line
+from pyunwind.stacks.selection import PairedThread, Selection
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
 from pyunwind.views.variables import variable_lines
-from pyunwind.views.words import PHASES, exception_note, file_and_line, runtime_title, warning_lines
+from pyunwind.views.words import PHASES, exception_note, runtime_title, warning_lines
 
 _GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
 

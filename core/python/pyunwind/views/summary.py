@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from pyunwind.model import RuntimeInfo
-from pyunwind.sampling import Outcome
+from pyunwind.sampling.run import Outcome
 from pyunwind.text import plural
 from pyunwind.views.hottest import table_lines
 from pyunwind.views.page import Page

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Hashable, Iterable, Iterator, Sequence
 
-from pyunwind.native.tasks import Task
+from pyunwind.model import Task
 
 CYCLE_NAMES = 8
 

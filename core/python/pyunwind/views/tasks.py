@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 from typing import Iterator, Sequence
 
-from pyunwind.debugger import OsThread
-from pyunwind.native.tasks import Task, Tasks
-from pyunwind.selection import PairedThread
-from pyunwind.sources import Sources
+from pyunwind.machine import OsThread
+from pyunwind.model import Task, Tasks, file_and_line
+from pyunwind.stacks.selection import PairedThread
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.views.stack_json import frame_json
 from pyunwind.views.task_tree import TaskTree
 from pyunwind.views.variables import variable_lines
-from pyunwind.views.words import file_and_line, warning_lines
+from pyunwind.views.words import warning_lines
 
 _MAX_INDENT = 12
 _MAX_NAMES = 3

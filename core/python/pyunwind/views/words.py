@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyunwind.model import ExceptionState, Location, RuntimeInfo
+from pyunwind.model import ExceptionState, RuntimeInfo
 from pyunwind.text import Style
 
 PHASES = {
@@ -17,10 +17,6 @@ PHASES = {
 def runtime_title(info: RuntimeInfo) -> str:
     title = f"CPython {info.version or '(version unknown)'}"
     return f"{title} free-threaded" if info.free_threaded else title
-
-
-def file_and_line(location: Location) -> str:
-    return location.file if location.line is None else f"{location.file}:{location.line}"
 
 
 def exception_note(exception: ExceptionState) -> str:

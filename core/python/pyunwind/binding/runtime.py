@@ -6,14 +6,14 @@ import contextlib
 from ctypes import POINTER, byref, c_bool, c_char_p, c_uint64, c_void_p
 from typing import Any, Callable, Iterator
 
+from pyunwind.binding import structs
+from pyunwind.binding.callbacks import Callbacks
+from pyunwind.binding.catalog import optional_phrase, phrase
+from pyunwind.binding.library import Function
+from pyunwind.binding.structs import Status
 from pyunwind.debugger import Console, Target, TargetKind
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.model import RuntimeInfo
-from pyunwind.native import structs
-from pyunwind.native.callbacks import Callbacks
-from pyunwind.native.catalog import optional_phrase, phrase
-from pyunwind.native.library import Function
-from pyunwind.native.structs import Status
 
 _ERROR = POINTER(structs.Error)
 _process_open = Function("pyu_process_open", c_bool, c_uint64, POINTER(c_void_p), _ERROR)

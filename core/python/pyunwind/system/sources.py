@@ -8,7 +8,7 @@ import os
 import tokenize
 from typing import NamedTuple
 
-from pyunwind.regular_files import open_regular
+from pyunwind.system.regular_files import open_regular
 
 MAX_FILE_BYTES = 16 << 20
 MAX_TOTAL_BYTES = 256 << 20

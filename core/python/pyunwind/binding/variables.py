@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Iterable, Sequence
 
+from pyunwind.binding import structs
+from pyunwind.binding.catalog import records
 from pyunwind.model import Location, Variables
-from pyunwind.native import structs
-from pyunwind.native.catalog import records
 
 
 class VariableBinder:

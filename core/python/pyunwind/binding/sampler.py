@@ -7,12 +7,13 @@ import enum
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_uint32, c_uint64, c_void_p
 from typing import Callable
 
-from pyunwind.native import structs
-from pyunwind.native.catalog import phrase
-from pyunwind.native.library import Function
-from pyunwind.native.merge import UnwindCallback
-from pyunwind.native.profile import Profile, ProfileHandle
-from pyunwind.native.runtime import Runtime
+from pyunwind.binding import structs
+from pyunwind.binding.catalog import phrase
+from pyunwind.binding.library import Function
+from pyunwind.binding.merge import UnwindCallback
+from pyunwind.binding.profile import ProfileHandle, copy_profile
+from pyunwind.binding.runtime import Runtime
+from pyunwind.profiles.profile import Profile
 
 _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
 _STOP_REQUESTED = 1
@@ -140,4 +141,4 @@ class Sampler:
     def take_profile(self, *, same_program: bool) -> Profile:
         handle = ProfileHandle()
         self._runtime.call(_take_profile, self._handle, same_program, byref(handle.pointer))
-        return Profile.from_handle(handle)
+        return copy_profile(handle)

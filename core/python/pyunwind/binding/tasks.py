@@ -4,31 +4,14 @@ from __future__ import annotations
 
 import struct
 from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_void_p, sizeof
-from typing import NamedTuple, Sequence
+from typing import Sequence
 
-from pyunwind.model import Location
-from pyunwind.native import structs
-from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings, records
-from pyunwind.native.library import Function
-from pyunwind.native.runtime import Runtime
-from pyunwind.native.variables import VariableBinder
-
-
-class Task(NamedTuple):
-    address: int
-    pthread: int  # of the thread that runs its loop, or 0
-    interpreter: int
-    name: str | None
-    problem: str | None
-    is_running: bool
-    frames: Sequence[int]  # indexes into Tasks.locations, innermost first
-    awaited_by: Sequence[int]  # indexes into Tasks.tasks
-
-
-class Tasks(NamedTuple):
-    tasks: list[Task]
-    locations: list[Location]
-    problem: str | None  # why tasks may be missing
+from pyunwind.binding import structs
+from pyunwind.binding.catalog import numbers, optional_phrase, read_locations, read_strings, records
+from pyunwind.binding.library import Function
+from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.variables import VariableBinder
+from pyunwind.model import Task, Tasks
 
 
 class _View(Structure):

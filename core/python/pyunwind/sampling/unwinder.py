@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from pyunwind.debugger import OsThread, Target
-from pyunwind.machine import Unwind
-from pyunwind.native.merge import NativeStack, UnwindCallback, native_stack
-from pyunwind.native.runtime import Runtime
-from pyunwind.pairing import pair_threads
+from pyunwind.binding.merge import NativeStack, UnwindCallback, native_stack
+from pyunwind.binding.runtime import Runtime
+from pyunwind.debugger import Target
+from pyunwind.machine import OsThread, Unwind
+from pyunwind.stacks.pairing import pair_threads
 
 
 class _Ids(NamedTuple):

@@ -5,12 +5,12 @@ from __future__ import annotations
 from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_uint32, c_void_p, sizeof, string_at
 from typing import Sequence
 
+from pyunwind.binding import structs
+from pyunwind.binding.catalog import numbers, optional_phrase, read_locations, read_strings
+from pyunwind.binding.library import Function
+from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.variables import VariableBinder
 from pyunwind.model import ExceptionState, Snapshot, ThreadState
-from pyunwind.native import structs
-from pyunwind.native.catalog import numbers, optional_phrase, read_locations, read_strings
-from pyunwind.native.library import Function
-from pyunwind.native.runtime import Runtime
-from pyunwind.native.variables import VariableBinder
 
 _take = Function(
     "pyu_snapshot_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), POINTER(structs.Error)

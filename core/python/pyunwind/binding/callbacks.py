@@ -7,9 +7,9 @@ import ctypes
 import sys
 from typing import Any, Callable, Iterator
 
-from pyunwind.corefile import CoreGaps
+from pyunwind.binding import structs
 from pyunwind.debugger import Console, Target
-from pyunwind.native import structs
+from pyunwind.system.corefile import CoreGaps
 
 # A debugger allocates a whole read before it tries it, may abort if it cannot, and is deaf to
 # Ctrl-C meanwhile. A damaged size can ask for a gigabyte.

@@ -7,9 +7,9 @@ import os
 from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Sequence
 
+from pyunwind.binding import structs
+from pyunwind.binding.library import Function
 from pyunwind.machine import Unwind
-from pyunwind.native import structs
-from pyunwind.native.library import Function
 
 _THREAD_LIBRARIES = ("libc.", "libc-", "libpthread", "ld-musl")
 

@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Iterator
 
-from pyunwind import procfs
+from pyunwind.system import procfs
 
 _LOOK_SECONDS = 0.0002
 _RESUME_SECONDS = 0.25  # the longest wait for the debugger to let the target go

@@ -6,8 +6,8 @@ import ctypes
 import struct
 from typing import Any, Iterator
 
+from pyunwind.binding import structs
 from pyunwind.model import Location
-from pyunwind.native import structs
 
 FRAME_KINDS = ("python", "gc", "native", "task")
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyunwind.errors import CommandError
-from pyunwind.native.profile import Profile
-from pyunwind.sources import Origin
+from pyunwind.profiles.profile import Profile
+from pyunwind.system.sources import Origin
 
 
 class LastProfile(NamedTuple):

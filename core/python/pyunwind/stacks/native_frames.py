@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from pyunwind.debugger import Console, OsThread, raise_if_interrupted
-from pyunwind.machine import MAX_NATIVE_FRAMES, Machine, Unwind
+from pyunwind.binding.merge import is_whole, merge_frames, module_name, native_stack
+from pyunwind.debugger import Console, raise_if_interrupted
+from pyunwind.machine import MAX_NATIVE_FRAMES, Machine, OsThread, Unwind
 from pyunwind.model import Location, Snapshot, ThreadState
-from pyunwind.native.merge import is_whole, merge_frames, module_name, native_stack
-from pyunwind.selection import PairedThread, Selection
+from pyunwind.stacks.selection import PairedThread, Selection
 
 _NO_STATE = ThreadState(0, 0, None, None, False, None, None, None, ())
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import bisect
 from typing import Protocol, Sequence
 
-from pyunwind.debugger import OsThread, Target
+from pyunwind.debugger import Target
+from pyunwind.machine import OsThread
 
 # The TLS register holds the pthread_t on x86-64, and points just past that struct on aarch64.
 # Threads lie at least a stack apart, so one rule serves both.

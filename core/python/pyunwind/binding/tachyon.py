@@ -9,13 +9,14 @@ import struct
 from ctypes import POINTER, addressof, byref, c_bool, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import BinaryIO, Callable, Iterable, Iterator, Tuple
 
-from pyunwind.native import structs
-from pyunwind.native.callbacks import Guard
-from pyunwind.native.catalog import FRAME_KINDS, phrase
-from pyunwind.native.library import Function
-from pyunwind.native.profile import Profile, ProfileHandle
-from pyunwind.native.runtime import command_error
-from pyunwind.native.sampler import MODES
+from pyunwind.binding import structs
+from pyunwind.binding.callbacks import Guard
+from pyunwind.binding.catalog import FRAME_KINDS, phrase
+from pyunwind.binding.library import Function
+from pyunwind.binding.profile import ProfileHandle, copy_profile
+from pyunwind.binding.runtime import command_error
+from pyunwind.binding.sampler import MODES
+from pyunwind.profiles.profile import Profile
 
 MAX_DEPTH = 256
 MAX_SAMPLES = 1_000_000_000
@@ -189,7 +190,7 @@ def read_profile(file: BinaryIO, poll: Callable[[], None]) -> Profile:
     if not succeeded:
         raise UnreadableError(error)
     version = info.python_version.to_bytes(4, "big")[:3]
-    profile = Profile.from_handle(handle)._replace(
+    profile = copy_profile(handle)._replace(
         interval=info.interval or None,
         python_version=".".join(map(str, version)) if any(version) else None,
         mode=MODES[info.mode] if info.has_mode else None,

@@ -8,7 +8,7 @@ import os
 import struct
 from typing import BinaryIO, Iterator
 
-from pyunwind.regular_files import open_regular
+from pyunwind.system.regular_files import open_regular
 
 _ELF64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
 _ELF64_BIG_ENDIAN = b"\x7fELF\x02\x02"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from pyunwind.debugger import OsThread, Target
+from pyunwind.debugger import Target
 from pyunwind.errors import CommandError
+from pyunwind.machine import OsThread
 from pyunwind.model import ThreadState
-from pyunwind.pairing import pair_threads
+from pyunwind.stacks.pairing import pair_threads
 
 _NAMES_IN_AN_ERROR = 8
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pyunwind import procfs
 from pyunwind.debugger import Target
-from pyunwind.native.profile import Profile
-from pyunwind.pairing import pair_threads
+from pyunwind.profiles.profile import Profile
+from pyunwind.stacks.pairing import pair_threads
+from pyunwind.system import procfs
 
 
 class ProfileIds:

@@ -6,9 +6,8 @@ registers show that, with no unwinding and no symbols.
 
 from __future__ import annotations
 
-from pyunwind.debugger import OsThread
-from pyunwind.machine import Machine
-from pyunwind.selection import PairedThread, Selection
+from pyunwind.machine import Machine, OsThread
+from pyunwind.stacks.selection import PairedThread, Selection
 
 _CONDITION_SIZE = 48
 _FUTEX_COMMAND = 0x7F

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 
-from pyunwind.native.profile import Profile
+from pyunwind.profiles.profile import Profile
 
 _MAX_PARTS = 8
 

@@ -11,7 +11,7 @@ from typing import Any
 from pyunwind.errors import CommandError
 
 _NAME = "libpyunwind.0.dylib" if sys.platform == "darwin" else "libpyunwind.so.0"
-# This file is PREFIX/share/pyunwind/pyunwind/native/library.py. Links are left unresolved, since a
+# This file is PREFIX/share/pyunwind/pyunwind/binding/library.py. Links are left unresolved, since a
 # build tree may link to the sources.
 PATH = os.path.abspath(os.path.join(__file__, "../../../../../lib", _NAME))
 

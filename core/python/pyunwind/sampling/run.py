@@ -6,12 +6,8 @@ import contextlib
 from dataclasses import dataclass, replace
 from typing import Sequence
 
-from pyunwind.costs import sample_count
-from pyunwind.debugger import Console, RunControl, Stop, Target
-from pyunwind.model import ThreadState
-from pyunwind.native.profile import Profile
-from pyunwind.native.runtime import Runtime
-from pyunwind.native.sampler import (
+from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.sampler import (
     MODES,
     STOPPING_POLICIES,
     TASK_CHOICES,
@@ -21,10 +17,14 @@ from pyunwind.native.sampler import (
     Summary,
     ThreadId,
 )
-from pyunwind.profile_ids import ProfileIds
-from pyunwind.progress import ProgressLine
-from pyunwind.signaller import Signaller, send_stop
-from pyunwind.unwinder import Unwinder
+from pyunwind.debugger import Console, RunControl, Stop, Target
+from pyunwind.model import ThreadState
+from pyunwind.profiles.costs import sample_count
+from pyunwind.profiles.profile import Profile
+from pyunwind.sampling.profile_ids import ProfileIds
+from pyunwind.sampling.progress import ProgressLine
+from pyunwind.sampling.signaller import Signaller, send_stop
+from pyunwind.sampling.unwinder import Unwinder
 
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4

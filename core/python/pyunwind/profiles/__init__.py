@@ -1,0 +1,1 @@
+"""A profile as plain values, and the sums over it."""

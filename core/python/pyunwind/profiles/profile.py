@@ -1,0 +1,46 @@
+"""A profile, whether it was sampled or read from a file."""
+
+from __future__ import annotations
+
+from typing import Iterator, NamedTuple, Protocol
+
+from pyunwind.model import Location
+
+NO_PARENT = 0xFFFFFFFF  # PYU_NONE
+
+
+class ProfileThread(NamedTuple):
+    tid: int
+    interpreter: int
+    name: str | None
+    is_main: bool
+    pthread: int = 0
+
+
+class Timeline(Protocol):
+    def runs(self, thread: int) -> Iterator[tuple[int, int, int, int]]:
+        """Node, samples, and the first and last time of each run of equal samples, in order.
+
+        Times are nanoseconds from the start of the profile, less those for which ticks held
+        the target.
+        """
+
+
+class Profile(NamedTuple):
+    """Stacks form a tree. A stack is named by its innermost node; parents precede children."""
+
+    locations: list[Location]
+    nodes: list[tuple[int, int]]  # parent or NO_PARENT, location
+    threads: list[ProfileThread]
+    counts: list[tuple[int, int, int]]  # thread, node, samples
+    interval: float | None = None  # the seconds that a tick stands for
+    python_version: str | None = None
+    mode: str | None = None
+    timeline: Timeline | None = None
+    warnings: tuple[str, ...] = ()  # what it lacks, as sentences without their final stop
+
+    def stack(self, node: int) -> Iterator[int]:
+        """The locations of a stack, innermost first."""
+        while node != NO_PARENT:
+            node, location = self.nodes[node]
+            yield location

@@ -1,0 +1,1 @@
+"""Runs the target under the debugger while the library samples it."""

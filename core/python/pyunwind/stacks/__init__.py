@@ -1,0 +1,1 @@
+"""Joins the library's stacks to the debugger's threads and frames."""
