@@ -10,6 +10,7 @@ string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
 option(PYUNWIND_DIRECT_READER "Read local Linux processes without the debugger" ${on_linux})
 option(PYUNWIND_WERROR "Treat compiler warnings as errors" OFF)
 option(PYUNWIND_TESTS "Build the tests" OFF)
+set(PYUNWIND_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -19,13 +20,18 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${PYUNWIND_WERROR}>:-Werror>)
+if(PYUNWIND_SANITIZE)
+  add_compile_options(-fsanitize=${PYUNWIND_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${PYUNWIND_SANITIZE})
+  add_compile_definitions(PYU_SANITIZED)
+endif()
 
 if(PYUNWIND_TESTS)
   enable_testing()
 endif()
 
 add_subdirectory(core)
-if(PYUNWIND_TESTS)
+if(PYUNWIND_TESTS AND NOT PYUNWIND_SANITIZE) # a debugger cannot load a sanitized library
   add_subdirectory(tests)
 endif()
 

@@ -5,6 +5,9 @@ add_library(fake_target STATIC fake_memory.c fake_python.c harness.c ticking.c)
 target_link_libraries(fake_target PUBLIC pyunwind_objects "${CMOCKA_LIBRARY}")
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+if(NOT PYUNWIND_DIRECT_READER)
+  list(FILTER tests EXCLUDE REGEX "/test_sampler\\.c$")
+endif()
 foreach(source IN LISTS tests)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(${name} "${source}")
@@ -31,3 +34,6 @@ if(PYUNWIND_DIRECT_READER)
   endforeach()
   target_link_libraries(starve PRIVATE failing_allocations)
 endif()
+
+# Only tools/sanitize and tools/fuzz build these, with Clang.
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)

@@ -15,6 +15,11 @@ bool has_chunks(const pyu_layout *layout) {
     return pyu_has(layout->thread_chunk);
 }
 
+bool is_newest(const pyu_layout *layout) {
+    return layout->version == pyu_layout_table(pyu_layout_count() - 1).version &&
+           !layout->free_threaded;
+}
+
 static void push_good_stack(scene *s, uint64_t thread, uint64_t frames[3]) {
     frames[0] = fake_call_from_c(&s->py, thread, fake_code(&s->py, "outer", 100, 4), 1);
     frames[1] = fake_call(&s->py, thread, fake_code(&s->py, "middle", 200, 5), 2);

@@ -10,6 +10,12 @@
 
 #include <cmocka.h>
 
+#ifdef PYU_SANITIZED
+enum { IS_SANITIZED = true };
+#else
+enum { IS_SANITIZED = false };
+#endif
+
 /* The main thread starts with the stack GOOD_STACK. */
 typedef struct scene {
     fake_python py;
@@ -33,6 +39,7 @@ typedef struct scene_test {
 
 int run_scene_tests(const scene_test *tests, size_t count);
 bool has_chunks(const pyu_layout *layout);
+bool is_newest(const pyu_layout *layout);
 
 /* Another thread with the stack GOOD_STACK. */
 uint64_t add_good_thread(scene *s, uint64_t interpreter);

@@ -5,8 +5,6 @@
 
 enum { DEEP = 40, SPILLING_RUNS = 40000 };
 
-__attribute__((weak)) void __asan_init(void); // NOLINT(bugprone-reserved-identifier)
-
 static void opening_a_runtime(scene *s) {
     subject fake = {.target = &s->target};
     assert_true(fail_each_allocation(exercise_runtime, &fake));
@@ -87,9 +85,9 @@ static void spooling_a_timeline(void **state) {
     assert_true(fail_each_allocation(exercise_timeline, NULL));
 }
 
-/* AddressSanitizer makes each block cache so dear that one layout has to do. */
+/* The sanitizers make this so slow that one layout has to do. */
 static bool is_affordable(const pyu_layout *layout) {
-    return !__asan_init || (layout->version >> 16 == 0x030f && !layout->free_threaded);
+    return !IS_SANITIZED || is_newest(layout);
 }
 
 int main(void) {

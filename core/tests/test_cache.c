@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-enum { SEEDS = 4, STEPS = 250, THREADS = 5, DEPTH = 7, LARGE_FRAME_SLOTS = 900 };
+enum { SEEDS = IS_SANITIZED ? 1 : 4 }; /* the sanitizers make each ten times as slow */
+enum { STEPS = 250, THREADS = 5, DEPTH = 7, LARGE_FRAME_SLOTS = 900 };
 
 /* Each place in a stack has a code address of its own, so that code can be freed on a return. */
 typedef struct call {

@@ -7,7 +7,12 @@
 #include <string.h>
 
 /* A block need not be a page: one that cannot be read whole is never used. */
-enum { BLOCK_SIZE = 4096, BLOCK_COUNT = 1024, STEPS_PER_POLL = 256, PROBE_STEP = 1 << 20 };
+enum { BLOCK_SIZE = 4096, STEPS_PER_POLL = 256, PROBE_STEP = 1 << 20 };
+#ifdef PYU_SANITIZED /* allocating a large cache would take most of a fuzzer's time */
+enum { BLOCK_COUNT = 16 };
+#else
+enum { BLOCK_COUNT = 1024 };
+#endif
 
 struct pyu_block_cache {
     struct {

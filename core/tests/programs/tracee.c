@@ -13,7 +13,7 @@ void require(bool ok, const pyu_error *error) {
     }
 }
 
-static void command(int request, pid_t pid, bool stops) {
+static void command(unsigned request, pid_t pid, bool stops) {
     int status = 0;
     if (ptrace(request, pid, NULL, NULL) != 0 ||
         (stops && (waitpid(pid, &status, 0) != pid || !WIFSTOPPED(status)))) {
@@ -29,6 +29,10 @@ void tracee_seize(pid_t *pid) {
 
 void tracee_step(pid_t pid) {
     command(PTRACE_SINGLESTEP, pid, true);
+}
+
+void tracee_release(pid_t pid) {
+    command(PTRACE_DETACH, pid, false);
 }
 
 static size_t list_regions(void *context, pyu_region *regions, size_t capacity) {

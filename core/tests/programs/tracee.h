@@ -10,6 +10,8 @@
 void require(bool ok, const pyu_error *error);
 void tracee_seize(pid_t *pid);
 void tracee_step(pid_t pid);
+/* Without this, a process that was stepped dies of SIGTRAP when its tracer exits. */
+void tracee_release(pid_t pid);
 /* A target without symbols. `pid` must outlive it. */
 pyu_target tracee_target(pid_t *pid, pyu_memory memory);
 

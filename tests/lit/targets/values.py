@@ -10,7 +10,7 @@ import random
 import struct
 import sys
 
-from handshake import FOLDER, freeze, park, start_parked
+from handshake import ARGUMENTS, FOLDER, freeze, park, start_parked
 
 rng = random.Random(5)
 expected = {}
@@ -176,10 +176,13 @@ def descend(depth, shared):
 
 
 gc.disable()
-candidates = (value(3) for _ in range(900))
+candidates = (value(3) for _ in range(int(ARGUMENTS[0]) if ARGUMENTS else 900))
 like_repr("random", [item for item in candidates if len(ascii(item)) < 450])
 reordered = vars(Plain(b=1, a=2)), vars(Plain(a=1, b=2))
-like_repr("special", [*cycles(), *reordered, 10**4299, 2.0**-44, json, os, type(sys)("bare")])
+methods = len, [].append, text.__get__(7)
+like_repr(
+    "special", [*cycles(), *reordered, *methods, 10**4299, 2.0**-44, json, os, type(sys)("bare")]
+)
 instances()
 huge()
 start_parked("scopes", scopes, "cell", 2, 3)

@@ -1,0 +1,37 @@
+/* A code object and its line table. The choice is its address. */
+#include "exercise.h"
+
+#include "discovery/runtime.h"
+#include "objects/code.h"
+
+static void check_lines(const pyu_lines *lines) {
+    uint32_t start = 0;
+    for (size_t i = 0; i < lines->count; start = lines->items[i++].end) {
+        pyu_line_run run = lines->items[i];
+        CHECK(start <= run.end && (run.line >= 0 || run.line == PYU_NO_LINE));
+        CHECK(start == run.end || (pyu_lines_find(lines, start) == run.line &&
+                                   pyu_lines_find(lines, run.end - 1) == run.line));
+    }
+    CHECK(pyu_lines_find(lines, start) == PYU_NO_LINE);
+}
+
+bool exercise_lines(const subject *given) {
+    pyu_error error;
+    pyu_runtime *runtime = NULL;
+    if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
+        return false;
+    pyu_heap heap = pyu_heap_open(&given->target, &runtime->layout);
+    pyu_interner interner = {0};
+    pyu_code code;
+    bool ok = check_outcome(pyu_code_load(&heap, &interner, given->choice, &code, &error), &error);
+    if (ok && runtime->layout.opcode_kinds)
+        check_outcome(pyu_code_load_opcodes(&heap, &code, &error), &error);
+    check_lines(&code.lines);
+    pyu_catalog catalog = pyu_interner_catalog(&interner);
+    check_catalog(&catalog);
+    pyu_code_free(&code);
+    pyu_interner_free(&interner);
+    pyu_heap_free(&heap);
+    pyu_runtime_destroy(runtime);
+    return ok;
+}

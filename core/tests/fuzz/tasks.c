@@ -1,0 +1,50 @@
+/* The graph of asyncio tasks. The choice is to list it, with or without variables, or sample it. */
+#include "exercise.h"
+
+enum { LIST, LIST_WITH_VARIABLES, SAMPLE_RUNNING, SAMPLE_ALL, CHOICES };
+enum { TICKS = 2 };
+
+static void check_task(const pyu_tasks_view *view, const pyu_asyncio_task *task) {
+    check_optional_string(view->catalog, task->name);
+    check_optional_string(view->catalog, task->problem);
+    CHECK((size_t)task->first_frame + task->frame_count <= view->frame_count);
+    CHECK((size_t)task->first_awaiter + task->awaiter_count <= view->awaiter_count);
+    CHECK((size_t)task->first_variable + task->variable_count <= view->variable_count);
+    if (task->variable_count)
+        check_variables(view->catalog, view->variables + task->first_variable, task->variable_count,
+                        task->frame_count);
+}
+
+static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
+    pyu_error error;
+    pyu_tasks *tasks = NULL;
+    pyu_snapshot_options options = {.struct_size = sizeof options,
+                                    .variable_frames = variable_frames};
+    if (!check_outcome(pyu_tasks_take(runtime, &options, &tasks, &error), &error))
+        return false;
+    const pyu_tasks_view *view = pyu_tasks_describe(tasks);
+    check_catalog(view->catalog);
+    check_message(view->problem);
+    check_frames(view->catalog, view->frames, view->frame_count);
+    for (size_t i = 0; i < view->awaiter_count; i++)
+        CHECK(view->awaiters[i] < view->task_count);
+    for (size_t i = 0; i < view->task_count; i++)
+        check_task(view, &view->tasks[i]);
+    bool has_graph = view->awaiter_count > 0;
+    pyu_tasks_destroy(tasks);
+    return has_graph;
+}
+
+bool exercise_tasks(const subject *given) {
+    pyu_error error;
+    pyu_runtime *runtime = NULL;
+    if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
+        return false;
+    uint64_t choice = given->choice % CHOICES;
+    pyu_sampler_options options = {.tasks =
+                                       choice == SAMPLE_ALL ? PYU_TASKS_ALL : PYU_TASKS_RUNNING};
+    bool ok = choice >= SAMPLE_RUNNING ? exercise_ticker(given, runtime, &options, TICKS)
+                                       : list_tasks(runtime, choice == LIST_WITH_VARIABLES);
+    pyu_runtime_destroy(runtime);
+    return ok;
+}

@@ -1,0 +1,51 @@
+/* The variables and the exception of one thread, which keeps a seed small. The choice is which. */
+#include "exercise.h"
+
+#include "discovery/runtime.h"
+#include "stacks/exception_text.h"
+#include "values/locals.h"
+
+static bool show_thread(pyu_heap *heap, uint64_t interpreter, const pyu_thread_state *state) {
+    pyu_error error;
+    pyu_interner interner = {0};
+    pyu_sites sites = {.heap = heap, .interner = &interner};
+    pyu_walker walker = {.sites = &sites};
+    pyu_locals locals = {.heap = heap, .interner = &interner, .interpreter = interpreter};
+    pyu_stack stack = {0};
+    pyu_thread thread = {0};
+    check_outcome(pyu_walk_chain(&walker, state, &stack, &error), &error);
+    for (uint32_t i = 0; i < stack.frames.count; i++)
+        CHECK(pyu_locals_add_frame(&locals, stack.frames.items[i].address, i, &error));
+    CHECK(pyu_describe_exception(&walker, state, &thread, &error));
+
+    pyu_variables variables = pyu_locals_take(&locals);
+    pyu_catalog catalog = pyu_interner_catalog(&interner);
+    check_catalog(&catalog);
+    check_variables(&catalog, variables.items, variables.count, stack.frames.count);
+    if (thread.exception == PYU_EXCEPTION_RAISED || thread.exception == PYU_EXCEPTION_HANDLED)
+        CHECK(pyu_max(thread.exception_type, thread.exception_message) < catalog.string_count);
+    free(variables.items);
+    free(stack.frames.items);
+    pyu_locals_free(&locals);
+    pyu_walker_free(&walker);
+    pyu_sites_free(&sites);
+    pyu_interner_free(&interner);
+    return variables.count > 0;
+}
+
+bool exercise_values(const subject *given) {
+    pyu_error error;
+    pyu_runtime *runtime = NULL;
+    if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
+        return false;
+    pyu_heap heap = pyu_heap_open(&given->target, &runtime->layout);
+    pyu_thread_list list = {0};
+    CHECK(pyu_thread_list_read(&heap, runtime->info.address, &list, &error));
+    bool ok = list.threads.count > 0 &&
+              show_thread(&heap, list.interpreters.items[0].address,
+                          &list.threads.items[given->choice % list.threads.count].state);
+    pyu_thread_list_free(&list);
+    pyu_heap_free(&heap);
+    pyu_runtime_destroy(runtime);
+    return ok;
+}
