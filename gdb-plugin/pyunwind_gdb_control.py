@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import threading
 from typing import Any, Callable, Iterator
@@ -15,8 +16,10 @@ from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.errors import CommandError
 from pyunwind.hosts import gdb_options, stubs, supervision
 from pyunwind.sampling.signaller import send_stop
+from pyunwind.system import procfs
 
 _LATE_INTERRUPT_ATTEMPTS = 4
+_DYING_SECONDS = 5
 _LAST_HIT = ("_hit_bpnum", "_hit_locno")  # variables that our catchpoint would overwrite
 _SWITCH_NOTICE = re.compile(r"^\[Switching to .*\]\n", re.MULTILINE)
 
@@ -111,7 +114,7 @@ class GdbControl:
             return Stop(reason="interrupt")
         except gdb.error as error:
             if "No such process" in str(error):  # the first thread to resume has ended it
-                return Stop(reason="exit")
+                return self._bury()
             return Stop(reason="error", detail=str(error).rstrip("."))
         finally:
             self._running = False
@@ -128,6 +131,20 @@ class GdbControl:
             if (asked or self._is_posted) and stop.reason != "exit":
                 self._take_late_interrupt(asked)
         return stop._replace(reason="exec") if self._replaced and not stop.reason else stop
+
+    def _bury(self) -> Stop:
+        """GDB now holds the dead threads for running, and fails an assertion if it detaches."""
+        with self._posting:
+            self._has_ended = True
+        status = procfs.await_death(self._inferior.pid, _DYING_SECONDS) if self.is_local else None
+        if status is None:
+            return Stop(reason="exit")
+        with contextlib.suppress(gdb.error):
+            execute("with confirm off -- kill")  # which only reaps them
+        if os.WIFSIGNALED(status):
+            return Stop(reason="exit", detail=f"signal {os.WTERMSIG(status)}")
+        gdb.set_convenience_variable("_exitcode", os.WEXITSTATUS(status))
+        return Stop(reason="exit", detail=f"status {os.WEXITSTATUS(status)}")
 
     def _take_late_interrupt(self, was_sent: bool) -> None:
         """gdbserver sends its SIGINT even to a target that has just stopped for another cause."""

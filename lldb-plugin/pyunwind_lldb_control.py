@@ -89,7 +89,8 @@ class LldbControl:
         asked, self._asked = self._asked, False
         state = self._process.GetState()
         if state == lldb.eStateExited:
-            return Stop(reason="exit", detail=f"status {self._process.GetExitStatus()}")
+            status = self._process.GetExitStatus()  # -1 if it ended while LLDB was resuming it
+            return Stop(reason="exit", detail=f"status {status}" if status >= 0 else None)
         if error.Fail() or state not in (lldb.eStateStopped, lldb.eStateCrashed):
             return Stop(reason="error", detail=error.GetCString() or "the process was lost")
         requested, other, undelivered = False, Stop(), []

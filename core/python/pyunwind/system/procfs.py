@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
+import time
 
 
 def status(pid: int, tid: int | None = None) -> dict[str, str]:
@@ -37,6 +38,18 @@ def is_held(pid: int) -> bool:
 def is_stopped(pid: int) -> bool:
     """By a signal, and not by a debugger."""
     return status(pid).get("State", "").startswith("T")
+
+
+def await_death(pid: int, seconds: float) -> int | None:
+    """The wait status, once every thread is a zombie. None if one lives on, as in an exec."""
+    deadline = time.monotonic() + seconds
+    while any(not status(pid, tid).get("State", "Z").startswith("Z") for tid in thread_ids(pid)):
+        if time.monotonic() > deadline:
+            return None
+        time.sleep(0.002)
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        return int(file.read().split()[-1])
+    return None
 
 
 def awaits_stop(pid: int, tid: int) -> bool:
