@@ -45,10 +45,24 @@ class Target:
         self._reader = Reader(self._messages, None, "The launched target")
 
     def __enter__(self):
+        given = set(self.folder.iterdir())
+        self._start()
+        # LLDB numbers threads by id when it attaches, and tests take number 1 for the main one.
+        while self._ids_have_wrapped():
+            self.process.kill()
+            self.process.wait(WAIT_SECONDS)
+            for path in set(self.folder.iterdir()) - given:
+                path.unlink()
+            self._start()
+        return self
+
+    def _start(self):
         self.process = spawn(self.argv, self._forbid_cores, self.environment, cwd=self.folder)
         self._reader = Reader(self._messages, self.process, "The target")
         self.facts = self.receive()
-        return self
+
+    def _ids_have_wrapped(self):
+        return min(map(int, os.listdir(f"/proc/{self.pid}/task"))) < self.pid
 
     def __exit__(self, *_):
         if self.process:
