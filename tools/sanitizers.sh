@@ -4,10 +4,8 @@
 # shellcheck source=tools/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Reports name their functions even without llvm-symbolizer.
-export ASAN_OPTIONS=allow_addr2line=1:${ASAN_OPTIONS:-}
-export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
-export TSAN_OPTIONS=allow_addr2line=1:halt_on_error=1:${TSAN_OPTIONS:-}
+export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}
+export TSAN_OPTIONS=halt_on_error=1:${TSAN_OPTIONS:-}
 
 # The sanitizers' fixed address ranges clash with the wide randomization of some kernels, and
 # random addresses would change the seeds. A container may refuse to turn it off.
@@ -19,7 +17,7 @@ unrandomized() {
 find_clang() {
     choose_llvm
     install_packages "${build_packages[@]}" libcmocka-dev
-    (install_packages "clang-$llvm" "libclang-rt-$llvm-dev") || true
+    (install_packages "clang-$llvm" "libclang-rt-$llvm-dev" "llvm-$llvm") || true
     clang=$(command -v "clang-$llvm" || command -v clang) &&
         echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
         "$clang" -fsanitize=address,undefined,fuzzer -x c -o /dev/null - 2>/dev/null

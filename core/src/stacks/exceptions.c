@@ -1,5 +1,7 @@
 #include "stacks/exceptions.h"
 
+#include "base/cycle.h"
+
 /* The thread has one item, and each running generator another. An unused one holds NULL or None. */
 bool pyu_find_handled_exception(pyu_walker *walker, const pyu_thread_state *thread,
                                 uint64_t *exception, pyu_error *error) {
@@ -8,8 +10,9 @@ bool pyu_find_handled_exception(pyu_walker *walker, const pyu_thread_state *thre
     const char *what = "the exception state";
     *exception = 0;
     uint64_t item = thread->handler;
-    for (size_t steps = 0; item; steps++) {
-        if (steps > PYU_MAX_FRAMES || !pyu_is_pointer(item))
+    for (pyu_cycle_finder finder = {0}; item;) {
+        if (finder.steps > PYU_MAX_FRAMES || !pyu_is_pointer(item) ||
+            pyu_closes_cycle(&finder, item))
             return pyu_fail_corrupt(error, what, item, "is damaged");
         const uint8_t *copy = pyu_fetch(walker, item, (size_t)layout->handler_extent, what, error);
         if (!copy || !pyu_reader_step(&heap->reader, error))

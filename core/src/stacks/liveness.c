@@ -3,6 +3,7 @@
  * From 3.14 a dead frame has no code. Before, it keeps everything, but two things still tell: only
  * a live frame is marked as executing, and a live frame that is parked on a call has its callee
  * right above it. */
+#include "base/cycle.h"
 #include "stacks/running.h"
 
 enum { MAX_CHUNKS = 1 << 13, COMPARED_BLOCK = 1024 };
@@ -225,7 +226,9 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
     pyu_chunk chunk;
     if (!pyu_fetch_newest_chunk(deriver->walker, thread, &chunk, error))
         return false;
-    for (;;) {
+    for (pyu_cycle_finder finder = {0};;) {
+        if (pyu_closes_cycle(&finder, chunk.address))
+            return pyu_fail_corrupt(error, "the stack chunk", chunk.address, "is part of a cycle");
         if (!PYU_PUSH(deriver->chunks, chunk))
             return PYU_FAIL_MEMORY(error);
         if (!chunk.previous)

@@ -1,6 +1,8 @@
 /* Joining the live frames of the chunks with the entry and generator frames between them. */
 #include "stacks/running.h"
 
+#include "base/cycle.h"
+
 enum { MAX_BRIDGE = 1 << 14, MAX_DIGESTED = 512, MAX_REMEMBERED = 1 << 18 };
 
 typedef struct assembly {
@@ -59,9 +61,11 @@ static bool bridge(assembly *build, uint64_t link, bool *inlined, pyu_error *err
     size_t start = stack->frames.count;
     uint64_t goal = build->caller ? build->caller->raw.address : build->thread->base_frame;
     bool at_entry = !*inlined;
-    for (size_t steps = 0; link && link != goal; steps++) {
+    for (pyu_cycle_finder finder = {0}; link && link != goal;) {
         pyu_raw_frame raw;
-        if (steps >= MAX_BRIDGE)
+        if (pyu_closes_cycle(&finder, link))
+            return pyu_fail_corrupt(error, "the frame", link, "is part of a cycle");
+        if (finder.steps > MAX_BRIDGE)
             return PYU_FAIL(error, PYU_LIMIT, link, "too many frames lie outside the chunks");
         if (!pyu_fetch_frame(build->deriver->walker, link, &raw, error))
             return false;

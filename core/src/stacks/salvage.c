@@ -35,13 +35,17 @@ static void take_chunks(pyu_walker *walker, const pyu_thread_state *thread, uint
                         pyu_stack *stack, pyu_error *error) {
     pyu_chunk chunk;
     bool ok = pyu_fetch_newest_chunk(walker, thread, &chunk, error);
-    uint64_t newest = chunk.address;
+    pyu_map_clear(&walker->visited);
     for (size_t count = 0; ok && count < MAX_CHUNKS; count++) {
+        if (!pyu_map_put(&walker->visited, chunk.address, 0, 0)) {
+            (void)PYU_FAIL_MEMORY(error);
+            return;
+        }
         if (!reached || (reached >= chunk.first && reached < chunk.top)) {
             ok = take_chunk(walker, &chunk, reached ? reached : chunk.top, stack, error);
             reached = 0;
         }
-        ok = ok && chunk.previous && chunk.previous != newest &&
+        ok = ok && chunk.previous && pyu_map_get(&walker->visited, chunk.previous, 0) == PYU_NONE &&
              pyu_fetch_older_chunk(walker, &chunk, error);
     }
 }

@@ -1,4 +1,5 @@
 /* A suspended task's frames: its coroutine, what that awaits, and so on down to a future. */
+#include "base/cycle.h"
 #include "tasks/access.h"
 
 enum { MAX_WRAPPERS = 3, MAX_WRAPPER_WORDS = 5, RESUME_AFTER_DELEGATING = 2 };
@@ -113,7 +114,7 @@ static bool take_generator(pyu_task_graph *graph, pyu_task_node *task, uint64_t 
 
 bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error) {
     uint64_t object = 0;
-    uint64_t landmark = 0; /* it moves at each power of two, so a cycle must come back to it */
+    pyu_cycle_finder finder = {0};
     task->first_frame = (uint32_t)graph->frames.frames.count;
     if (!pyu_task_word(graph, task->address, graph->sites->heap->layout->aio_task_coroutine,
                        &object, "the task", error))
@@ -125,13 +126,11 @@ bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error 
             return false;
         if (!object)
             break;
-        if (object == landmark)
+        if (pyu_closes_cycle(&finder, object))
             return pyu_fail_corrupt(error, COROUTINE, object, "is part of a cycle");
         if (graph->frames.frames.count >= 8 * (size_t)PYU_MAX_FRAMES)
             return PYU_FAIL(error, PYU_LIMIT, object, "the tasks have more than %d frames in all",
                             8 * PYU_MAX_FRAMES);
-        if ((task->frame_count & (task->frame_count - 1)) == 0)
-            landmark = object;
         if (!take_generator(graph, task, &object, error))
             return false;
     }
