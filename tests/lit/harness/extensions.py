@@ -12,10 +12,15 @@ def unwinding_session():
     return Session(dwarf=matrix.debugger_kind(matrix.this_debugger()) == "gdb")
 
 
-def crashing_target():
-    """targets/render.py, with targets/crasher.c built for this test's interpreter."""
+def build_crasher():
+    """Builds examples/crasher.c for this test's interpreter. Returns the variables that find it."""
     python = matrix.find_python(matrix.this_python())
     script = "import sysconfig; print(sysconfig.get_path('include'))"
     include = subprocess.check_output([python, "-c", script], text=True).strip()
-    module = compile_c("crasher.c", "-shared", "-fPIC", f"-I{include}", output="crasher.so")
-    return Target("render.py", environment={"PYTHONPATH": str(module.parent)})
+    source = matrix.CHECKOUT / "examples/crasher.c"
+    module = compile_c(source, "-shared", "-fPIC", f"-I{include}", output="crasher.so")
+    return {"PYTHONPATH": str(module.parent)}
+
+
+def crashing_target():
+    return Target("render.py", environment=build_crasher())

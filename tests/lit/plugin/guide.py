@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from harness import matrix
-from harness.extensions import crashing_target, unwinding_session
+from harness.extensions import build_crasher, unwinding_session
 from harness.process import WAIT_SECONDS, spawn
 
 GUIDE = (matrix.CHECKOUT / "docs/guide.md").read_text()
@@ -63,8 +63,9 @@ with unwinding_session() as session:
         process.wait()
 
 if session.kind == "gdb":  # each debugger has its own unwinder and frame numbers
-    with crashing_target() as target, unwinding_session() as session:
-        session.attach(target)
-        target.send("crash")
-        session.resume()
+    argv = [matrix.find_python(matrix.this_python()), matrix.CHECKOUT / "examples/render.py"]
+    with unwinding_session() as session:
+        for command in session.dialect.prepare(list(map(str, argv)), build_crasher(), "log"):
+            session.run(command)
+        session.run("run")
         check(session, CRASH)

@@ -1,4 +1,4 @@
-"""Waits in a Python callback under C, and on any order crashes in C. Needs crasher.c built."""
+"""Waits in a Python callback under C, and on any order crashes in C. Needs build_crasher()."""
 
 import time
 
