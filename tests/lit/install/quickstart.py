@@ -1,0 +1,16 @@
+# The README's first command builds, and shows both commands.
+# PYTHONS: system
+import os
+import subprocess
+
+from harness import matrix
+from harness.process import WAIT_SECONDS, spawn
+
+script = matrix.CHECKOUT / "tools/quickstart"
+variables = {"PYUNWIND_BUILD": os.path.abspath("build")}
+process = spawn([script, matrix.this_debugger()], None, variables, stdout=subprocess.PIPE)
+output = process.communicate(timeout=3 * WAIT_SECONDS)[0].decode()
+print(output)
+assert process.returncode == 0
+assert '"shipper-0", "shipper-1": the same stack' in output
+assert "is_prime" in output.partition("hottest line")[2]
