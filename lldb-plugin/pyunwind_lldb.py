@@ -7,12 +7,19 @@ import sys
 
 import lldb
 
-if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
-    sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
-
-import pyunwind_lldb_commands
-
 
 def __lldb_init_module(debugger: lldb.SBDebugger, session: dict[str, object]) -> None:
+    folder = os.path.dirname(os.path.realpath(__file__))
+    if not os.path.isdir(os.path.join(folder, "pyunwind")):
+        sys.stderr.write(
+            "The rest of pyunwind is not beside this file.\n"
+            "Load the one in share/pyunwind of a build or an install.\n"
+        )
+        sys.stderr.flush()
+        return
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    import pyunwind_lldb_commands
+
     session["pyunwind_lldb_commands"] = pyunwind_lldb_commands  # where LLDB looks for classes
     pyunwind_lldb_commands.register_commands(debugger)

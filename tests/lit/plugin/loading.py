@@ -21,3 +21,7 @@ with Target("service.py") as target, Session(load=False) as session:
 
     for reserved in ("py-bt", "py-list", "py-locals", "py-print", "py-up", "py-down"):
         assert not session.attempt(f"{reserved} --help").succeeded
+
+os.rename("moved here/share/pyunwind/pyunwind", "elsewhere")  # as in the sources
+with Session(load=False) as session:
+    assert "The rest of pyunwind is not beside this file" in session.load()
