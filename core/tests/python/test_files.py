@@ -35,6 +35,13 @@ class Output(InFolder):
         with OutputFile(str(self.file)):
             self.assertEqual(os.listdir(self.folder), [])
 
+    def test_a_core_is_never_replaced(self):
+        for core in (b"\x7fELF\2\1", b"MDMP\x93\xa7"):
+            self.file.write_bytes(core)
+            with self.assertRaisesRegex(CommandError, "is a core or a program"):
+                write(self.file, [b"text"])
+            self.assertEqual(self.file.read_bytes(), core)
+
     def test_a_failed_write_leaves_the_older_file_and_nothing_else(self):
         def failing(error):
             yield b"x" * 100_000

@@ -21,7 +21,7 @@ class Setup(InFolder):
 
     def run_setup(self, *words, tree="/opt/tree"):
         command, options = arguments.parse(["setup", *words])
-        options.tree, console = tree, mock.Mock()
+        options.plugin_folder, console = tree, mock.Mock()
         command.execute(console, options)
         return console.write.call_args[0][0]
 
@@ -54,6 +54,15 @@ class Setup(InFolder):
             self.run_setup()
             self.assertTrue(self.file.read_bytes().endswith(LINE + b"\n" + own))
 
+    def test_the_line_goes_before_what_lldb_would_join_it_to(self):
+        file = self.folder / ".lldbinit"
+        for own in (b"script\nprint(1)\n", b"command regex a\ns/a/b/"):
+            file.write_bytes(own)
+            self.run_setup()
+            self.assertTrue(file.read_bytes().endswith(b'/pyunwind_lldb.py"\n' + own))
+            self.run_setup("--remove")
+            self.assertEqual(file.read_bytes(), own)
+
     def test_later_edits_are_kept(self):
         self.file.write_bytes(b"set a")
         self.run_setup()
@@ -71,8 +80,11 @@ class Setup(InFolder):
         self.assertEqual(self.run_setup("--remove"), "No init file loads pyunwind.\n")
 
     def test_the_users_own_line_is_left_alone(self):
-        own = b"source ~/other/pyunwind_gdb.py\n"
+        own = b"source ~/pyunwind_gdb.py\n"
         self.file.write_bytes(own)
+        with self.assertRaisesRegex(CommandError, "loads '~/pyunwind_gdb.py', which is gone"):
+            self.run_setup()
+        (self.folder / "pyunwind_gdb.py").touch()
         for words in ([], ["--remove"]):
             self.assertIn("a line that setup did not write", self.run_setup(*words))
             self.assertEqual(self.file.read_bytes(), own)

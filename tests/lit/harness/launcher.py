@@ -7,14 +7,13 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
 from harness import matrix
 from harness.oracle import assert_stacks_match
-from harness.process import WAIT_SECONDS, spawn
+from harness.process import WAIT_SECONDS, spawn, wait_until
 
 # Were any part of it taken for a command, the debugger would leave a file named `ran`.
 ODD_NAME = "-a 'b\" `touch ran` $(touch ran) \\ é\nshell touch ran\n#"
@@ -32,13 +31,6 @@ def status_of(pid, key):
 
 def tracer_of(pid):
     return int(status_of(pid, "TracerPid"))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "The wait timed out"
-        time.sleep(0.005)
 
 
 class Launcher:

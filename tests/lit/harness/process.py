@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 WAIT_SECONDS = 90
 PR_SET_PDEATHSIG = 1
@@ -36,6 +37,17 @@ def spawn(argv, prepare=None, environment=None, **options):
         start_new_session=True,
         **options,
     )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, "The wait timed out"
+        time.sleep(0.005)
+
+
+def sleeps_in(tid, place):
+    return place in Path(f"/proc/{tid}/wchan").read_text()
 
 
 def open_fifo(path):

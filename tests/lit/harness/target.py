@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from harness import matrix
-from harness.process import WAIT_SECONDS, Reader, open_fifo, spawn
+from harness.process import WAIT_SECONDS, Reader, open_fifo, sleeps_in, spawn, wait_until
 
 TARGETS = Path(__file__).resolve().parents[1] / "targets"
 # Debuggers write reserved address space into their cores, and these allocators reserve gigabytes.
@@ -84,6 +84,11 @@ class Target:
 
     def send(self, order):
         os.write(self._orders, f"{order}\n".encode())
+
+    def wait_until_paused(self):
+        """`freeze` announces from one C call, and only then makes the one that it stays in."""
+        threads = os.listdir(f"/proc/{self.pid}/task")
+        wait_until(lambda: any(sleeps_in(tid, "pause") for tid in threads))
 
     def dump_core(self, order=None):
         """Aborts the target, or sends it an order that is fatal, and returns the kernel's core.

@@ -11,6 +11,7 @@ from harness.target import Target
 
 launcher = Launcher()
 with Target("service.py") as target:
+    target.wait_until_paused()
     core = target.dump_core().rename(ODD_NAME)
     program = shutil.copy(target.executable, os.fsdecode(os.fsencode(ODD_NAME) + b"\xff"))
 
@@ -22,11 +23,15 @@ with Target("service.py") as target:
     )
     shown = launcher.run("stack", f"./{core}", "--native", "--thread", "holder")
     assert shown.index("pause in libc") < shown.index("_hold at") and "#?" not in shown
+    assert "is not the build that ran" in launcher.fail("stack", f"./{core}", "ls", "--native")
+    subprocess.run(["strip", f"./{program}"], check=True)
+    assert "_hold at" in launcher.run("stack", "--native", "--", core, program, "holder")
 
     for tool in {"gdb": ("zstd", "xz"), "lldb": ("lz4", "gzip")}[matrix.this_debugger()]:
         with open(core, "rb") as source, open("packed", "wb") as packed:
             subprocess.run([tool, "--fast", "-c"], stdin=source, stdout=packed, check=True)
         launcher.assert_stacks_match(target, "packed")
+        assert "replace the core" in launcher.fail("stack", "packed", "-o", "./packed", status=2)
         os.truncate("packed", os.path.getsize("packed") // 2)
         assert f"is a damaged {tool} file" in launcher.fail("stack", "packed")
     assert os.listdir(launcher.temporary) == []

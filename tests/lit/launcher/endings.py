@@ -3,7 +3,8 @@ import json
 import os
 import signal
 
-from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of, wait_until
+from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
+from harness.process import wait_until
 from harness.profiles import read_folded
 from harness.target import Target
 

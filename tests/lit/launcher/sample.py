@@ -31,7 +31,12 @@ with Target("named.py") as target:
 os.mkdir("bare")
 Path("bare/python3").symlink_to(sys.executable)
 launcher.environment["PATH"] = str(Path("bare").absolute())
-assert "hot " in launcher.run("profile", file)
+table = launcher.run("profile", file)
+assert "hot " in table and "samples  function" in table
+assert launcher.run("profile", file, "--tree") != table
+assert "for number in range" in launcher.run("profile", file, "--lines", "hot")
+assert launcher.run("profile", file, "-o", "p.pprof").startswith("Wrote p.pprof\n")
+assert "name:all" in launcher.fail("stack", "-p", os.getpid(), "all", "1", status=2)
 assert "park " in launcher.run("profile", rescued)
 launcher.debugger = None
 assert "There is no gdb or lldb on PATH" in launcher.fail("stack", "-p", os.getpid())

@@ -2,8 +2,8 @@
 import json
 import signal
 
-from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of, wait_until
-from harness.process import WAIT_SECONDS
+from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
+from harness.process import WAIT_SECONDS, wait_until
 from harness.target import Target
 
 ANSWER = "answer main 0"

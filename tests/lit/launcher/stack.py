@@ -4,7 +4,8 @@ import json
 import signal
 from pathlib import Path
 
-from harness.launcher import ODD_NAME, Launcher, closed_pipe, status_of, tracer_of, wait_until
+from harness.launcher import ODD_NAME, Launcher, closed_pipe, status_of, tracer_of
+from harness.process import wait_until
 from harness.target import Target
 
 launcher = Launcher(folder=ODD_NAME)
@@ -18,6 +19,7 @@ Path(".lldbinit").write_text(f"platform shell touch {Path('ran').absolute()}\n")
 launcher.environment.update(HOME=str(Path.cwd()), PYTHONPATH=str(Path.cwd()))
 
 with Target("named.py", ODD_NAME) as target:
+    target.wait_until_paused()
     launcher.assert_stacks_match(target, "-p", target.pid)
 
     file = f"./{ODD_NAME}.json"

@@ -1,23 +1,11 @@
 # A thread that wants the GIL is told from one that sleeps, live and in a core.
 # PYTHONS: oldest 3.14.8
 # REQUIRES: kernel-cores
-import time
 from pathlib import Path
 
-from harness.process import WAIT_SECONDS
+from harness.process import sleeps_in, wait_until
 from harness.session import Session
 from harness.target import Target
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-def sleeps_in(tid, place):
-    return place in Path(f"/proc/{tid}/wchan").read_text()
 
 
 def contend(target):

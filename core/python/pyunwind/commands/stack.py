@@ -15,7 +15,7 @@ from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
 from pyunwind.model import Snapshot, Tasks
 from pyunwind.stacks.gil_waiters import mark_gil_waiters
 from pyunwind.stacks.native_frames import NativeFrames
-from pyunwind.stacks.selection import Selection, select_threads
+from pyunwind.stacks.selection import Selection, check_thread_words, select_threads
 from pyunwind.system.output import OutputFile
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style
@@ -33,6 +33,11 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, which folds nothing")
     add("-o", "--output", dest="output", metavar="FILE", help="write to FILE instead")
+
+
+def _check(options: argparse.Namespace) -> None:
+    check_native_options(options)
+    check_thread_words(options.threads)
 
 
 def _is_incomplete(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> bool:
@@ -104,5 +109,5 @@ COMMAND = Command(
     ),
     add_options=_add_options,
     execute=_execute,
-    check=check_native_options,
+    check=_check,
 )

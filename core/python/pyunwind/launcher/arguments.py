@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import os
 import shlex
@@ -60,6 +61,10 @@ def _is_surely_a_thread(word: str) -> bool:
 
 def _settle_stack(options: argparse.Namespace) -> None:
     options.threads = _take_files(options, options.threads) + options.named_threads or ["all"]
+    with contextlib.suppress(OSError):  # a compressed one does not look like a core
+        output = os.path.expanduser(options.output or "")
+        if options.core and os.path.samefile(options.core, output):
+            raise CommandError("-o would replace the core.\nGive -o another name.")
 
 
 def _settle_info(options: argparse.Namespace) -> None:

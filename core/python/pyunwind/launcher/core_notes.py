@@ -19,6 +19,7 @@ _MAPPING = struct.Struct("<QQQ")  # start, end, page in the file
 _MAX_NOTES = 1 << 18
 _MAX_NOTE_BYTES = 1 << 26
 _COMPARED_BYTES = 1024  # the headers, and as a rule the build id
+_ELF_HEADER_BYTES = 64  # which stripping changes
 
 
 def _padded(size: int) -> int:
@@ -52,19 +53,34 @@ def _main_mapping(notes: dict[int, bytes]) -> tuple[bytes, int]:
     return path, min(start for name, (start, _, page) in mappings if name == path and not page)
 
 
-def named_executable(core: BinaryIO) -> str | None:
-    """None if it is gone, or another build has taken its place: that would mislead an unwinder."""
+def _differs(core: BinaryIO, table: list[tuple[int, ...]], base: int, head: bytes) -> bool:
+    for kind, _flags, offset, address, stored, _size in table:
+        if kind == _PT_LOAD and address == base and stored >= len(head):
+            core.seek(offset + _ELF_HEADER_BYTES)
+            return not head.startswith(core.read(len(head[_ELF_HEADER_BYTES:])), _ELF_HEADER_BYTES)
+    return False
+
+
+def _examine(core: BinaryIO, executable: str | None) -> tuple[str, bool] | None:
+    """The executable, by default the core's own, and whether it is another build than ran."""
     with contextlib.suppress(OSError, ValueError, KeyError, OverflowError, struct.error):
         core.seek(0)
         table = list(segments(core))
-        path, base = _main_mapping(dict(_notes(core, table)))
-        with open_regular(os.fsdecode(path)) as file:
+        named, base = _main_mapping(dict(_notes(core, table)))
+        path = executable or os.fsdecode(named)
+        with open_regular(path) as file:
             head = file.read(_COMPARED_BYTES)
-        for kind, _flags, offset, address, stored, _size in table:
-            if kind == _PT_LOAD and address == base and stored >= len(head):
-                core.seek(offset)
-                if not head.startswith(core.read(len(head))):
-                    return None
-        if head.startswith(b"\x7fELF") and path.startswith(b"/"):
-            return os.fsdecode(path)
+        if head.startswith(b"\x7fELF") and path.startswith("/"):
+            return path, _differs(core, table, base, head)
     return None
+
+
+def named_executable(core: BinaryIO) -> str | None:
+    """None if it is gone, or another build has taken its place: that would mislead an unwinder."""
+    found = _examine(core, None)
+    return found[0] if found and not found[1] else None
+
+
+def is_another_build(core: BinaryIO, executable: str) -> bool:
+    found = _examine(core, executable)
+    return found is not None and found[1]

@@ -8,7 +8,7 @@ import shutil
 from typing import BinaryIO, NamedTuple
 
 from pyunwind.errors import CommandError, reason_of
-from pyunwind.launcher.core_notes import named_executable
+from pyunwind.launcher.core_notes import is_another_build, named_executable
 from pyunwind.launcher.unpacking import packing_of, unpack
 from pyunwind.system.regular_files import open_regular
 
@@ -21,6 +21,7 @@ class Core(NamedTuple):
     descriptor: int
     executable: str | None  # an absolute path
     is_minidump: bool
+    has_wrong_executable: bool
 
 
 def _is_core(head: bytes) -> bool:
@@ -78,5 +79,6 @@ def open_core(name: str, executable: str | None) -> Core:
             cleanup.enter_context(file)
             head = os.pread(file.fileno(), _HEAD_BYTES, 0)
             _require_core(name, head, is_packed=True)
+        is_wrong = program is not None and is_another_build(file, program)
         program = program or named_executable(file)
-        return Core(os.dup(file.fileno()), program, head.startswith(_MINIDUMP))
+        return Core(os.dup(file.fileno()), program, head.startswith(_MINIDUMP), is_wrong)

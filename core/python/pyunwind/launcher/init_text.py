@@ -5,6 +5,7 @@ The comment above the line records what else was changed, so that removal can un
 
 from __future__ import annotations
 
+import os
 import re
 
 _MARK = b"# Added by `pyunwind setup`"
@@ -23,10 +24,8 @@ _GDB_SCRIPT = re.compile(rb"(?:python|py|guile|gu)$|document\s")
 _GDB_BLOCK = re.compile(rb"(?:define|if|while|commands)\b")
 
 
-def _is_left_open(text: bytes, kind: str) -> bool:
-    """Whether a line after the last would be taken for part of it. GDB accepts a missing `end`."""
-    if kind != "gdb":
-        return False
+def _is_left_open(text: bytes) -> bool:
+    """Whether a new last line would be taken for part of a block. GDB accepts a missing `end`."""
     depth, in_script = 0, False
     for line in map(bytes.strip, text.splitlines()):
         if line == b"end":
@@ -56,8 +55,16 @@ def loads_plugin(text: bytes | None) -> bool:
     return bool(_ANY_LINE.search(text or b""))
 
 
+def loaded_scripts(text: bytes) -> list[str]:
+    """The last word of each loading line, which is the whole path unless that has a blank."""
+    return [os.fsdecode(line.split()[-1].strip(b"\"'")) for line in _ANY_LINE.findall(text)]
+
+
 def with_line(text: bytes | None, line: bytes, kind: str) -> bytes:
-    """It goes last, since GDB skips what follows an error, such as a tree that is gone."""
+    """In GDB it goes last, since GDB skips what follows an error, such as a tree that is gone.
+
+    LLDB skips nothing, and many of its commands take the lines after them, so there it goes first.
+    """
     ours = list(_OURS.finditer(text or b""))
     if text and len(ours) == 1 and (old := _ANY_LINE.search(text, *ours[0].span())):
         return text[: old.start()] + line + text[old.end() :]
@@ -70,7 +77,7 @@ def with_line(text: bytes | None, line: bytes, kind: str) -> bytes:
     def block(note: bytes) -> bytes:
         return _MARK + note + b"." + newline + line + newline
 
-    if _is_left_open(own, kind):
+    if own and (kind == "lldb" or _is_left_open(own)):
         return block(b"") + own
     if own and not own.endswith(b"\n"):
         return own + newline + block(_ENDED_LINE)

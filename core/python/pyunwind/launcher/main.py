@@ -52,7 +52,7 @@ def _run(tree: str, words: list[str], interruptions: Interruptions) -> Result:
         return _show(f"{command.summary}\n\n{command.help_text()}")
     if "pid" in options:
         return session.run(tree, words, options, interruptions)
-    options.tree = tree
+    options.plugin_folder = tree
     return running.run_command(command, ShellConsole(options), options)
 
 

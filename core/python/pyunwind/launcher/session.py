@@ -23,6 +23,12 @@ def run(
         refusals.check_attachable(pid, must_run=words[0] == "sample")
     programs = debuggers.candidates(options.debugger)
     core = cores.open_core(options.core, options.executable) if pid is None else None
+    needs_unwinding = getattr(options, "native", False)
+    if core and core.has_wrong_executable and needs_unwinding:
+        raise CommandError(
+            f"{options.executable!r} is not the build that ran, so native frames would be wrong.\n"
+            "Give that build, or leave out the executable or --native."
+        )
     if core and core.is_minidump:
         programs = [program for program in programs if program.kind == "lldb"]
         if not programs:
@@ -45,7 +51,7 @@ def run(
     supervisor = Supervisor(job, pid, interruptions, pipe)
     unusable = []
     for program in programs:
-        line = program.command_line(getattr(options, "native", False), job.executable)
+        line = program.command_line(needs_unwinding, job.executable)
         last_words = supervisor.run(line, tree)
         stage, status = job.reported()
         if stage == Stage.FINISHED:

@@ -70,6 +70,9 @@ def _add(path: str, line: bytes, kind: str) -> str:
         raise ValueError("it starts with a byte-order mark, at which GDB stops reading it")
     after = init_text.with_line(before, line, kind)
     if line not in map(bytes.strip, after.splitlines()):
+        for script in init_text.loaded_scripts(after):
+            if script.startswith(("/", "~")) and not os.path.exists(os.path.expanduser(script)):
+                raise ValueError(f"a line that setup did not write loads {script!r}, which is gone")
         return f"{path} already loads a pyunwind, by a line that setup did not write."
     if after == before:
         return f"{path} already loads pyunwind."
@@ -108,7 +111,7 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
     news, failures = [], []
     for kind in [options.debugger] if options.debugger else KINDS:
         current, former = _init_files(kind, home)
-        line = None if options.remove else _loading_line(kind, options.tree)
+        line = None if options.remove else _loading_line(kind, options.plugin_folder)
         for path in [*current, *filter(os.path.isfile, former if options.remove else [])]:
             try:
                 news.append(_edit(path, line, kind))

@@ -25,6 +25,14 @@ class Selection(NamedTuple):
     unpaired: int  # thread states of the whole target that have no debugger thread
 
 
+def check_thread_words(words: Sequence[str]) -> None:
+    if "all" in words and len(words) > 1:
+        raise CommandError(
+            "`all` cannot go with other threads.\n"
+            "Give it alone, or write name:all for a thread of that name."
+        )
+
+
 def select_threads(
     words: Sequence[str], states: Sequence[ThreadState], target: Target
 ) -> Selection:
@@ -39,11 +47,7 @@ def select_threads(
 
     is_all = "all" in words
     if is_all:
-        if len(words) > 1:
-            raise CommandError(
-                "`all` cannot go with other threads.\n"
-                "Give it alone, or write name:all for a thread of that name."
-            )
+        check_thread_words(words)
         keys = list(groups)
     elif words:
         keys = list(dict.fromkeys(key for word in words for key in _find(word, groups)))

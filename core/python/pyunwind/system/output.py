@@ -11,6 +11,9 @@ import stat
 from typing import Iterable, Iterator
 
 from pyunwind.errors import CommandError, reason_of
+from pyunwind.system.regular_files import open_regular
+
+_CORE_STARTS = (b"\x7fELF", b"MDMP")
 
 
 class WriteError(CommandError):
@@ -58,6 +61,11 @@ class OutputFile:
             self._stream = _open_if_stream(self._path)
         if self._stream is None:
             self._path = os.path.realpath(self._path)  # replace what a link names, not the link
+            if _holds_a_core_or_program(self._path):
+                raise CommandError(
+                    f"{self.name!r} is a core or a program, which -o would replace.\n"
+                    "Give -o another name."
+                )
             with self._temporary():
                 pass
 
@@ -86,6 +94,12 @@ class OutputFile:
             yield
         except (OSError, ValueError) as error:
             raise WriteError(self.name, reason_of(error)) from None
+
+
+def _holds_a_core_or_program(path: str) -> bool:
+    with contextlib.suppress(OSError, ValueError), open_regular(path) as file:
+        return file.read(4) in _CORE_STARTS
+    return False
 
 
 def _write_to_stream(descriptor: int, chunks: Iterable[bytes]) -> None:
