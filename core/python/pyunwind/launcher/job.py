@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import enum
 import json
 import os
@@ -9,6 +10,15 @@ from typing import Any, Callable, NamedTuple
 
 JOB_VARIABLE = "PYUNWIND_JOB"
 TREE_VARIABLE = "PYUNWIND_TREE"
+_MFD_CLOEXEC = 1
+
+
+def memory_file(name: str) -> int:
+    """It needs no room on a disk. Pythons built for an old glibc lack `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def path_of(descriptor: int) -> str:

@@ -8,7 +8,7 @@ import os
 from pyunwind.errors import CommandError
 from pyunwind.launcher import cores, debuggers, refusals
 from pyunwind.launcher.interruptions import Interruptions
-from pyunwind.launcher.job import Job, Stage
+from pyunwind.launcher.job import Job, Stage, memory_file
 from pyunwind.launcher.status import Result, Status
 from pyunwind.launcher.supervision import Supervisor
 from pyunwind.system import procfs
@@ -46,7 +46,7 @@ def run(
         stdout=os.dup(1),
         stderr=os.dup(2),
         requests=requests,
-        progress=os.memfd_create("pyunwind-progress"),
+        progress=memory_file("pyunwind-progress"),
     )
     supervisor = Supervisor(job, pid, interruptions, pipe)
     unusable = []

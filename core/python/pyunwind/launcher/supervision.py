@@ -17,7 +17,7 @@ from pyunwind.errors import CommandError, reason_of
 from pyunwind.launcher import debuggers
 from pyunwind.launcher.console import complain
 from pyunwind.launcher.interruptions import ENDING_SIGNALS, Interruptions
-from pyunwind.launcher.job import Job, Stage
+from pyunwind.launcher.job import Job, Stage, memory_file
 from pyunwind.system import procfs
 
 _LOOK_SECONDS = 0.05
@@ -36,7 +36,7 @@ class Supervisor:
 
     def run(self, command_line: list[str], tree: str) -> str:
         """Returns the debugger's last words, which matter only if the driver did not finish."""
-        log = os.memfd_create("pyunwind-log")
+        log = memory_file("pyunwind-log")
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # ignored, it would hide how a child ended
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*ENDING_SIGNALS, signal.SIGPIPE})
         try:
