@@ -100,7 +100,7 @@ PYU_API void pyu_process_destroy(pyu_process *process);
 PYU_API bool pyu_process_is_our_tracee(const pyu_process *process);
 /* Callbacks for pyu_target.memory. They may be called from any thread. */
 PYU_API const pyu_memory *pyu_process_memory(const pyu_process *process);
-/* "process_vm_readv", or "/proc/PID/mem" where the system refuses that call. */
+/* A phrase for people: process_vm_readv, or /proc/PID/mem where the system refuses that call. */
 PYU_API const char *pyu_process_read_path(const pyu_process *process);
 
 /* ---- The runtime ---- */

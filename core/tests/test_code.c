@@ -1,5 +1,6 @@
 /* Names and lines, from code objects that are unusual or damaged. */
 #include "harness.h"
+#include "objects/heap.h"
 
 #include <stdio.h>
 
@@ -90,6 +91,20 @@ static void line_table_of_absurd_size_is_incomplete(scene *s) {
     assert_int_not_equal(take_snapshot(s)->fault, PYU_FAULT_NONE);
 }
 
+static void int_past_a_word_does_not_wrap(scene *s) {
+    uint64_t number = fake_allocate(&s->py, 256), value = 0;
+    FAKE_SET(&s->py, number, object_type, s->py.int_type);
+    FAKE_SET(&s->py, number, int_tag, 3 << s->py.layout.int_tag_shift);
+    for (uint64_t top = 15; top <= 16; top++) {
+        pyu_error error;
+        FAKE_SET_SIZED(&s->py, number + 8, int_digits, top, 4);
+        pyu_heap heap = pyu_heap_open(&s->target, &s->py.layout);
+        assert_int_equal(pyu_read_unsigned(&heap, number, &value, &error), top == 15);
+        assert_int_equal(value, UINT64_C(15) << 60);
+        pyu_heap_free(&heap);
+    }
+}
+
 int main(void) {
     static const scene_test tests[] = {
         SCENE_TEST(every_string_kind_is_decoded, NULL),
@@ -99,6 +114,7 @@ int main(void) {
         SCENE_TEST(object_that_is_no_code_is_incomplete, NULL),
         SCENE_TEST(line_table_cut_short_invents_no_line, NULL),
         SCENE_TEST(line_table_of_absurd_size_is_incomplete, NULL),
+        SCENE_TEST(int_past_a_word_does_not_wrap, NULL),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));
 }

@@ -38,6 +38,8 @@ static void frames_take_the_place_of_their_host(void **state) {
     expect(anchors, 3, native, "0 a2 b2 3 c4 5 ");
     native.shows_plumbing = true;
     expect(anchors, 3, native, "0 1 a2 b2 2 3 c4 4 5 ");
+    native.struct_size = offsetof(pyu_native_stack, shows_plumbing); /* as from an older header */
+    expect(anchors, 3, native, "0 a2 b2 3 c4 5 ");
 }
 
 static void frames_without_a_host_still_show(void **state) {

@@ -112,7 +112,7 @@ OFFSETS = {
     "thread_base_frame": Offset(8, {15: "base_frame"}, {15: "thread_state.base_frame"}),
     "thread_chunk": Offset(8, {11: "datastack_chunk"}, {13: "thread_state.datastack_chunk"}),
     "thread_chunk_top": Offset(8, {11: "datastack_top"}),
-    "thread_chunk_limit": Offset(8, {11: "datastack_limit"}),
+    "thread_chunk_limit": Offset(8, {11: "datastack_limit"}),  # for the fake targets of tests
     "thread_calls_left": Offset(4, {12: "py_recursion_remaining"}),
     "thread_calls_limit": Offset(4, {12: "py_recursion_limit"}),
     "thread_wants_gil": Offset(4, {15: "gil_requested"}, {15: "thread_state.gil_requested"}),
@@ -229,6 +229,7 @@ NUMBERS: dict[str, Spec] = {
     "has_entry_frames": {8: "0", 12: "1"},
     # The instruction pointer names the last unit that was consumed, not the current instruction.
     "instruction_lags": {8: "0", 11: "1", 13: "0"},
+    "printable_level": "PY_MINOR_VERSION",  # as in the table that printable.py writes
     "str_kind_shift": "STATE_BIT(kind)",
     "str_compact_shift": "STATE_BIT(compact)",
     "str_ascii_shift": "STATE_BIT(ascii)",

@@ -313,6 +313,7 @@ PYU_NUMBER(frame_unwinding_state,                         1,      1,      2,    
 PYU_NUMBER(generator_running_state,                      -1,     -1,     -1,      0,      0,      0,      0,      0,      0,      4)
 PYU_NUMBER(has_entry_frames,                              0,      0,      0,      0,      1,      1,      1,      1,      1,      1)
 PYU_NUMBER(instruction_lags,                              0,      0,      0,      1,      1,      0,      0,      0,      0,      0)
+PYU_NUMBER(printable_level,                               8,      9,     10,     11,     12,     13,     13,     14,     14,     15)
 PYU_NUMBER(str_kind_shift,                                2,      2,      2,      2,      2,      2,      2,      2,      8,      2)
 PYU_NUMBER(str_compact_shift,                             5,      5,      5,      5,      5,      5,      5,      5,     11,      5)
 PYU_NUMBER(str_ascii_shift,                               6,      6,      6,      6,      6,      6,      6,      6,     12,      6)

@@ -1,4 +1,5 @@
 /* Puts Python frames in the place of the native frames that run them. */
+#include "base/sized.h"
 #include "merging/plumbing.h"
 
 typedef struct search {
@@ -61,8 +62,11 @@ static void add_python_before(output *merged, size_t end, uint32_t host) {
         merged->frames[merged->count++] = (pyu_merged_frame){(uint32_t)merged->next_python, host};
 }
 
-size_t pyu_merge_frames(const uint64_t *anchors, size_t count, const pyu_native_stack *native,
+size_t pyu_merge_frames(const uint64_t *anchors, size_t count, const pyu_native_stack *given,
                         pyu_merged_frame *frames) {
+    pyu_native_stack copy;
+    pyu_copy_sized(&copy, sizeof copy, given);
+    const pyu_native_stack *native = &copy;
     search hosts = {.native = native};
     output merged = {.native = native, .frames = frames};
     if (count && anchors[0] == PYU_ANCHOR_BY_COUNT)

@@ -1,6 +1,6 @@
 #include "objects/heap.h"
 
-enum { DIGIT_BITS = 30, MAX_WORD_DIGITS = 3, NEGATIVE_SIGN = 2 };
+enum { MAX_WORD_DIGITS = 3, NEGATIVE_SIGN = 2 };
 
 pyu_heap pyu_heap_open(const pyu_target *target, const pyu_layout *layout) {
     pyu_heap heap = {.layout = layout, .reader = {.target = target, .may_cancel = true}};
@@ -61,21 +61,30 @@ bool pyu_read_object(pyu_heap *heap, uint64_t address, pyu_type_flag flag, int32
     return (type.flags & flag) || pyu_fail_corrupt(error, what, address, "has the wrong type");
 }
 
+/* Before 3.12 the tag is a signed count. */
+uint64_t pyu_count_digits(const pyu_layout *layout, uint64_t tag, bool *negative) {
+    int32_t shift = layout->int_tag_shift;
+    *negative = shift ? tag & NEGATIVE_SIGN : tag >> 63;
+    return shift ? tag >> shift : *negative ? -tag : tag;
+}
+
 bool pyu_read_unsigned(pyu_heap *heap, uint64_t address, uint64_t *value, pyu_error *error) {
     const pyu_layout *layout = heap->layout;
     uint8_t copy[PYU_MAX_EXTENT];
     if (!pyu_read_object(heap, address, PYU_TYPE_INT, layout->int_extent, copy, "the int", error))
         return false;
-    /* Before 3.12 the tag is a signed count, so a negative number has too many digits here. */
-    uint64_t tag = pyu_load_word(copy, layout->int_tag);
-    uint64_t count = tag >> layout->int_tag_shift;
-    if (count > MAX_WORD_DIGITS || (layout->int_tag_shift && (tag & NEGATIVE_SIGN)))
+    bool negative = false;
+    uint64_t count = pyu_count_digits(layout, pyu_load_word(copy, layout->int_tag), &negative);
+    if (count > MAX_WORD_DIGITS || negative)
         return pyu_fail_corrupt(error, "the int", address, "is out of range");
     uint32_t digits[MAX_WORD_DIGITS] = {0};
     if (!pyu_read(&heap->reader, address + (uint64_t)layout->int_digits, digits,
                   count * sizeof *digits, "the int", error))
         return false;
-    *value = digits[0] | (uint64_t)digits[1] << DIGIT_BITS | (uint64_t)digits[2] << 2 * DIGIT_BITS;
+    if (digits[2] >> (64 - 2 * PYU_DIGIT_BITS))
+        return pyu_fail_corrupt(error, "the int", address, "is out of range");
+    *value = digits[0] | (uint64_t)digits[1] << PYU_DIGIT_BITS |
+             (uint64_t)digits[2] << 2 * PYU_DIGIT_BITS;
     return true;
 }
 

@@ -14,11 +14,14 @@ typedef enum pyu_type_flag {
     PYU_TYPE_MANAGED_DICT = 1 << 4,
     PYU_TYPE_HEAP = 1 << 9,
     PYU_TYPE_INT = 1 << 24,
+    PYU_TYPE_LIST = 1 << 25,
+    PYU_TYPE_TUPLE = 1 << 26,
     PYU_TYPE_BYTES = 1 << 27,
     PYU_TYPE_STR = 1 << 28,
     PYU_TYPE_DICT = 1 << 29,
     PYU_TYPE_EXCEPTION = 1 << 30,
 } pyu_type_flag;
+#define PYU_TYPE_CLASS (UINT64_C(1) << 31) /* too large for an enum */
 
 typedef struct pyu_type {
     uint64_t address, flags;
@@ -46,6 +49,10 @@ bool pyu_read_type_of(pyu_heap *heap, uint64_t object, pyu_type *type, pyu_error
 bool pyu_read_object(pyu_heap *heap, uint64_t address, pyu_type_flag flag, int32_t extent,
                      uint8_t copy[PYU_MAX_EXTENT], const char *what, pyu_error *error);
 
+enum { PYU_DIGIT_BITS = 30 };
+
+/* The number of an int's digits, from its tag. */
+uint64_t pyu_count_digits(const pyu_layout *layout, uint64_t tag, bool *negative);
 /* An int from 0 to 2**64 - 1. */
 bool pyu_read_unsigned(pyu_heap *heap, uint64_t address, uint64_t *value, pyu_error *error);
 /* Where the contents of a bytes object lie. */

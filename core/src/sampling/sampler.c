@@ -1,8 +1,10 @@
 /* The thread that paces ticks while the debugger lets the target run. */
+#include "base/array.h"
 #include "base/error.h"
 #include "base/sized.h"
 #include "discovery/runtime.h"
 #include "memory/task.h"
+#include "sampling/clock.h"
 #include "sampling/pacer.h"
 #include "sampling/policy.h"
 #include "sampling/stopper.h"
@@ -14,9 +16,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-static const uint64_t SECOND = 1000000000;
 static const uint64_t NEVER = UINT64_MAX;
 static const uint64_t LOOK_WHILE_HELD = 20000;
 static const uint64_t LOOK_WHILE_RUNNING = 4000000;
@@ -54,18 +54,8 @@ struct pyu_sampler {
     pyu_error failure; /* with PYU_ENDING_ERROR */
 };
 
-static uint64_t clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
-static uint64_t earlier(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 static uint64_t to_nanoseconds(double seconds) {
-    return (uint64_t)((seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS) * (double)SECOND);
+    return (uint64_t)((seconds < LONGEST_SECONDS ? seconds : LONGEST_SECONDS) * (double)PYU_SECOND);
 }
 
 static void end(pyu_sampler *sampler, pyu_ending ending) {
@@ -155,7 +145,7 @@ static uint64_t step(pyu_sampler *sampler, uint64_t now) {
     }
     uint64_t due = sampler->held ? NEVER : sampler->pacer.due;
     if (now < due)
-        return earlier(due, earlier(sampler->look_at, sampler->end_at));
+        return pyu_min(due, pyu_min(sampler->look_at, sampler->end_at));
 
     pyu_pacer_advance(&sampler->pacer, now);
     if (sampler->stopping != PYU_STOPPING_ALWAYS && !sampler->policy.stops) {
@@ -178,15 +168,14 @@ static void *run(void *argument) {
             pthread_cond_wait(&sampler->changed, &sampler->lock);
             continue;
         }
-        uint64_t now = clock_now();
+        uint64_t now = pyu_now();
         uint64_t wake = step(sampler, now);
         /* Spinning through a slow resume would only take a processor from the debugger. */
         bool is_slow = sampler->held && now > sampler->resumed_at + QUICK_RESUME;
         bool spins =
             !is_slow && sampler->pacer.interval < 4 * SHORTEST_SLEEP && wake < now + SHORTEST_SLEEP;
         if (wake > now && !spins) {
-            struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
-            pthread_cond_timedwait(&sampler->changed, &sampler->lock, &until);
+            pyu_wait_until(&sampler->changed, &sampler->lock, wake);
         } else if (wake > now && sampler->held) {
             sched_yield(); /* the debugger may be waiting for this processor */
         }
@@ -207,11 +196,7 @@ static void leave(pyu_sampler *sampler) {
 }
 
 static bool start_thread(pyu_sampler *sampler, pyu_error *error) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&sampler->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    pyu_init_condition(&sampler->changed);
     pthread_mutex_init(&sampler->lock, NULL);
 
     /* GDB hangs if another thread takes its SIGCHLD. */
@@ -260,7 +245,7 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *g
     created->end_at = NEVER;
     created->stopping = choose_stopping(runtime, options);
     created->held = true;
-    created->held_since = clock_now();
+    created->held_since = pyu_now();
     created->pacer = pyu_pacer_start(to_nanoseconds(1 / options->rate), created->held_since);
     created->stopper = (pyu_stopper){
         .pid = options->process ? pyu_process_id(options->process) : 0,
@@ -294,9 +279,9 @@ void pyu_sampler_destroy(pyu_sampler *sampler) {
 void pyu_sampler_resuming(pyu_sampler *sampler) {
     enter(sampler);
     if (sampler->summary.ending != PYU_ENDING_NONE && sampler->stopper.unanswered)
-        pyu_stopper_request(&sampler->stopper, clock_now());
+        pyu_stopper_request(&sampler->stopper, pyu_now());
     sampler->resumed = true;
-    sampler->resumed_at = clock_now();
+    sampler->resumed_at = pyu_now();
     sampler->look_at = 0;
     leave(sampler);
 }

@@ -168,7 +168,7 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
     }
     if (ticker->tasks.choice && !pyu_task_stacks_read(&ticker->tasks, roster, error))
         return false;
-    *tick = (pyu_tick){.interpreter_gone = roster->list.interpreters.count == 0};
+    *tick = (pyu_tick){0};
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
         if (!thread->is_gone && is_wanted(ticker, thread) && !tally(ticker, thread, tick, error))

@@ -9,7 +9,6 @@ typedef struct pyu_ticker pyu_ticker;
 
 /* What one read found, in threads. */
 typedef struct pyu_tick {
-    bool interpreter_gone; /* there is no interpreter to read: the process exits, or is starting */
     uint32_t accepted, empty, skipped;
     uint64_t busy_tid; /* the GIL's last holder, as the target stored it; 0 if unknown */
     bool is_marred;    /* some stack was rejected */
@@ -18,7 +17,7 @@ typedef struct pyu_tick {
 } pyu_tick;
 
 /* Call it while the target is stopped. The runtime must outlive the ticker. Of the options,
- * which may be NULL, it heeds the mode, the threads, the tasks and the process. */
+ * which may be NULL, it heeds the mode, the threads, the tasks, the process and `unwind`. */
 bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
                        pyu_ticker **ticker, pyu_error *error);
 void pyu_ticker_destroy(pyu_ticker *ticker);

@@ -1,6 +1,6 @@
 #include "tasks/access.h"
 
-enum { MAX_BASES = 64, SET_ENTRY_SIZE = 16, LIST_FLAG = 1 << 25, TUPLE_FLAG = 1 << 26 };
+enum { MAX_BASES = 64, SET_ENTRY_SIZE = 16 };
 
 bool pyu_task_word(pyu_task_graph *graph, uint64_t object, int32_t offset, uint64_t *word,
                    const char *what, pyu_error *error) {
@@ -67,10 +67,10 @@ bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t sequence, pyu_add
         return true;
     if (!pyu_read_type_of(heap, sequence, &type, error) ||
         !pyu_task_word(graph, sequence, layout->var_length, &count, what, error) ||
-        ((type.flags & LIST_FLAG) &&
+        ((type.flags & PYU_TYPE_LIST) &&
          !pyu_task_word(graph, sequence, layout->list_items, &items, what, error)))
         return false;
-    if (!(type.flags & (LIST_FLAG | TUPLE_FLAG)) || count > PYU_MAX_TASKS)
+    if (!(type.flags & (PYU_TYPE_LIST | PYU_TYPE_TUPLE)) || count > PYU_MAX_TASKS)
         return pyu_fail_corrupt(error, what, sequence, "has the wrong type or size");
     for (uint64_t i = 0; i < count; i++) {
         uint64_t item = 0;

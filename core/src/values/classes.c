@@ -8,11 +8,17 @@
 enum { MAX_BASES = 256, MAX_BUILTINS = 4096 };
 
 static const struct {
-    unsigned bit; /* of tp_flags */
+    uint64_t flag;
     pyu_shape shape;
 } flagged_shapes[] = {
-    {24, PYU_SHAPE_INT}, {25, PYU_SHAPE_LIST}, {26, PYU_SHAPE_TUPLE},     {27, PYU_SHAPE_BYTES},
-    {28, PYU_SHAPE_STR}, {29, PYU_SHAPE_DICT}, {30, PYU_SHAPE_EXCEPTION}, {31, PYU_SHAPE_CLASS},
+    {PYU_TYPE_INT, PYU_SHAPE_INT},
+    {PYU_TYPE_LIST, PYU_SHAPE_LIST},
+    {PYU_TYPE_TUPLE, PYU_SHAPE_TUPLE},
+    {PYU_TYPE_BYTES, PYU_SHAPE_BYTES},
+    {PYU_TYPE_STR, PYU_SHAPE_STR},
+    {PYU_TYPE_DICT, PYU_SHAPE_DICT},
+    {PYU_TYPE_EXCEPTION, PYU_SHAPE_EXCEPTION},
+    {PYU_TYPE_CLASS, PYU_SHAPE_CLASS},
 };
 
 /* Where builtins lacks a type, an instance of it is named: an attribute, or the module itself. */
@@ -37,7 +43,7 @@ static const struct named_shape {
 };
 
 static bool is_metatype(const pyu_type *type) {
-    return type->flags >> 31 & 1;
+    return type->flags & PYU_TYPE_CLASS;
 }
 
 static bool read_checked_type(pyu_printer *printer, uint64_t address, pyu_type *type) {
@@ -169,7 +175,7 @@ bool pyu_put_short_type_name(pyu_printer *printer, uint64_t type) {
 static bool own_shape(pyu_printer *printer, const pyu_type *type, const pyu_type *base,
                       pyu_shape *shape) {
     for (size_t i = 0; i < PYU_COUNT_OF(flagged_shapes); i++) {
-        if ((type->flags & ~base->flags) >> flagged_shapes[i].bit & 1) {
+        if (type->flags & ~base->flags & flagged_shapes[i].flag) {
             *shape = flagged_shapes[i].shape;
             return true;
         }

@@ -5,16 +5,14 @@
 #include <stdio.h>
 
 /* This many digits hold the 4300 decimal ones past which Python's own repr refuses. */
-enum { DIGIT_BITS = 30, MAX_DIGITS = 477, NEGATIVE_SIGN = 2, BILLION = 1000000000 };
+enum { MAX_DIGITS = 477, BILLION = 1000000000 };
 enum { MAX_PRECISION = 17, FIRST_PLAIN_POINT = -3, LAST_PLAIN_POINT = 16 };
 
 static bool read_int_size(pyu_printer *printer, uint64_t object, uint64_t *count, bool *negative) {
     uint64_t tag = 0;
-    int32_t shift = printer->layout->int_tag_shift;
     if (!pyu_peek_field(printer, object, printer->layout->int_tag, &tag))
         return false;
-    *negative = shift ? tag & NEGATIVE_SIGN : tag >> 63;
-    *count = shift ? tag >> shift : *negative ? -tag : tag;
+    *count = pyu_count_digits(printer->layout, tag, negative);
     return *count >> 40 == 0 || pyu_reject(printer, object);
 }
 
@@ -31,9 +29,9 @@ static bool put_huge_int(pyu_printer *printer, uint64_t object, uint64_t count, 
     uint64_t digits = object + (uint64_t)printer->layout->int_digits;
     if (!pyu_peek(printer, digits + (count - 1) * sizeof top, &top, sizeof top))
         return false;
-    if (!top || top >> DIGIT_BITS)
+    if (!top || top >> PYU_DIGIT_BITS)
         return pyu_reject(printer, object);
-    uint64_t bits = (count - 1) * DIGIT_BITS + 32 - (uint64_t)__builtin_clz(top);
+    uint64_t bits = (count - 1) * PYU_DIGIT_BITS + 32 - (uint64_t)__builtin_clz(top);
     return pyu_put_format(printer, "<%sint of %" PRIu64 " bits>", negative ? "negative " : "",
                           bits);
 }
@@ -54,10 +52,10 @@ bool pyu_put_int(pyu_printer *printer, uint64_t object, const pyu_class *class) 
         return false;
     while (count-- > 0) {
         uint64_t carry = digits[count];
-        if (carry >> DIGIT_BITS)
+        if (carry >> PYU_DIGIT_BITS)
             return pyu_reject(printer, object);
         for (size_t i = 0; i < used; i++, carry /= BILLION) {
-            carry += (uint64_t)groups[i] << DIGIT_BITS;
+            carry += (uint64_t)groups[i] << PYU_DIGIT_BITS;
             groups[i] = (uint32_t)(carry % BILLION);
         }
         for (; carry; carry /= BILLION)

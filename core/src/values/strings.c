@@ -7,7 +7,7 @@ enum { MAX_CODE_POINT = 0x10ffff, DELETE = 0x7f };
 /* Each run lasts until the next. Python prints more characters as Unicode assigns them. */
 static const struct run {
     uint32_t start : 24;
-    uint32_t since_minor : 8; /* 0 for never */
+    uint32_t since_level : 8; /* 0 for never */
 } printable_runs[] = {
 #include "values/printable.inc"
 };
@@ -18,8 +18,8 @@ static bool is_printable(const pyu_layout *layout, uint32_t point) {
         size_t middle = (low + high) / 2;
         *(printable_runs[middle].start <= point ? &low : &high) = middle;
     }
-    uint32_t since = printable_runs[low].since_minor;
-    return since && since <= (layout->version >> 16 & 0xff);
+    uint32_t since = printable_runs[low].since_level;
+    return since && since <= (uint32_t)layout->printable_level;
 }
 
 static bool put_escape(pyu_printer *printer, uint32_t point) {
