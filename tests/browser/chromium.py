@@ -1,6 +1,5 @@
 """One tab of a headless Chromium, driven over the DevTools protocol on a pair of pipes."""
 
-import base64
 import contextlib
 import fcntl
 import json
@@ -149,6 +148,3 @@ class Chromium:
         names = {"key": key, "windowsVirtualKeyCode": KEY_CODES.get(key, 0)}
         self.call("Input.dispatchKeyEvent", type="keyDown", text=text, **names)
         self.call("Input.dispatchKeyEvent", type="keyUp", **names)
-
-    def screenshot(self):
-        return base64.b64decode(self.call("Page.captureScreenshot")["data"])

@@ -29,6 +29,7 @@ from pyunwind.sampling.unwinder import Unwinder
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
 _RATE_TOLERANCE = 0.02
+_TASK_OPTIONS = {"running": "--tasks", "all": "--waiting-tasks"}
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ class _Run:
             skipped=summary.skipped,
             marred_ticks=summary.marred_ticks,
             mode=plan.mode,
-            slow_option="--tasks" if plan.tasks else "--native" if plan.native else None,
+            slow_option="--native" if plan.native else _TASK_OPTIONS.get(plan.tasks or ""),
         )
 
 

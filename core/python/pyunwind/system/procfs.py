@@ -15,6 +15,17 @@ def status(pid: int, tid: int | None = None) -> dict[str, str]:
     return {}
 
 
+def _stat_field(pid: int, number: int) -> int | None:
+    """Numbered as in proc(5). The second is the name, which can hold anything."""
+    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as file:
+        return int(file.read().rpartition(b")")[2].split()[number - 3])
+    return None
+
+
+def start_time(pid: int) -> int | None:
+    return _stat_field(pid, 22)
+
+
 def thread_ids(pid: int) -> list[int]:
     with contextlib.suppress(OSError):
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")]
@@ -47,9 +58,7 @@ def await_death(pid: int, seconds: float) -> int | None:
         if time.monotonic() > deadline:
             return None
         time.sleep(0.002)
-    with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
-        return int(file.read().split()[-1])
-    return None
+    return _stat_field(pid, 52)
 
 
 def awaits_stop(pid: int, tid: int) -> bool:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
 import os
 import tokenize
 from typing import NamedTuple
 
+from pyunwind.system import procfs
 from pyunwind.system.regular_files import open_regular
 
 MAX_FILE_BYTES = 16 << 20
@@ -72,25 +72,19 @@ class Origin(NamedTuple):
     """A local process, whose sources may be wanted after it has gone."""
 
     pid: int
-    started: bytes | None
+    started: int | None
     folder: str
 
     @classmethod
     def of(cls, pid: int) -> Origin:
         try:
-            return cls(pid, _start_time(pid), os.readlink(f"/proc/{pid}/cwd"))
+            return cls(pid, procfs.start_time(pid), os.readlink(f"/proc/{pid}/cwd"))
         except OSError:
             return cls(pid, None, "")
 
     def sources(self) -> Sources:
-        is_alive = self.started and self.started == _start_time(self.pid)  # ids are reused
+        is_alive = self.started and self.started == procfs.start_time(self.pid)  # ids are reused
         return Sources(self.pid if is_alive else None, self.folder)
-
-
-def _start_time(pid: int) -> bytes | None:
-    with contextlib.suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as status:
-        return status.read().rpartition(b")")[2].split()[19]
-    return None
 
 
 def _bounded(text: str) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Sequence
 
 from pyunwind.machine import OsThread
-from pyunwind.model import RuntimeInfo, Snapshot, ThreadState, file_and_line
+from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
 from pyunwind.stacks.selection import PairedThread, Selection
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
-from pyunwind.views.variables import variable_lines
 from pyunwind.views.words import PHASES, exception_note, runtime_title, warning_lines
 
 _GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
@@ -81,13 +81,15 @@ class StackText:
         shown = self._add_frames(state, fold_recursion(state.frames[:limit]), 0, lines)
         total = len(state.frames)
         if shown < total:
-            lines.append(self._aside(f"--limit leaves out {plural(total - shown, 'more frame')}"))
+            lines.append(
+                aside(self._style, f"--limit leaves out {plural(total - shown, 'more frame')}")
+            )
         if state.problem is not None:
             problem = self._style.problem(f"<incomplete: {state.problem}>")
             lines.append(f"#{frame_label(state, total):<2} {problem}")
         if state.native_note:
-            lines.append(self._aside(state.native_note))
-        return lines or [self._aside("no Python frames")]
+            lines.append(aside(self._style, state.native_note))
+        return lines or [aside(self._style, "no Python frames")]
 
     def _add_frames(
         self, state: ThreadState, items: Sequence[Item], number: int, lines: list[str]
@@ -102,7 +104,7 @@ class StackText:
                     what = f"the {item.frames} frames above repeat"
                 if item.frames == 1:
                     what = "the frame above repeats"
-                lines.append(self._aside(f"{what} {item.times - 1} more times"))
+                lines.append(aside(self._style, f"{what} {item.times - 1} more times"))
                 number += item.frames * item.times
             else:
                 text = self._frames.get(item) or self._frame(item)
@@ -116,16 +118,8 @@ class StackText:
             return native_text(location, style)
         if location.kind == "gc":
             return style.note(location.function)
-        text = f"{style.function(location.function)} at {style.place(file_and_line(location))}"
-        source = self._sources.line(location.file, location.line)
-        if source:
-            text += f"\n        {style.plain(source)}"
-        text += "".join(f"\n            {v}" for v in variable_lines(location.variables, style))
-        self._frames[index] = text
+        text = self._frames[index] = "\n".join(frame_lines(location, self._sources, style))
         return text
-
-    def _aside(self, text: str) -> str:
-        return f"    {self._style.note(f'[{text}]')}"
 
     def _stateless(self, selection: Selection) -> str:
         threads = selection.stateless

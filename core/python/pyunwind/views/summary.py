@@ -78,7 +78,7 @@ def _advice(outcome: Outcome) -> list[str]:
     if is_slow and not outcome.slow_option:
         advice.append(
             f"the debugger took {outcome.paused_seconds / outcome.stops:.1f} s over each stop;"
-            " LLDB 19 does that in a Python that has debug information, and GDB does not"
+            " a slow link can cause that, and so can LLDB 19 in a Python with debug information"
         )
     return advice
 

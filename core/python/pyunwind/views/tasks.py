@@ -6,13 +6,13 @@ import json
 from typing import Iterator, Sequence
 
 from pyunwind.machine import OsThread
-from pyunwind.model import Task, Tasks, file_and_line
+from pyunwind.model import Task, Tasks
 from pyunwind.stacks.selection import PairedThread
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.stack_json import frame_json
 from pyunwind.views.task_tree import TaskTree
-from pyunwind.views.variables import variable_lines
 from pyunwind.views.words import warning_lines
 
 _MAX_INDENT = 12
@@ -71,7 +71,7 @@ class TaskText:
             entry = [self._heading(group, depth), *self._frames(task, limit)]
             if tree.links[group[0]]:
                 names = self._names(tree.links[group[0]])
-                entry.append(self._aside(f"awaits {names}, shown elsewhere"))
+                entry.append(aside(self._style, f"awaits {names}, shown elsewhere"))
             if not depth:
                 lines.append("")
             lines += ["    " * min(depth, _MAX_INDENT) + line for line in entry]
@@ -104,15 +104,9 @@ class TaskText:
         if task.problem is not None:
             yield style.problem(f"<incomplete: {task.problem}>")
         for number, index in enumerate(shown):
-            at = self._found.locations[index]
-            yield f"#{number:<2} {style.function(at.function)} at {style.place(file_and_line(at))}"
-            source = self._sources.line(at.file, at.line)
-            if source:
-                yield f"        {style.plain(source)}"
-            yield from (f"            {line}" for line in variable_lines(at.variables, style))
+            first, *rest = frame_lines(self._found.locations[index], self._sources, style)
+            yield f"#{number:<2} {first}"
+            yield from rest
         if len(shown) < len(task.frames):
             left_out = plural(len(task.frames) - len(shown), "more frame")
-            yield self._aside(f"--limit leaves out {left_out}")
-
-    def _aside(self, text: str) -> str:
-        return f"    {self._style.note(f'[{text}]')}"
+            yield aside(self._style, f"--limit leaves out {left_out}")

@@ -1,0 +1,20 @@
+"""The text that the stacks of threads and of tasks share."""
+
+from __future__ import annotations
+
+from pyunwind.model import Location, file_and_line
+from pyunwind.system.sources import Sources
+from pyunwind.text import Style
+from pyunwind.views.variables import variable_lines
+
+
+def frame_lines(location: Location, sources: Sources, style: Style) -> list[str]:
+    """The first is to follow the frame's number."""
+    lines = [f"{style.function(location.function)} at {style.place(file_and_line(location))}"]
+    if source := sources.line(location.file, location.line):
+        lines.append(f"        {style.plain(source)}")
+    return lines + [f"            {line}" for line in variable_lines(location.variables, style)]
+
+
+def aside(style: Style, text: str) -> str:
+    return f"    {style.note(f'[{text}]')}"
