@@ -122,13 +122,19 @@ static bool find_column(uint32_t version, bool free_threaded, size_t *column, py
                     builds[BUILD_COUNT - 1].minor);
 }
 
+static void set_version(pyu_layout *layout, uint32_t version) {
+    layout->version = version;
+    /* After a wait timed out, a gather failed or a shield was cancelled (gh-157213 and others). */
+    layout->keeps_old_awaiters = version < 0x030e0800;
+}
+
 bool pyu_layout_for_version(uint32_t version, bool free_threaded, pyu_layout *layout,
                             pyu_error *error) {
     size_t column = 0;
     if (!find_column(version, free_threaded, &column, error))
         return false;
     *layout = pyu_layout_table(column);
-    layout->version = version;
+    set_version(layout, version);
     return true;
 }
 
@@ -146,7 +152,7 @@ bool pyu_layout_from_debug_offsets(const uint8_t copy[PYU_DEBUG_OFFSETS_SIZE], p
     if (!find_column(version, pyu_load_word(copy, FREE_THREADED_PLACE), &column, error))
         return false;
     *layout = unmeasured_table(column);
-    layout->version = version;
+    set_version(layout, version);
     if (!layout->published)
         return PYU_FAIL(error, PYU_CORRUPT, 0,
                         "the runtime's offsets are damaged: they name a version that has none");

@@ -43,6 +43,7 @@ typedef struct pyu_layout {
     uint32_t version; /* as sys.hexversion; a table's has only the major and minor parts */
     bool free_threaded;
     bool published;            /* the version has _Py_DebugOffsets */
+    bool keeps_old_awaiters;   /* aio_awaited_by can name tasks that have stopped waiting */
     const char *marker_symbol; /* the first version to export it; only where not published */
     const char *opcode_kinds;  /* 256 of pyu_opcode_kind */
     const char *opcode_caches; /* 256 counts, each added to '0' */

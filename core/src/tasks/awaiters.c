@@ -1,5 +1,5 @@
-/* Who awaits a task. From 3.14 asyncio records that. Before, its callbacks tell: those of gather,
- * wait and shield lead to another future, whose own callbacks lead on. */
+/* Who awaits a task. From 3.14.8 asyncio's record of that is reliable. Before, its callbacks tell:
+ * those of gather, wait and shield lead to another future, whose own callbacks lead on. */
 #include "objects/dict.h"
 #include "objects/str.h"
 #include "tasks/access.h"
@@ -138,7 +138,8 @@ static bool follow_callbacks(search *self, uint64_t future, pyu_error *error) {
 
 bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error) {
     search self = {.graph = graph, .heap = graph->sites->heap, .task = task};
-    bool is_recorded = pyu_has(self.heap->layout->aio_awaited_by);
+    const pyu_layout *layout = self.heap->layout;
+    bool is_recorded = pyu_has(layout->aio_awaited_by) && !layout->keeps_old_awaiters;
     graph->tasks.items[task].first_awaiter = (uint32_t)graph->awaiters.count;
     bool ok = PYU_PUSH(self.futures, graph->tasks.items[task].address) || PYU_FAIL_MEMORY(error);
     for (size_t i = 0; ok && i < self.futures.count; i++)

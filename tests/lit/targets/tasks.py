@@ -1,6 +1,7 @@
 """Tasks of every shape, in two loops. asyncio's own view of them goes to tasks.json."""
 
 import asyncio
+import contextlib
 import gc
 import json
 import os
@@ -49,6 +50,25 @@ async def shielder():
     await asyncio.shield(spawn("shielded", forever(), "shielder"))
 
 
+async def fail():
+    raise ValueError
+
+
+async def quitter():
+    """Gives up on three tasks and on its own awaiter, all of which 3.14.7 keeps on record."""
+    with contextlib.suppress(ValueError):
+        await asyncio.gather(spawn("ungathered", forever()), fail())
+    shield = asyncio.shield(spawn("unshielded", forever()))
+    shield.cancel()
+    patron = next(task for task in kept if task.get_name() == "patron")
+    await asyncio.wait([spawn("unwaited", forever()), patron], timeout=0)
+    await forever()
+
+
+async def patron():
+    await spawn("quitter", quitter(), "patron")
+
+
 async def rows():
     yield await forever()
 
@@ -70,7 +90,7 @@ class Opaque:
 
 async def settle():
     loops.append(asyncio.get_running_loop())
-    for _ in range(5):
+    for _ in range(15):
         await asyncio.sleep(0)
 
 
@@ -94,7 +114,7 @@ def chain(awaited):
 
 def describe(task):
     awaiters = edges.get(task.get_name(), [])
-    if sys.version_info >= (3, 14):
+    if sys.version_info >= (3, 14, 8):
         assert awaiters == sorted(t.get_name() for t in task._asyncio_awaited_by or ()), task
     running = task.get_coro().cr_running
     return {
@@ -107,7 +127,7 @@ def describe(task):
 
 async def main():
     asyncio.current_task().set_name("main")
-    for function in (gatherer, group, waiter, shielder, reader):
+    for function in (gatherer, group, waiter, shielder, reader, patron):
         spawn(function.__name__, function())
     shared = spawn("shared", forever(), "first", "second")
     spawn("first", join(shared))
