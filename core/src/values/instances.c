@@ -6,17 +6,24 @@ enum { MAX_OPEN_INSTANCES = 2, MAX_BASES = 64, MAX_SLOTS = 4096 };
 enum { MEMBER_SIZE = 40, MEMBER_OFFSET = 16 }; /* PyMemberDef, which is in the stable ABI */
 
 typedef struct listing {
+    const char *separator;
     size_t count;
-    bool is_cut;
+    bool is_cut, needs_separator;
 } listing;
+
+static bool put_separator(pyu_printer *printer, listing *list) {
+    bool is_needed = list->needs_separator;
+    list->needs_separator = true;
+    return !is_needed || pyu_put(printer, list->separator);
+}
 
 static bool put_attribute(pyu_printer *printer, listing *list, uint64_t name, uint64_t value) {
     list->count++;
     list->is_cut = pyu_is_full(printer) || printer->open_instances > MAX_OPEN_INSTANCES ||
                    pyu_is_cycle(printer);
     if (list->is_cut)
-        return pyu_put(printer, " ...");
-    return pyu_put(printer, " ") &&
+        return put_separator(printer, list) && pyu_put(printer, "...");
+    return put_separator(printer, list) &&
            (pyu_put_bare_str(printer, name, PYU_TEXT_CHARACTERS) ||
             (pyu_can_go_on(printer) && pyu_put_object(printer, name))) &&
            pyu_put(printer, "=") && pyu_put_object(printer, value);
@@ -68,20 +75,24 @@ static bool put_attributes(pyu_printer *printer, uint64_t object, listing *list)
         if (!pyu_next_in_order(printer, &cursor, &name, &value))
             return false;
         if (!name)
-            return !is_vast || pyu_put(printer, " ...");
+            return !is_vast || (put_separator(printer, list) && pyu_put(printer, "..."));
         if (!put_attribute(printer, list, name, value))
             return false;
     }
     return true;
 }
 
-bool pyu_put_instance(pyu_printer *printer, uint64_t object, const pyu_class *class) {
-    listing list = {0};
+static bool put_state(pyu_printer *printer, uint64_t object, pyu_type type, listing *list) {
     printer->open_instances++;
-    bool ok = pyu_put(printer, "<") && pyu_put_type_name(printer, class->type.address) &&
-              put_slots(printer, object, class->type, &list) &&
-              put_attributes(printer, object, &list);
+    bool ok = put_slots(printer, object, type, list) && put_attributes(printer, object, list);
     printer->open_instances--;
+    return ok;
+}
+
+bool pyu_put_instance(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    listing list = {.separator = " ", .needs_separator = true};
+    bool ok = pyu_put(printer, "<") && pyu_put_type_name(printer, class->type.address) &&
+              put_state(printer, object, class->type, &list);
     return ok && (list.count ? pyu_put(printer, ">")
                              : pyu_put_format(printer, " object at 0x%" PRIx64 ">", object));
 }
@@ -96,5 +107,8 @@ bool pyu_put_exception(pyu_printer *printer, uint64_t object, const pyu_class *c
     /* With one argument, Python goes round a cycle until it meets a container again. */
     if (args.count > 1 && pyu_is_cycle(printer))
         return pyu_put(printer, "(...)");
-    return pyu_put(printer, "(") && pyu_put_items(printer, &args, NULL) && pyu_put(printer, ")");
+    /* repr leaves out the attributes, but they often hold all that there is to know. */
+    listing list = {.separator = ", ", .needs_separator = args.count > 0};
+    return pyu_put(printer, "(") && pyu_put_items(printer, &args, NULL) &&
+           put_state(printer, object, class->type, &list) && pyu_put(printer, ")");
 }

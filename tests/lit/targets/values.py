@@ -105,6 +105,8 @@ def instances():
     loop, mixed, touched, pruned = Plain(), Mixed(), Plain(a=1), Plain(a=1, b=2)
     loop.me, mixed.y, vars(touched)["c"], empty = loop, 3, 4, Plain()
     del pruned.a
+    failure, bare = KeyError("shelf"), type("Refusal", (Exception,), {})()
+    failure.code, failure.me, bare.code, bare.why = 503, failure, 3, "full"
     hold(
         "instances",
         plain=(Plain(a=1, b="x"), "<Plain a=1 b='x'>"),
@@ -116,6 +118,8 @@ def instances():
         nested=(Plain(a=Plain(a=Plain(a=1))), "<Plain a=<Plain a=<Plain ...>>>"),
         slotted=(Slotted(), "<Slotted _Slotted__hidden=2 x=1>"),
         mixed=(mixed, "<Mixed _Slotted__hidden=2 x=1 y=3>"),
+        failure=(failure, "KeyError('shelf', code=503, me=KeyError('shelf', ...))"),
+        bare=(bare, "Refusal(code=3, why='full')"),
         point=(collections.namedtuple("Point", "x y")(1, 2), "Point(x=1, y=2)"),
         **{
             f"sub_{type(item).__name__}": (type("Sub", (type(item),), {})(item), f"Sub({item!r})")
