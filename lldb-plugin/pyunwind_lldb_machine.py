@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import lldb
 
 from pyunwind.machine import (
@@ -31,10 +33,17 @@ def _arguments(frame: lldb.SBFrame) -> tuple[int, ...]:
 class LldbMachine:
     def __init__(self, process: lldb.SBProcess) -> None:
         self._process = process
+        # GDB names the program, but no library, by the file that its link leads to.
+        self._program = process.GetTarget().GetExecutable().fullpath
+        self._real_program = self._program and os.path.realpath(self._program)
+
+    def _path(self, module: lldb.SBModule) -> str | None:
+        path: str | None = module.GetFileSpec().fullpath
+        return self._real_program if path == self._program else path
 
     def module_at(self, address: int) -> str | None:
         module = self._process.GetTarget().ResolveLoadAddress(address).GetModule()
-        return module.GetFileSpec().fullpath if module.IsValid() else None
+        return self._path(module) if module.IsValid() else None
 
     def unwind(self, thread: OsThread) -> Unwind:
         handle = self._process.GetThreadByIndexID(thread.number)
@@ -43,7 +52,7 @@ class LldbMachine:
             frame = handle.GetFrameAtIndex(number)
             if not frame.IsValid():
                 break
-            module = frame.GetModule().GetFileSpec().fullpath
+            module = self._path(frame.GetModule())
             frames.append(NativeFrame(frame.GetPC(), frame.GetSP(), _function(frame), module))
             end = frame.GetCFA()
         return Unwind(frames, 0 if end == lldb.LLDB_INVALID_ADDRESS else end)

@@ -18,3 +18,4 @@ with Target("sizes.py", "past-limits") as target, Session() as session:
     for options in ("", "--blocking"):
         summary = find_summary(session.run(f"py-sample 1 --json {options}"))
         assert (summary["samples"], summary["rejected"]) == (1, {"limit": 2}), summary
+        assert "past a limit" in summary["advice"][0], summary

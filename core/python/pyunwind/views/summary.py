@@ -60,7 +60,9 @@ def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page) -> str:
 
 def _advice(outcome: Outcome) -> list[str]:
     advice = list(outcome.profile.warnings)
-    if outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
+    if set(outcome.rejected) == {"limit"}:
+        advice.append("stacks past a limit were dropped; the manual's page on limits lists them")
+    elif outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
         cure = "" if outcome.stops else "; leave out --nonblocking for true ones"
         advice.append(
             f"{outcome.marred_ticks / outcome.ticks:.0%} of the ticks lost a stack, so the shares"
