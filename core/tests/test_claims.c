@@ -1,4 +1,4 @@
-/* Sizes that a damaged target claims, and that are within the limits but not in its memory. */
+/* Sizes that a damaged or changing target claims, and that are false but within the limits. */
 #include "ticking.h"
 
 enum { CLAIM = 100 << 20 };
@@ -45,11 +45,36 @@ static void large_chunk_is_not_allocated(scene *s) {
     assert_not_believed(s, true);
 }
 
+static size_t largest_read;
+
+static void note_read(fake_memory *memory, uint64_t address, size_t size) {
+    (void)memory, (void)address;
+    largest_read = pyu_max(largest_read, size);
+}
+
+/* A thread state that is read while it changes can pair one chunk with the top of another. */
+static void torn_top_does_not_enlarge_later_reads(scene *s) {
+    uint64_t old = FAKE_GET(&s->py, s->thread, thread_chunk),
+             size = fake_load(&s->py.memory, old, FAKE_CHUNK_SIZE);
+    uint64_t chunk = fake_map(&s->py.memory, 1 << 20);
+    fake_store(&s->py.memory, chunk, FAKE_CHUNK_SIZE, size, 8);
+    FAKE_SET(&s->py, s->thread, thread_chunk, chunk);
+    FAKE_SET(&s->py, s->thread, thread_chunk_top, chunk + (1 << 19));
+    pyu_ticker *ticker = start_ticker(s);
+    s->py.memory.before_read = note_read;
+    largest_read = 0;
+    for (int i = 0; i < 3; i++)
+        assert_true(take_tick(ticker, false).is_marred);
+    assert_in_range(largest_read, 1, size);
+    pyu_ticker_destroy(ticker);
+}
+
 int main(void) {
     static const scene_test tests[] = {
         SCENE_TEST(long_line_table_is_not_allocated, NULL),
         SCENE_TEST(long_bytecode_is_not_allocated, has_chunks),
         SCENE_TEST(large_chunk_is_not_allocated, has_chunks),
+        SCENE_TEST(torn_top_does_not_enlarge_later_reads, has_chunks),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));
 }

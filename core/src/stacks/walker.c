@@ -116,8 +116,12 @@ bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, 
     *chunk =
         (pyu_chunk){.address = thread->chunk, .size = MIN_CHUNK_SIZE, .top = thread->chunk_top};
     size_t used = chunk->top - chunk->address;
-    while (chunk->size < used && chunk->size < MAX_CHUNK_SIZE) /* the least that it can be */
-        chunk->size *= 2;
+    /* A torn thread state pairs one chunk with another's top, and a capture that believed it would
+     * copy all between them at every later tick. */
+    if (used > MIN_CHUNK_SIZE && pyu_is_pointer(chunk->address) &&
+        !pyu_read_once(&walker->sites->heap->reader, chunk->address + CHUNK_SIZE, &chunk->size,
+                       sizeof chunk->size, CHUNK, error))
+        return false;
     if (!check_bounds(chunk, error) ||
         !copy_chunk(walker, chunk, used, pyu_min(used + GROWTH_ROOM, chunk->size), error))
         return false;
