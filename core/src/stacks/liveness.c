@@ -174,6 +174,19 @@ static bool is_unlinked(const pyu_chunk_frame *frame, uint64_t current) {
            frame->raw.address != current;
 }
 
+/* The chunk's top cannot tell: it rises over what a dead frame left before a new one is written. */
+static bool is_under_current(const pyu_deriver *deriver, size_t index, const pyu_chunk *chunk,
+                             uint64_t current) {
+    if (current - chunk->address < chunk->size)
+        return current >= deriver->frames.items[index].raw.address;
+    for (; index < deriver->frames.count; index++) {
+        char kind = deriver->frames.items[index].site.opcode_kind;
+        if (kind == PYU_OPCODE_RESUME || kind == PYU_OPCODE_UNKNOWN)
+            return true; /* it may be running a generator */
+    }
+    return false;
+}
+
 static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
     pyu_deriver *deriver = walk->deriver;
     deriver->first_unproven = SIZE_MAX;
@@ -181,7 +194,8 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
         /* Called from C, and not executing: parked on a call, or ended there by an exception. */
         const pyu_chunk_frame *frame = &deriver->frames.items[walk->certain];
         bool parked = can_call(&frame->site) || frame->site.opcode_kind == PYU_OPCODE_RESUME;
-        if (parked && newest->top > frame->raw.address)
+        if (parked && newest->top > frame->raw.address &&
+            is_under_current(deriver, walk->certain, newest, current))
             deriver->first_unproven = walk->certain;
         else
             deriver->frames.count = walk->certain;

@@ -91,7 +91,7 @@ def lines(recorder):
 
 
 def values(recorder):
-    yield from recorder.record("values.py", 40, choices=[1, 2, 3, 4, 5, 8])
+    yield from recorder.record("values.py", 40, choices=[1, 2, 3, 4, 5, 6, 9])
     yield from recorder.record("troubles.py", choices=[1, 2])
 
 

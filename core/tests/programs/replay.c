@@ -1,6 +1,7 @@
 /* replay PID: races without racing. Through one round of a tour it takes snapshots of the real
  * memory, and has the ticker read across each pair of them, changing from the earlier to the later
- * at every possible read. It prints each stack that was accepted, after its count. */
+ * at every possible read. Another ticker reads at each instruction, as if the thread had been
+ * preempted there. It prints each stack that was accepted, after its count in the races. */
 #include "tracee.h"
 
 #include "base/array.h"
@@ -65,18 +66,24 @@ static void tick(replay *state, pyu_ticker *ticker, size_t switch_at) {
     state->switch_at = 0;
 }
 
-static void print_profile(const pyu_profile_view *view) {
+static void print_profile(pyu_ticker *ticker, bool of_races) {
+    pyu_error error;
+    pyu_profile *profile = NULL;
+    require(pyu_ticker_finish(ticker, true, &profile, &error), &error);
+    const pyu_profile_view *view = pyu_profile_describe(profile);
     for (const pyu_count *count = view->counts; count < view->counts + view->count_count; count++) {
         uint32_t path[64];
         size_t depth = 0;
         for (uint32_t node = count->node; node != PYU_NONE && depth < PYU_COUNT_OF(path);
              node = view->nodes[node].parent)
             path[depth++] = view->nodes[node].location;
-        printf("%" PRIu64, count->samples);
+        printf("%" PRIu64, of_races ? count->samples : 0);
         while (depth > 0)
             print_location(view->catalog, path[--depth]);
         putchar('\n');
     }
+    pyu_profile_destroy(profile);
+    pyu_ticker_destroy(ticker);
 }
 
 int main(int argc, char **argv) {
@@ -87,20 +94,23 @@ int main(int argc, char **argv) {
     pyu_error error;
     pyu_process *process = NULL;
     pyu_runtime *runtime = NULL;
-    pyu_ticker *ticker = NULL;
+    pyu_ticker *ticker = NULL, *at_rest = NULL;
     tracee_seize(&pid);
     require(pyu_process_open((uint64_t)pid, &process, &error), &error);
     state.later = pyu_process_memory(process);
     pyu_target target = tracee_target(&pid, (pyu_memory){.context = &state, .read = read_replayed});
     require(pyu_runtime_open(&target, &runtime, &error), &error);
     require(pyu_ticker_create(runtime, NULL, &ticker, &error), &error);
+    require(pyu_ticker_create(runtime, NULL, &at_rest, &error), &error);
 
     uint32_t random = 1;
     for (tour_progress progress = {0}; !progress.is_over;) {
         take_snapshot(&state, &target);
         random = random * 1664525 + 1013904223;
-        for (uint32_t steps = 1 + (random >> 16) % MAX_STRIDE; steps > 0; steps--)
+        for (uint32_t steps = 1 + (random >> 16) % MAX_STRIDE; steps > 0; steps--) {
             tracee_step(pid);
+            tick(&state, at_rest, 0);
+        }
         /* Each race follows a tick of the earlier memory alone, as it would in a real run. */
         size_t switch_at = 0;
         do {
@@ -114,11 +124,8 @@ int main(int argc, char **argv) {
         tour_follow(&progress, snapshot);
         pyu_snapshot_destroy(snapshot);
     }
-    pyu_profile *profile = NULL;
-    require(pyu_ticker_finish(ticker, true, &profile, &error), &error);
-    print_profile(pyu_profile_describe(profile));
-    pyu_profile_destroy(profile);
-    pyu_ticker_destroy(ticker);
+    print_profile(ticker, true);
+    print_profile(at_rest, false);
     pyu_runtime_destroy(runtime);
     pyu_process_destroy(process);
     free(state.earlier.items);

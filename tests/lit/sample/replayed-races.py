@@ -1,4 +1,4 @@
-"""Whichever read the memory changes at, an accepted stack is one that the program can have."""
+"""Wherever the memory changes or the thread stalls, the program can have each accepted stack."""
 
 # PYTHONS: supported
 # DEBUGGERS: gdb
