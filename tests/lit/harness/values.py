@@ -3,7 +3,7 @@
 import json
 
 
-def assert_values_match(session, target):
+def assert_values_match(session, target, has_binary=True):
     threads = session.json("py-stack all --locals --json")["threads"]
     frames = {
         (thread["name"], frame["function"].split(".")[-1]): frame
@@ -13,6 +13,8 @@ def assert_values_match(session, target):
     assert not [frame for frame in frames.values() if "locals_problem" in frame]
     expected = json.loads((target.folder / "values.json").read_text())
     assert len(expected["random"]) > 500
+    if not has_binary:  # which holds the names of built-in functions
+        del expected["methods"]
     for name, truth in expected.items():
         shown = frames[name, "holder"]["locals"]
         assert list(shown) == list(truth), name

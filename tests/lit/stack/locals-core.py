@@ -16,4 +16,4 @@ with Target("values.py", python=copy, environment=home) as target, Session() as 
     core = target.dump_core()
     copy.unlink()
     session.open_core(core)
-    assert_values_match(session, target)
+    assert_values_match(session, target, has_binary=False)
