@@ -15,6 +15,7 @@ from pathlib import Path
 import seeds
 
 from harness.process import spawn
+from harness.usage import processor_seconds
 
 SEEDED_RUNS = {
     "stacks": 1000,
@@ -41,15 +42,10 @@ def write_seeds(options, name, folder):
     return [f"{folder.name}/{label}" for label in made]
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
 def run_for(seconds, fuzzer):
     """libFuzzer's own limit is on wall time, of which a busy machine gives it only a part."""
     while fuzzer.poll() is None:
-        if cpu_seconds(fuzzer.pid) >= seconds:
+        if processor_seconds(fuzzer.pid) >= seconds:
             fuzzer.send_signal(signal.SIGUSR1)  # on which it finishes its input and exits
         time.sleep(0.5)
 

@@ -7,7 +7,7 @@ import os
 import struct
 from typing import BinaryIO, Iterator
 
-from pyunwind.system.corefile import segments
+from pyunwind.system.corefile import ELF_MAGIC, segments
 from pyunwind.system.regular_files import open_regular
 
 _PT_LOAD, _PT_NOTE = 1, 4
@@ -70,7 +70,7 @@ def _examine(core: BinaryIO, executable: str | None) -> tuple[str, bool] | None:
         path = executable or os.fsdecode(named)
         with open_regular(path) as file:
             head = file.read(_COMPARED_BYTES)
-        if head.startswith(b"\x7fELF") and path.startswith("/"):
+        if head.startswith(ELF_MAGIC) and path.startswith("/"):
             return path, _differs(core, table, base, head)
     return None
 

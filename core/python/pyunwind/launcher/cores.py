@@ -10,10 +10,10 @@ from typing import BinaryIO, NamedTuple
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.launcher.core_notes import is_another_build, named_executable
 from pyunwind.launcher.unpacking import packing_of, unpack
+from pyunwind.system.corefile import ELF_MAGIC, MINIDUMP_MAGIC
 from pyunwind.system.regular_files import open_regular
 
 _HEAD_BYTES = 18  # up to an ELF file's type
-_ELF, _MINIDUMP = b"\x7fELF", b"MDMP"
 _ORDER = "Give the core first, then its executable."
 
 
@@ -25,8 +25,8 @@ class Core(NamedTuple):
 
 
 def _is_core(head: bytes) -> bool:
-    is_elf_core = head.startswith(_ELF) and head[16:18] in (b"\4\0", b"\0\4")
-    return is_elf_core or head.startswith(_MINIDUMP)
+    is_elf_core = head.startswith(ELF_MAGIC) and head[16:18] in (b"\4\0", b"\0\4")
+    return is_elf_core or head.startswith(MINIDUMP_MAGIC)
 
 
 def _open(name: str, if_missing: str, if_odd: str) -> BinaryIO:
@@ -46,7 +46,7 @@ def _executable(name: str) -> str:
     leave_out = "Give the program that the core is of, or leave it out."
     with _open(path, "Check the executable's name. For a thread, use --thread.", leave_out) as file:
         head = file.read(_HEAD_BYTES)
-    if _is_core(head) or not head.startswith(_ELF):
+    if _is_core(head) or not head.startswith(ELF_MAGIC):
         raise CommandError(f"{path!r} is not an ELF executable.\n{leave_out}")
     return os.path.realpath(path)
 
@@ -56,7 +56,7 @@ def _require_core(name: str, head: bytes, is_packed: bool) -> None:
         return
     if is_packed:
         cause, advice = "does not unpack to a core file", "If it is an archive, extract the core."
-    elif head.startswith(_ELF):
+    elif head.startswith(ELF_MAGIC):
         cause, advice = "is a program, not a core file", _ORDER
     else:
         cause = "is not a core file"
@@ -81,4 +81,4 @@ def open_core(name: str, executable: str | None) -> Core:
             _require_core(name, head, is_packed=True)
         is_wrong = program is not None and is_another_build(file, program)
         program = program or named_executable(file)
-        return Core(os.dup(file.fileno()), program, head.startswith(_MINIDUMP), is_wrong)
+        return Core(os.dup(file.fileno()), program, head.startswith(MINIDUMP_MAGIC), is_wrong)

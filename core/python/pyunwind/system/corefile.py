@@ -10,6 +10,7 @@ from typing import BinaryIO, Iterator
 
 from pyunwind.system.regular_files import open_regular
 
+ELF_MAGIC, MINIDUMP_MAGIC = b"\x7fELF", b"MDMP"
 _ELF64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
 _ELF64_BIG_ENDIAN = b"\x7fELF\x02\x02"
 _HEADER = struct.Struct("<6s26xQ16xH6x")  # identity, e_phoff, e_phnum

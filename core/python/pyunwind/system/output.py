@@ -11,9 +11,8 @@ import stat
 from typing import Iterable, Iterator
 
 from pyunwind.errors import CommandError, reason_of
+from pyunwind.system.corefile import ELF_MAGIC, MINIDUMP_MAGIC
 from pyunwind.system.regular_files import open_regular
-
-_CORE_STARTS = (b"\x7fELF", b"MDMP")
 
 
 class WriteError(CommandError):
@@ -98,7 +97,7 @@ class OutputFile:
 
 def _holds_a_core_or_program(path: str) -> bool:
     with contextlib.suppress(OSError, ValueError), open_regular(path) as file:
-        return file.read(4) in _CORE_STARTS
+        return file.read(4) in (ELF_MAGIC, MINIDUMP_MAGIC)
     return False
 
 
