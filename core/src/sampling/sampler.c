@@ -34,6 +34,7 @@ struct pyu_sampler {
     bool quit;
     /* Whoever shows these also watches for Ctrl-C, so must not wait for a long tick. */
     _Atomic uint64_t shown_ticks, shown_samples;
+    atomic_uint shown_changes; /* odd while the pair is being written */
 
     uint64_t tick_limit, duration;
     pyu_stopping stopping;
@@ -93,8 +94,10 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
         sampler->end_at = sampler->duration == NEVER ? NEVER : now + sampler->duration;
     }
     summary->samples += tick.accepted;
-    atomic_store_explicit(&sampler->shown_ticks, summary->ticks, memory_order_relaxed);
-    atomic_store_explicit(&sampler->shown_samples, summary->samples, memory_order_relaxed);
+    sampler->shown_changes++;
+    sampler->shown_ticks = summary->ticks;
+    sampler->shown_samples = summary->samples;
+    sampler->shown_changes++;
     summary->empty += tick.empty;
     summary->skipped += tick.skipped;
     summary->marred_ticks += tick.is_marred;
@@ -322,8 +325,12 @@ const pyu_sampler_summary *pyu_sampler_describe(const pyu_sampler *sampler) {
 }
 
 void pyu_sampler_progress(pyu_sampler *sampler, uint64_t *ticks, uint64_t *samples) {
-    *ticks = sampler->shown_ticks;
-    *samples = sampler->shown_samples;
+    unsigned changes = 0;
+    do {
+        changes = sampler->shown_changes;
+        *ticks = sampler->shown_ticks;
+        *samples = sampler->shown_samples;
+    } while (changes % 2 || changes != sampler->shown_changes);
 }
 
 const pyu_error *pyu_sampler_failure(const pyu_sampler *sampler) {
