@@ -463,8 +463,9 @@ typedef struct pyu_sampler_summary {
     uint64_t nanoseconds;        /* from the first tick to the last */
     uint64_t paused_nanoseconds; /* the part of that time which those stops took */
     pyu_ending ending;
-    uint64_t skipped;      /* stacks that the mode left out */
-    uint64_t marred_ticks; /* ticks at which some stack was rejected */
+    uint64_t skipped;       /* stacks that the mode left out */
+    uint64_t marred_ticks;  /* ticks at which some stack was rejected */
+    uint64_t partial_ticks; /* ticks at which the list of threads could not be read whole */
 } pyu_sampler_summary;
 
 /* The target must be stopped. The runtime and the process must outlive the sampler. */

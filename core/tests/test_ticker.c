@@ -187,6 +187,22 @@ static void exiting_thread_costs_the_others_nothing(scene *s) {
     }
 }
 
+static void lost_threads_are_counted(scene *s) {
+    add_good_thread(s, s->py.interpreter);
+    add_good_thread(s, s->py.interpreter);
+    pyu_ticker *ticker = start_warm_ticker(s, 3);
+    for (int i = 0; i < 4; i++) {
+        bool is_blind = i < 2;
+        for (size_t k = 0; k < s->py.memory.mappings.count; k++)
+            s->py.memory.mappings.items[k].absent = is_blind;
+        pyu_tick tick = take_tick(ticker, i % 2);
+        assert_int_equal(tick.accepted, is_blind ? 0 : 3);
+        assert_int_equal(tick.rejected[PYU_FAULT_UNREADABLE], is_blind ? 3 : 0);
+        assert_int_equal(tick.lost_threads, is_blind);
+    }
+    pyu_ticker_destroy(ticker);
+}
+
 static void thread_without_frames_costs_the_others_nothing(scene *s) {
     fake_take_gil(&s->py, fake_add_thread(&s->py, s->py.interpreter));
     add_good_thread(s, s->py.interpreter);
@@ -295,6 +311,7 @@ int main(void) {
         SCENE_TEST(generator_must_be_confirmed, has_chunks),
         SCENE_TEST(chunk_may_vanish_and_come_back, has_chunks),
         SCENE_TEST(exiting_thread_costs_the_others_nothing, NULL),
+        SCENE_TEST(lost_threads_are_counted, NULL),
         SCENE_TEST(thread_without_frames_costs_the_others_nothing, NULL),
         SCENE_TEST(quiet_threads_are_not_read, has_gil),
         SCENE_TEST(first_sighting_of_a_call_is_not_believed, has_chunks),

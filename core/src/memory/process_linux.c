@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,8 @@ enum { RANGES_PER_CALL = 1024 }; /* the kernel's UIO_MAXIOV */
 struct pyu_process {
     pyu_memory memory;
     pid_t pid;
-    pid_t reader; /* a live thread: a main thread that has exited has no memory */
-    int file;     /* /proc/PID/mem, or -1 while process_vm_readv serves */
+    _Atomic pid_t reader; /* the thread that reads name: one that has exited has no memory */
+    int file;             /* /proc/PID/mem, or -1 while process_vm_readv serves */
 };
 
 static struct iovec remote_vector(uint64_t address, size_t size) {
@@ -26,14 +27,35 @@ static struct iovec remote_vector(uint64_t address, size_t size) {
     return (struct iovec){(void *)(uintptr_t)address, size};
 }
 
+static ssize_t read_through(const pyu_process *process, pid_t tid, const struct iovec *local,
+                            const struct iovec *remote, size_t count) {
+    /* Only the main thread's id stays reserved after its exit. Another may now be a stranger's. */
+    if (tid != process->pid && !pyu_task_exists((uint64_t)process->pid, (uint64_t)tid))
+        return -1;
+    return process_vm_readv(tid, local, count, remote, count, 0);
+}
+
+/* Moves on to another thread if the one in use has exited. */
+static ssize_t read_vectors(pyu_process *process, const struct iovec *local,
+                            const struct iovec *remote, size_t count) {
+    ssize_t copied = read_through(process, process->reader, local, remote, count);
+    if (copied >= 0 || errno != ESRCH)
+        return copied;
+    pid_t live = (pid_t)pyu_task_with_memory((uint64_t)process->pid);
+    if (!live) {
+        errno = ESRCH;
+        return -1;
+    }
+    process->reader = live;
+    return read_through(process, live, local, remote, count);
+}
+
 static bool read_by_call(void *context, uint64_t address, void *buffer, size_t size) {
-    const pyu_process *process = context;
     struct iovec local = {buffer, size}, remote = remote_vector(address, size);
-    return process_vm_readv(process->reader, &local, 1, &remote, 1, 0) == (ssize_t)size;
+    return read_vectors(context, &local, &remote, 1) == (ssize_t)size;
 }
 
 static size_t read_many_by_call(void *context, const pyu_range *ranges, size_t count) {
-    const pyu_process *process = context;
     struct iovec local[RANGES_PER_CALL], remote[RANGES_PER_CALL];
     size_t done = 0;
     while (done < count) {
@@ -43,7 +65,7 @@ static size_t read_many_by_call(void *context, const pyu_range *ranges, size_t c
             local[i] = (struct iovec){range->buffer, range->size};
             remote[i] = remote_vector(range->address, range->size);
         }
-        ssize_t copied = process_vm_readv(process->reader, local, batch, remote, batch, 0);
+        ssize_t copied = read_vectors(context, local, remote, batch);
         size_t left = copied < 0 ? 0 : (size_t)copied;
         for (size_t i = 0; i < batch; i++, done++) {
             if (left < local[i].iov_len)
@@ -73,7 +95,10 @@ bool pyu_process_open(uint64_t pid, pyu_process **process, pyu_error *error) {
     pyu_process *opened = malloc(sizeof *opened);
     if (!opened)
         return PYU_FAIL_MEMORY(error);
-    uint64_t live = pyu_task_choose(pid);
+    pyu_task task;
+    if (pyu_task_inspect(pid, pid, &task))
+        pid = task.process; /* a debugger can attach by the id of any thread */
+    uint64_t live = pyu_task_with_memory(pid);
     *opened = (pyu_process){
         .memory = {opened, read_by_call, read_many_by_call},
         .pid = (pid_t)pid,
@@ -82,7 +107,7 @@ bool pyu_process_open(uint64_t pid, pyu_process **process, pyu_error *error) {
     };
     if (!call_is_allowed(opened)) {
         char path[64];
-        (void)snprintf(path, sizeof path, "/proc/%d/mem", opened->reader);
+        (void)snprintf(path, sizeof path, "/proc/%d/mem", (int)opened->reader);
         opened->memory = (pyu_memory){opened, read_by_file, NULL};
         opened->file = open(path, O_RDONLY | O_CLOEXEC);
         if (opened->file < 0) {
@@ -104,7 +129,8 @@ void pyu_process_destroy(pyu_process *process) {
 bool pyu_process_is_our_tracee(const pyu_process *process) {
     pyu_task task, tracer;
     uint64_t self = (uint64_t)getpid();
-    return pyu_task_inspect(pyu_process_id(process), (uint64_t)process->reader, &task) &&
+    uint64_t pid = pyu_process_id(process);
+    return pyu_task_inspect(pid, pyu_task_choose(pid), &task) &&
            pyu_task_inspect(task.tracer, task.tracer, &tracer) &&
            (tracer.process == self || tracer.parent == self);
 }

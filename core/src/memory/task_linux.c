@@ -2,6 +2,7 @@
 #include "memory/task.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -44,6 +45,7 @@ bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task) {
             state = *letter;
         if (value_of(line, "NSpid:\t"))
             task->own_id = strtoull(strrchr(line, '\t'), NULL, 10);
+        task->has_memory |= value_of(line, "VmSize:") != NULL;
         parse_number(line, "Tgid:", 10, &task->process);
         parse_number(line, "PPid:", 10, &task->parent);
         parse_number(line, "TracerPid:", 10, &task->tracer);
@@ -58,15 +60,21 @@ bool pyu_task_inspect(uint64_t pid, uint64_t tid, pyu_task *task) {
     return state != 'X' && state != 'Z';
 }
 
-/* A live, traced thread, with this id of its own unless that is 0. */
-static bool matches(uint64_t pid, uint64_t tid, uint64_t own_id) {
-    pyu_task task;
-    return pyu_task_inspect(pid, tid, &task) && task.tracer != 0 &&
-           (!own_id || task.own_id == own_id);
+typedef bool (*task_test)(const pyu_task *task, uint64_t own_id);
+
+/* With this id of its own, unless that is 0. */
+static bool is_traced(const pyu_task *task, uint64_t own_id) {
+    return task->tracer != 0 && (!own_id || task->own_id == own_id);
 }
 
-static uint64_t search(uint64_t pid, uint64_t likely, uint64_t own_id) {
-    if (matches(pid, likely, own_id))
+static bool has_memory(const pyu_task *task, uint64_t own_id) {
+    (void)own_id;
+    return task->has_memory;
+}
+
+static uint64_t search(uint64_t pid, uint64_t likely, task_test matches, uint64_t own_id) {
+    pyu_task task;
+    if (pyu_task_inspect(pid, likely, &task) && matches(&task, own_id))
         return likely;
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/task", pid);
@@ -76,7 +84,7 @@ static uint64_t search(uint64_t pid, uint64_t likely, uint64_t own_id) {
     uint64_t chosen = 0;
     for (const struct dirent *entry; !chosen && (entry = readdir(tasks));) {
         uint64_t tid = strtoull(entry->d_name, NULL, 10);
-        if (tid && matches(pid, tid, own_id))
+        if (tid && pyu_task_inspect(pid, tid, &task) && matches(&task, own_id))
             chosen = tid;
     }
     closedir(tasks);
@@ -84,11 +92,19 @@ static uint64_t search(uint64_t pid, uint64_t likely, uint64_t own_id) {
 }
 
 uint64_t pyu_task_choose(uint64_t pid) {
-    return search(pid, pid, 0);
+    return search(pid, pid, is_traced, 0);
+}
+
+uint64_t pyu_task_with_memory(uint64_t pid) {
+    return search(pid, pid, has_memory, 0);
+}
+
+bool pyu_task_exists(uint64_t pid, uint64_t tid) {
+    return syscall(SYS_tgkill, (pid_t)pid, (pid_t)tid, 0) == 0 || errno == EPERM;
 }
 
 uint64_t pyu_task_find(uint64_t pid, uint64_t tid) {
-    return tid ? search(pid, tid, tid) : 0;
+    return tid ? search(pid, tid, is_traced, tid) : 0;
 }
 
 static bool read_file(uint64_t pid, uint64_t tid, const char *name, char *text, size_t capacity) {
@@ -102,28 +118,33 @@ static bool read_file(uint64_t pid, uint64_t tid, const char *name, char *text, 
     return size > 0;
 }
 
-/* A held thread does not tell whether it was asleep in its system call, so the call must. */
-static bool never_waits(long call) {
+static bool only_waits(long call) {
     static const long calls[] = {
-        SYS_mmap,           SYS_munmap,       SYS_mremap,     SYS_mprotect,
-        SYS_madvise,        SYS_brk,          SYS_lseek,      SYS_close,
-        SYS_fstat,          SYS_newfstatat,   SYS_getdents64, SYS_pread64,
-        SYS_getpid,         SYS_gettid,       SYS_getrandom,  SYS_clock_gettime,
-        SYS_getrusage,      SYS_getcwd,       SYS_epoll_ctl,  SYS_sched_yield,
-        SYS_rt_sigprocmask, SYS_rt_sigaction,
+        SYS_futex,   SYS_nanosleep,     SYS_clock_nanosleep, SYS_pselect6,
+        SYS_ppoll,   SYS_epoll_pwait,   SYS_wait4,           SYS_waitid,
+        SYS_accept4, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_restart_syscall,
+#ifdef SYS_poll /* newer architectures lack these */
+        SYS_poll,    SYS_select,        SYS_epoll_wait,      SYS_pause,
+#endif
     };
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
         if (calls[i] == call)
             return true;
     }
-    return call < 0; /* it is in none */
+    return false;
 }
 
-/* Unlike the thread's state, this file tells a stop in a sleep from a stop in running code. */
-bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
+pyu_activity pyu_task_activity(uint64_t pid, uint64_t tid) {
     char text[128];
-    return read_file(pid, tid, "syscall", text, sizeof text) &&
-           (value_of(text, "running") || never_waits(strtol(text, NULL, 10)));
+    if (!read_file(pid, tid, "syscall", text, sizeof text))
+        return pyu_task_exists(pid, tid) ? PYU_ACTIVITY_UNKNOWN : PYU_ACTIVITY_WAIT;
+    if (value_of(text, "running"))
+        return PYU_ACTIVITY_RUNNING;
+    char *rest = NULL;
+    long call = strtol(text, &rest, 10);
+    if (call < 0) /* the stack pointer follows, and a zombie has none */
+        return strtoull(rest, NULL, 16) ? PYU_ACTIVITY_USER_CODE : PYU_ACTIVITY_WAIT;
+    return only_waits(call) ? PYU_ACTIVITY_WAIT : PYU_ACTIVITY_CALL;
 }
 
 void pyu_task_keep_clear_of(uint64_t pid, uint64_t tid) {

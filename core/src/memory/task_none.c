@@ -26,9 +26,14 @@ uint64_t pyu_task_find(uint64_t pid, uint64_t tid) {
     return 0;
 }
 
-bool pyu_task_is_on_cpu(uint64_t pid, uint64_t tid) {
+uint64_t pyu_task_with_memory(uint64_t pid) {
+    (void)pid;
+    return 0;
+}
+
+pyu_activity pyu_task_activity(uint64_t pid, uint64_t tid) {
     (void)pid, (void)tid;
-    return false;
+    return PYU_ACTIVITY_UNKNOWN;
 }
 
 void pyu_task_keep_clear_of(uint64_t pid, uint64_t tid) {

@@ -12,6 +12,10 @@ static bool check_mode(const pyu_filter *filter, const pyu_thread_list *list, py
             error, PYU_UNSUPPORTED, 0,
             "the cpu mode asks this host's kernel about each thread, so it needs a local "
             "process and the direct reader");
+    if (filter->mode == PYU_MODE_CPU &&
+        pyu_task_activity(filter->pid, pyu_task_choose(filter->pid)) == PYU_ACTIVITY_UNKNOWN)
+        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                        "the cpu mode needs /proc/PID/task/TID/syscall, which cannot be read here");
     if (filter->mode == PYU_MODE_GIL && list->interpreters.count &&
         !list->interpreters.items[0].gil.enabled)
         return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
@@ -39,8 +43,8 @@ bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *t
     return filter->threads.count == 0;
 }
 
-static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_tracked *thread,
-                          pyu_error *error) {
+bool pyu_find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_tracked *thread,
+                       pyu_error *error) {
     const pyu_thread_state *host = pyu_roster_host(roster, thread);
     if (thread->host_tid && thread->host_pthread == host->pthread)
         return true;
@@ -68,6 +72,26 @@ static bool find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_trac
     return thread->host_tid || pyu_fail_unreadable(error, "the thread", thread->state.address);
 }
 
+/* A stop hides whether a thread was working or waiting in a call such as read, and waits for the
+ * disk to answer. So there the thread counts if it was running just before the stop. */
+static bool is_on_cpu(pyu_activity activity, bool stopped, bool ran_before_stop) {
+    return activity == PYU_ACTIVITY_RUNNING ||
+           (stopped && (activity == PYU_ACTIVITY_USER_CODE ||
+                        (activity == PYU_ACTIVITY_CALL && ran_before_stop)));
+}
+
+bool pyu_filter_before_stop(const pyu_filter *filter, pyu_roster *roster, pyu_error *error) {
+    for (size_t i = 0; filter->mode == PYU_MODE_CPU && i < roster->threads.count; i++) {
+        pyu_tracked *thread = roster->threads.items[i];
+        bool is_known = pyu_find_host_tid(filter, roster, thread, error);
+        if (!is_known && pyu_error_is_fatal(error))
+            return false;
+        thread->ran_before_stop =
+            is_known && pyu_task_activity(filter->pid, thread->host_tid) == PYU_ACTIVITY_RUNNING;
+    }
+    return true;
+}
+
 bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_walker *walker,
                              pyu_tracked *thread, bool *takes, pyu_error *error) {
     const pyu_thread_state *state = &thread->state;
@@ -81,9 +105,12 @@ bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_w
             return false;
         *takes = exception != 0;
     } else if (filter->mode == PYU_MODE_CPU && thread->stack.frames.count > 0) {
-        if (!find_host_tid(filter, roster, thread, error))
+        if (!pyu_find_host_tid(filter, roster, thread, error))
             return false;
-        *takes = pyu_task_is_on_cpu(filter->pid, thread->host_tid);
+        pyu_activity activity = pyu_task_activity(filter->pid, thread->host_tid);
+        if (activity == PYU_ACTIVITY_UNKNOWN)
+            return pyu_fail_unreadable(error, "the activity of the thread", state->address);
+        *takes = is_on_cpu(activity, roster->heap->reader.caching, thread->ran_before_stop);
     }
     return true;
 }

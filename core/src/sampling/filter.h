@@ -14,6 +14,11 @@ typedef struct pyu_filter {
 bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options, pyu_roster *roster,
                       pyu_error *error);
 bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread);
+/* Sets the thread's `host_tid`, by which this host's /proc knows it. */
+bool pyu_find_host_tid(const pyu_filter *filter, pyu_roster *roster, pyu_tracked *thread,
+                       pyu_error *error);
+/* Notes what a stop would hide. Call it while the target still runs. */
+bool pyu_filter_before_stop(const pyu_filter *filter, pyu_roster *roster, pyu_error *error);
 /* Whether the thread counts at the moment of its last read. The walker must have its capture. */
 bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_roster *roster, pyu_walker *walker,
                              pyu_tracked *thread, bool *takes, pyu_error *error);

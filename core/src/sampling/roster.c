@@ -67,6 +67,8 @@ bool pyu_roster_refresh(pyu_roster *roster, pyu_error *error) {
         if (!pyu_thread_list_read(roster->heap, roster->runtime, list, error))
             return false;
     } while (list->problem.status != PYU_OK && ++tries < LISTING_TRIES);
+    if (list->problem.status == PYU_OK)
+        roster->whole_count = list->threads.count;
     pyu_map known = {0};
     bool ok = drop_unlisted(roster, &known, error);
     for (size_t i = 0; ok && i < list->threads.count; i++)

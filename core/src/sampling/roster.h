@@ -25,8 +25,9 @@ typedef struct pyu_tracked {
     bool is_skipped;                 /* the mode leaves this moment out */
     bool is_on_edge;                 /* it has moved, and was read as a call started or ended */
     size_t gc_depth;                 /* frames outside a collection that it runs, or 0 */
-    uint64_t host_tid, host_pthread; /* for cpu mode */
-    bool is_recorded;                /* `node` is of this very stack */
+    uint64_t host_tid, host_pthread; /* the thread that runs it, as this host knows that */
+    bool ran_before_stop;
+    bool is_recorded; /* `node` is of this very stack */
 
     uint32_t entry, node;     /* its thread and its stack in the profile */
     PYU_ARRAY(pyu_step) path; /* the last recorded stack */
@@ -41,6 +42,7 @@ typedef struct pyu_roster {
     uint64_t runtime;
     pyu_thread_list list;
     PYU_ARRAY(pyu_tracked *) threads;
+    size_t whole_count; /* of threads, when the list was last read whole */
     pyu_map profile_threads;
     pyu_mixer mixer;
     uint64_t tick;

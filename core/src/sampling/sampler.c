@@ -84,6 +84,8 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
     pyu_tick tick;
     if (!read_stacks(sampler, stopped, &tick))
         return;
+    if (tick.lost_threads && sampler->stopper.pid && !pyu_task_with_memory(sampler->stopper.pid))
+        return; /* the process is exiting, and its debugger has yet to say so */
     if (!pyu_ticker_record(sampler->ticker, now - sampler->paused, &sampler->failure)) {
         end_by_failure(sampler);
         return;
@@ -101,6 +103,7 @@ static void take_tick(pyu_sampler *sampler, bool stopped, uint64_t now) {
     summary->empty += tick.empty;
     summary->skipped += tick.skipped;
     summary->marred_ticks += tick.is_marred;
+    summary->partial_ticks += tick.lost_threads;
     for (size_t fault = 0; fault < PYU_FAULT_SLOTS; fault++)
         summary->rejected[fault] += tick.rejected[fault];
     summary->nanoseconds = now - sampler->first_tick;
@@ -157,6 +160,8 @@ static uint64_t step(pyu_sampler *sampler, uint64_t now) {
     }
     pyu_tick trial; /* only tells the policy whether reads can be trusted again */
     if (sampler->stopping == PYU_STOPPING_ALWAYS || read_stacks(sampler, false, &trial)) {
+        if (!pyu_ticker_before_stop(sampler->ticker, &sampler->failure))
+            end_by_failure(sampler);
         sampler->awaiting_tick = sampler->held = true;
         sampler->held_since = now;
     }

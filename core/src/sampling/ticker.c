@@ -133,8 +133,12 @@ static bool tally(pyu_ticker *ticker, pyu_tracked *thread, pyu_tick *tick, pyu_e
         return false;
     const pyu_gil_state *gil = &ticker->roster.list.interpreters.items[thread->interpreter].gil;
     bool is_holder = gil->last_holder == thread->state.address;
-    if (is_holder)
-        tick->busy_tid = thread->state.tid;
+    if (is_holder && ticker->filter.pid && thread->stack.frames.count > 0) {
+        if (!pyu_find_host_tid(&ticker->filter, &ticker->roster, thread, error) &&
+            pyu_error_is_fatal(error))
+            return false;
+        tick->busy_tid = thread->host_tid;
+    }
     /* The start of a call is also where threads give up the GIL, and wait. */
     tick->is_on_edge |= thread->is_done && thread->is_on_edge && (is_holder || !gil->enabled);
     pyu_fault fault = has_result(thread) ? thread->stack.fault : PYU_FAULT_UNCONFIRMED;
@@ -153,6 +157,21 @@ static bool tally(pyu_ticker *ticker, pyu_tracked *thread, pyu_tick *tick, pyu_e
     return true;
 }
 
+/* A thread that a broken list does not reach may still be there, so it counts as rejected. */
+static void tally_lost(const pyu_roster *roster, pyu_tick *tick) {
+    const pyu_thread_list *list = &roster->list;
+    if (list->problem.status == PYU_OK)
+        return;
+    size_t lost = pyu_max(roster->whole_count, list->threads.count + 1) - list->threads.count;
+    tick->rejected[pyu_fault_of(&list->problem)] += (uint32_t)lost;
+    tick->lost_threads = tick->is_marred = true;
+}
+
+bool pyu_ticker_before_stop(pyu_ticker *ticker, pyu_error *error) {
+    enter_mode(ticker, false);
+    return pyu_filter_before_stop(&ticker->filter, &ticker->roster, error);
+}
+
 bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error *error) {
     pyu_roster *roster = &ticker->roster;
     enter_mode(ticker, stopped);
@@ -166,12 +185,16 @@ bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error
             !read_due_threads(ticker, &more, error))
             return false;
     }
+    /* Only a whole list can show that a thread which was not found has exited. */
+    if (ticker->lists_changed && !relist(ticker, error))
+        return false;
     if (ticker->tasks.choice && !pyu_task_stacks_read(&ticker->tasks, roster, error))
         return false;
     *tick = (pyu_tick){0};
+    tally_lost(roster, tick);
     for (size_t i = 0; i < roster->threads.count; i++) {
         pyu_tracked *thread = roster->threads.items[i];
-        if (!thread->is_gone && is_wanted(ticker, thread) && !tally(ticker, thread, tick, error))
+        if (is_wanted(ticker, thread) && !tally(ticker, thread, tick, error))
             return false;
     }
     return true;

@@ -10,8 +10,9 @@ typedef struct pyu_ticker pyu_ticker;
 /* What one read found, in threads. */
 typedef struct pyu_tick {
     uint32_t accepted, empty, skipped;
-    uint64_t busy_tid; /* the GIL's last holder, as the target stored it; 0 if unknown */
+    uint64_t busy_tid; /* the GIL's last holder, as this host knows it; 0 if unknown */
     bool is_marred;    /* some stack was rejected */
+    bool lost_threads; /* the list of threads could not be read whole */
     bool is_on_edge;   /* some running thread was read as a call started or ended */
     uint32_t rejected[PYU_FAULT_SLOTS];
 } pyu_tick;
@@ -22,6 +23,8 @@ bool pyu_ticker_create(const pyu_runtime *runtime, const pyu_sampler_options *op
                        pyu_ticker **ticker, pyu_error *error);
 void pyu_ticker_destroy(pyu_ticker *ticker);
 
+/* Call it just before asking for the stop of a tick. */
+bool pyu_ticker_before_stop(pyu_ticker *ticker, pyu_error *error);
 /* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.
  * It fails only for lack of memory or a cancellation: stacks that cannot be read are counted. */
 bool pyu_ticker_read(pyu_ticker *ticker, bool stopped, pyu_tick *tick, pyu_error *error);

@@ -1,0 +1,18 @@
+# The cpu mode goes by whether a thread runs, and not by which system call it is in. That holds in a
+# PID namespace too, where the target's thread ids mean other threads here.
+# PYTHONS: oldest
+# REQUIRES: namespaces
+from types import SimpleNamespace
+
+from harness.places import UNSHARE, only_child
+from harness.profiles import sample, samples_in
+from harness.session import Session
+from harness.target import Target
+
+for wrapper in ([], UNSHARE):
+    with Target("off_cpu.py", wrapper=wrapper) as target, Session() as session:
+        session.attach(SimpleNamespace(pid=only_child(target.pid) if wrapper else target.pid))
+        for ticks, policy in ((400, "--nonblocking"), (20, "--blocking --rate 20")):
+            _, rows = sample(session, f"{ticks} {policy} --mode cpu")
+            assert samples_in(rows, "copy") > 0.7 * ticks, rows
+            assert samples_in(rows, "linger") < 0.3 * ticks, rows
