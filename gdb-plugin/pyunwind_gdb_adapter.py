@@ -9,7 +9,7 @@ from typing import ContextManager, Iterator
 import gdb
 from pyunwind_gdb_control import run_control
 from pyunwind_gdb_machine import GdbMachine
-from pyunwind_gdb_query import QUESTIONS
+from pyunwind_gdb_query import QUESTIONS, setting
 
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
@@ -22,15 +22,32 @@ def _os_thread(thread: gdb.InferiorThread) -> OsThread:
     return OsThread(thread.num, lwp or other_id or pid)
 
 
+def _connection_type(inferior: gdb.Inferior) -> str:
+    if not hasattr(inferior, "connection"):  # before GDB 12
+        return QUESTIONS.connection_type()
+    return str(inferior.connection.type) if inferior.connection else ""
+
+
+def _pointer_size(architecture: gdb.Architecture) -> int:
+    if not hasattr(architecture, "integer_type"):  # before GDB 12
+        return QUESTIONS.pointer_size()
+    return int(architecture.integer_type(8).pointer().sizeof)
+
+
+def _is_redirected() -> bool:
+    # Before GDB 12 nothing tells whether logging is on.
+    return bool(setting("logging redirect")) and setting("logging enabled") is not False
+
+
 class GdbTarget:
     def __init__(self, inferior: gdb.Inferior) -> None:
         self._inferior = inferior
-        connection = inferior.connection.type if inferior.connection else ""
+        connection = _connection_type(inferior)
         self.kind = TargetKind(
             is_core=connection == "core",
             is_remote=connection not in ("core", "native"),
             pid=inferior.pid,
-            pointer_size=inferior.architecture().integer_type(8).pointer().sizeof,
+            pointer_size=_pointer_size(inferior.architecture()),
             big_endian=QUESTIONS.is_big_endian(),
             core_path=QUESTIONS.core_path() if connection == "core" else None,
         )
@@ -88,8 +105,7 @@ class GdbDebugger:
         return self.terminal_width() is not None and bool(gdb.parameter("style enabled"))
 
     def terminal_width(self) -> int | None:
-        redirected = gdb.parameter("logging enabled") and gdb.parameter("logging redirect")
-        if not self._from_tty or redirected or not os.isatty(1):
+        if not self._from_tty or _is_redirected() or not os.isatty(1):
             return None
         if gdb_options.has_mi():  # which a front end may put on a terminal too
             return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 import gdb
-from pyunwind_gdb_query import execute
+from pyunwind_gdb_query import execute, setting
 
 _SAMPLING_SETTINGS = {
     "suppress-cli-notifications": "on",
@@ -18,36 +18,41 @@ _SAMPLING_SETTINGS = {
 
 
 def prepare_settings(cleanup: contextlib.ExitStack) -> None:
-    for setting, value in _SAMPLING_SETTINGS.items():
-        change(cleanup, setting, value)
+    for name, value in _SAMPLING_SETTINGS.items():
+        change(cleanup, name, value)
 
 
-def change(cleanup: contextlib.ExitStack, setting: str, value: str) -> None:
-    before = gdb.parameter(setting)
+def change(cleanup: contextlib.ExitStack, name: str, value: str) -> None:
+    before = setting(name)
     if isinstance(before, bool):
         before = "on" if before else "off"
-    if before != value:
+    if before not in (None, value):
         with contextlib.suppress(gdb.error):  # not every target can lock its scheduler
-            execute(f"set {setting} {value}")
-            cleanup.callback(_restore, setting, str(before))
+            execute(f"set {name} {value}")
+            cleanup.callback(_restore, name, str(before))
 
 
-def _restore(setting: str, value: str) -> None:
+def _restore(name: str, value: str) -> None:
     with contextlib.suppress(gdb.error):
-        execute(f"set {setting} {value}")
+        execute(f"set {name} {value}")
 
 
-def catch(cleanup: contextlib.ExitStack, signals: str) -> gdb.Breakpoint:
-    """Makes GDB stop for signals in silence.
+def catch(cleanup: contextlib.ExitStack, signals: str) -> int:
+    """Makes GDB stop for signals in silence. Returns the number of the catchpoint.
 
     Only a catchpoint does: the notice of a signal escapes both `to_string` and the settings.
     """
     cleanup.callback(gdb.set_convenience_variable, "bpnum", gdb.convenience_variable("bpnum"))
     execute(f"catch signal {signals}")
-    catchpoint = gdb.breakpoints()[-1]
-    cleanup.callback(catchpoint.delete)
-    catchpoint.silent = True
-    return catchpoint
+    number = int(gdb.convenience_variable("bpnum"))
+    cleanup.callback(execute, f"delete {number}")
+    for point in gdb.breakpoints():
+        if point.number == number:
+            point.silent = True
+            break
+    else:  # GDB 10 hides catchpoints from Python
+        execute(f"commands {number}\nsilent\nend")
+    return number
 
 
 def select(thread: gdb.InferiorThread | None) -> None:

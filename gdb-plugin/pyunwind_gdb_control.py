@@ -96,7 +96,7 @@ class GdbControl:
         """
         if not QUESTIONS.stops_for("SIGSTOP"):
             return
-        self._catchpoint.enabled = False
+        execute(f"disable {self._catchpoint}")
         select(self._home)
         send_stop(self._inferior.pid)
         for _ in range(_LATE_INTERRUPT_ATTEMPTS):  # GDB may be holding an older event

@@ -1,5 +1,7 @@
 """Runs GDB's commands for their text."""
 
+from __future__ import annotations
+
 import gdb
 
 from pyunwind.hosts.gdb_questions import GdbQuestions
@@ -15,6 +17,14 @@ def ask(command: str) -> str:
         return execute(command)
     except (gdb.error, UnicodeError):
         return ""
+
+
+def setting(name: str) -> object:
+    """Its value, or None if this GDB is too old to have it."""
+    try:
+        return gdb.parameter(name)
+    except RuntimeError:
+        return None
 
 
 QUESTIONS = GdbQuestions(ask)

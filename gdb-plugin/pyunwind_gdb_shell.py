@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import signal
-import sys
 
 import gdb
 from pyunwind_gdb_adapter import GdbTarget
@@ -59,6 +58,4 @@ class GdbBackend:
 
 
 def main() -> None:
-    if not hasattr(gdb.Architecture, "integer_type"):
-        sys.exit(f"it is release {gdb.VERSION}")
     drive(GdbBackend())

@@ -8,6 +8,7 @@ from typing import ContextManager, Iterator
 
 import lldb
 from pyunwind_lldb_control import run_control
+from pyunwind_lldb_core_path import core_path
 from pyunwind_lldb_machine import LldbMachine
 
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
@@ -23,13 +24,9 @@ def _os_thread(thread: lldb.SBThread) -> OsThread:
     return OsThread(thread.GetIndexID(), thread.GetThreadID())
 
 
-def _core_path(process: lldb.SBProcess) -> str | None:
-    return process.GetCoreFile().fullpath if hasattr(process, "GetCoreFile") else None
-
-
-def _is_big_endian(target: lldb.SBTarget) -> bool:
+def _is_big_endian(target: lldb.SBTarget, core: str | None) -> bool:
     # LLDB takes a big-endian AArch64 core for little-endian, in the triple too, so ask the file.
-    if corefile.is_big_endian(_core_path(target.GetProcess())):
+    if corefile.is_big_endian(core):
         return True
     machine = (target.GetTriple() or "").split("-")[0]
     return target.GetByteOrder() == lldb.eByteOrderBig or machine.endswith(("_be", "eb"))
@@ -41,13 +38,14 @@ class LldbTarget:
         self._target = context.GetTarget()
         self._process = context.GetProcess()
         plugin = self._process.GetPluginName() or ""
+        core = core_path(self._process)
         self.kind = TargetKind(
             is_core="core" in plugin or plugin == "minidump",
             is_remote=self._target.GetPlatform().GetName() != "host",
             pid=self._process.GetProcessID(),
             pointer_size=self._target.GetAddressByteSize(),
-            big_endian=_is_big_endian(self._target),
-            core_path=_core_path(self._process),
+            big_endian=_is_big_endian(self._target, core),
+            core_path=core,
         )
 
     def read(self, address: int, size: int) -> bytes | None:

@@ -31,9 +31,17 @@ def serve_gdb():
 def serve_lldb(debugger, _arguments, _result, _namespace):
     import lldb
 
+    def context():
+        """LLDB 14 would run each command in that of `serve-test`, which has no target."""
+        if os.environ.get("PYUNWIND_TEST_DEBUGGER") != "lldb-14":
+            return []
+        target = debugger.GetSelectedTarget()
+        frame = target.GetProcess().GetSelectedThread().GetSelectedFrame()
+        return [lldb.SBExecutionContext(frame if frame.IsValid() else target)]
+
     def execute(command):
         result = lldb.SBCommandReturnObject()
-        debugger.GetCommandInterpreter().HandleCommand(command, result)
+        debugger.GetCommandInterpreter().HandleCommand(command, *context(), result)
         # LLDB's detach returns a moment before its own thread has noted the new state.
         while command == "detach" and debugger.GetSelectedTarget().GetProcess().is_stopped:
             if not result.Succeeded():

@@ -77,7 +77,9 @@ class Lldb:
         settings += ["target.disable-aslr false", "target.load-script-from-symbol-file false"]
         settings += ["stop-disassembly-display never"]
         if not dwarf:
-            settings += ["symbols.load-on-demand true", "target.preload-symbols false"]
+            settings += ["target.preload-symbols false"]
+            if matrix.this_debugger() != "lldb-14":
+                settings += ["symbols.load-on-demand true"]
         words = [word for setting in settings for word in ("-O", f"settings set {setting}")]
         return ["--no-lldbinit", "--source-quietly", *words]
 

@@ -13,6 +13,7 @@ SYSTEM_PYTHONS = {
     "debug": "/usr/bin/python3-dbg",
     "arm64": str(ARM64_ROOT / "usr/bin/python3"),
 }
+UNPACKED_DEBUGGERS = ("lldb-14", "lldb-22")  # by tools/fetch-lldb
 NEEDED_FILES = {
     "profile-readers": ENVIRONMENTS / "readers/npm-packages",  # tools/fetch-readers writes it last
     "git-checkout": CHECKOUT / ".git",
@@ -57,6 +58,8 @@ def debugger_kind(name):
 
 def find_debugger(name):
     """`gdb` and `lldb` are the system's; a name such as `gdb-18` is an environment's."""
+    if name in UNPACKED_DEBUGGERS:
+        return shutil.which(str(CACHE / "pyunwind" / name / "bin/lldb"))
     if any(name in members for members in GROUPS.values()):
         return shutil.which(str(ENVIRONMENTS / name / "bin" / debugger_kind(name)))
     return shutil.which(name)

@@ -22,6 +22,16 @@ class GdbQuestions:
     def is_big_endian(self) -> bool:
         return "big endian" in self._ask("show endian")
 
+    def connection_type(self) -> str:
+        """`core`, `native`, or nothing for any other."""
+        layers = self._ask("maint print target-stack")
+        match = re.search(r"^ *- (core|native) ", layers, re.MULTILINE)
+        return match[1] if match else ""
+
+    def pointer_size(self) -> int:
+        match = re.search(r"(\d+)\s*\Z", self._ask("with language c -- output/d sizeof(void *)"))
+        return int(match[1]) if match else 0
+
     def core_path(self) -> str | None:
         match = re.search(r"core dump file:\s+`(.*)',\s+file type", self._ask("info files"))
         return match[1] if match else None

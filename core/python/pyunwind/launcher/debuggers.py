@@ -12,7 +12,10 @@ from pyunwind.errors import CommandError
 from pyunwind.launcher.job import JOB_VARIABLE, TREE_VARIABLE, Job
 
 KINDS = ("gdb", "lldb")
-INSTALL = "Install GDB 12 or later, or LLDB, with Python support, or name one with --debugger PATH."
+INSTALL = (
+    "Install GDB 10 or LLDB 14 or later, built with Python 3.8 or later,"
+    " or name one with --debugger PATH."
+)
 _NAME = re.compile(r"(gdb|lldb)(?:-multiarch|-?(\d+)(?:\.\d+)*)?")
 _GDB_SETTINGS = ("auto-load off", "debuginfod enabled off", "confirm off", "width 0")
 _LLDB_SETTINGS = (
@@ -23,10 +26,19 @@ _LLDB_SETTINGS = (
     "plugin.jit-loader.gdb.enable off",
 )
 # LLDB puts the current folder on the path. The driver moves to the user's only after this.
+# Python 2 must be able to parse it, or an old GDB could not say that it is too old.
 _START = (
     "import os, sys; "
-    f"sys.path[:] = [os.environ['{TREE_VARIABLE}'], *filter(os.path.isabs, sys.path)]; "
-    "import pyunwind_{0}_shell; pyunwind_{0}_shell.main({1})"
+    f"sys.path[:] = [os.environ['{TREE_VARIABLE}']] + list(filter(os.path.isabs, sys.path)); "
+    "{2}import pyunwind_{0}_shell; pyunwind_{0}_shell.main({1})"
+)
+_CHECK_GDB = (
+    "from pyunwind_gdb_requirements import shortfall; shortfall() and sys.exit(shortfall()); "
+)
+# LLDB 14 lacks this setting, and a `settings set` that fails would end the batch.
+_LOAD_ON_DEMAND = (
+    "_ = lldb.SBDebugger.SetInternalVariable("
+    "'symbols.load-on-demand', 'true', lldb.debugger.GetInstanceName()); "
 )
 
 
@@ -36,17 +48,15 @@ class Program(NamedTuple):
 
     def command_line(self, needs_unwinding: bool, executable: str | None) -> list[str]:
         if self.kind == "lldb":
-            settings = [
-                *_LLDB_SETTINGS,
-                *([] if needs_unwinding else ["symbols.load-on-demand true"]),
-            ]
-            words = [word for each in settings for word in ("-O", f"settings set {each}")]
-            start = f"script {_START.format('lldb', 'lldb.debugger')}"
+            words = [word for each in _LLDB_SETTINGS for word in ("-O", f"settings set {each}")]
+            first = "" if needs_unwinding else _LOAD_ON_DEMAND
+            start = f"script {_START.format('lldb', 'lldb.debugger', first)}"
             return [self.path, "--no-lldbinit", "--batch", "--source-quietly", *words, "-o", start]
         words = [word for each in _GDB_SETTINGS for word in ("-iex", f"set {each}")]
         words += [] if needs_unwinding else ["--readnever"]  # which also skips .eh_frame
         words += [f"--se={executable}"] if executable else []  # no command can take every name
-        return [self.path, "-nx", "-batch", *words, "-ex", f"python {_START.format('gdb', '')}"]
+        start = f"python {_START.format('gdb', '', _CHECK_GDB)}"
+        return [self.path, "-nx", "-batch", *words, "-ex", start]
 
 
 def environment(tree: str, job: Job) -> dict[str, str]:

@@ -15,6 +15,7 @@ _ELF64_LITTLE_ENDIAN = b"\x7fELF\x02\x01"
 _ELF64_BIG_ENDIAN = b"\x7fELF\x02\x02"
 _HEADER = struct.Struct("<6s26xQ16xH6x")  # identity, e_phoff, e_phnum
 _SEGMENT = struct.Struct("<IIQQ8xQQ8x")  # type, flags, offset, address, file size, memory size
+_ET_CORE = (b"\x04\x00", b"\x00\x04")  # in either byte order
 _PT_LOAD = 1
 _PF_W = 2
 _PN_XNUM = 0xFFFF
@@ -42,11 +43,31 @@ def is_big_endian(path: str | None) -> bool:
     return False
 
 
+def is_core(path: str) -> bool:
+    with contextlib.suppress(OSError, ValueError), open_regular(path) as file:
+        start = file.read(18)
+        return start.startswith(ELF_MAGIC) and start[16:] in _ET_CORE
+    return False
+
+
+def length(path: str) -> int:
+    with contextlib.suppress(OSError):
+        return os.path.getsize(path)
+    return 0
+
+
+def segment_starts(path: str) -> list[int]:
+    with contextlib.suppress(OSError, ValueError, struct.error), open_regular(path) as file:
+        return [address for kind, _, _, address, _, _ in segments(file) if kind == _PT_LOAD]
+    return []
+
+
 class CoreGaps:
     """Has no gaps for a live process, a file of another format, or one that is gone."""
 
     def __init__(self, path: str | None) -> None:
         self.warning: str | None = None
+        self.first_lost: int | None = None  # the address at which it is cut
         self._gaps: list[tuple[int, int]] = []  # end, start
         if path:
             try:
@@ -65,6 +86,8 @@ class CoreGaps:
             end = size if flags & _PF_W else stored
             if kind == _PT_LOAD and kept < end:
                 self._gaps.append((address + end, address + kept))
+            if kind == _PT_LOAD and kept < stored and self.first_lost is None:
+                self.first_lost = address + kept
         if whole > length:
             self.warning = f"the core is cut short, at {length:,} of {whole:,} bytes"
 

@@ -1,5 +1,6 @@
-# The newer debuggers, which embed another Python: a process, a core, and sampling.
-# DEBUGGERS: gdb-18 lldb-21
+# The oldest and newest debuggers: a process, a core, and sampling.
+# DEBUGGERS: gdb-10 gdb-18 lldb-14 lldb-21 lldb-22
+from harness import matrix
 from harness.oracle import assert_stacks_match
 from harness.places import assert_races_leave_nothing, sample_busy
 from harness.profiles import assert_runs_on
@@ -22,7 +23,8 @@ with Session() as session:
     with Target("shapes.py") as target:
         session.attach(target)
         assert_stacks_match(session, target)
-        core = session.write_core("core")
-        session.kill()
-        session.open_core(core, target.executable)
-        assert_stacks_match(session, target)
+        if matrix.this_debugger() != "lldb-14":  # which cannot save a heap
+            core = session.write_core("core")
+            session.kill()
+            session.open_core(core, target.executable)
+            assert_stacks_match(session, target)
