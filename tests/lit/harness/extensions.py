@@ -1,6 +1,7 @@
 """Targets that import a C extension."""
 
 import subprocess
+from pathlib import Path
 
 from harness import matrix
 from harness.session import Session
@@ -12,14 +13,18 @@ def unwinding_session():
     return Session(dwarf=matrix.debugger_kind(matrix.this_debugger()) == "gdb")
 
 
-def build_crasher():
-    """Builds examples/crasher.c for this test's interpreter. Returns the variables that find it."""
+def build_extension(source):
+    """Builds a module for this test's interpreter. Returns the variables that find it."""
     python = matrix.find_python(matrix.this_python())
     script = "import sysconfig; print(sysconfig.get_path('include'))"
     include = subprocess.check_output([python, "-c", script], text=True).strip()
-    source = matrix.CHECKOUT / "examples/crasher.c"
-    module = compile_c(source, "-shared", "-fPIC", f"-I{include}", output="crasher.so")
+    output = f"{Path(source).stem}.so"
+    module = compile_c(source, "-shared", "-fPIC", f"-I{include}", output=output)
     return {"PYTHONPATH": str(module.parent)}
+
+
+def build_crasher():
+    return build_extension(matrix.CHECKOUT / "examples/crasher.c")
 
 
 def crashing_target():
