@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import sys
+from types import TracebackType
 from typing import Any, Callable, Iterator
 
 from pyunwind.binding import structs
@@ -19,35 +20,56 @@ _MAX_READ = 1 << 18
 class Guard:
     """Carries an exception out of the library's callbacks, where ctypes would discard it.
 
-    The first one is kept, every later callback fails at once, and `reraising` raises it when the
-    library has returned.
+    The first one is kept in `failure`, and later callbacks fail at once until it is taken.
     """
 
     def __init__(self) -> None:
-        self._failure: BaseException | None = None
+        self.failure: BaseException | None = None
+
+    def keep(self, failure: BaseException) -> None:
+        if self.failure is None:
+            self.failure = failure
+
+    def take(self) -> BaseException | None:
+        failure, self.failure = self.failure, None
+        return failure
 
     @contextlib.contextmanager
-    def reraising(self) -> Iterator[None]:
-        # Ctrl-C can strike as a callback is entered, before its `try`. Only this hook sees that.
-        previous_hook, sys.unraisablehook = sys.unraisablehook, self._keep_unraisable
+    def catching(self) -> Iterator[None]:
+        """Ctrl-C can strike as a callback is entered, before its `try`. Only a hook sees that."""
+        previous_hook = sys.unraisablehook
+
+        def hook(unraisable: Any) -> None:
+            if self._is_own_callback(unraisable.exc_traceback):
+                self.keep(unraisable.exc_value or unraisable.exc_type())
+            else:  # another script's finalizer, which can run amid our callback
+                previous_hook(unraisable)
+
+        sys.unraisablehook = hook
         try:
             yield
         finally:
-            sys.unraisablehook = previous_hook
-        failure, self._failure = self._failure, None
+            if sys.unraisablehook is hook:
+                sys.unraisablehook = previous_hook
+
+    @contextlib.contextmanager
+    def reraising(self) -> Iterator[None]:
+        with self.catching():
+            yield
+        failure = self.take()
         if failure is not None:
             raise failure
 
-    def _keep_unraisable(self, unraisable: Any) -> None:
-        self._failure = self._failure or unraisable.exc_value or unraisable.exc_type()
+    def _is_own_callback(self, traceback: TracebackType | None) -> bool:
+        return traceback is not None and traceback.tb_frame.f_locals.get("self") is self
 
     def wrap(self, function: Callable[..., int], on_failure: int) -> Callable[..., int]:
         def guarded(_context: object, *arguments: object) -> int:
             try:
-                if self._failure is None:
+                if self.failure is None:
                     return function(*arguments)
             except BaseException as failure:
-                self._failure = failure
+                self.keep(failure)
             return on_failure
 
         return guarded

@@ -63,6 +63,7 @@ class Runtime:
         self.handle = c_void_p()
         self.process: c_void_p | None = None  # the direct reader
         self._callbacks = Callbacks(target, console)
+        self.guard = self._callbacks.guard
         # Why reads go through the debugger; None with the direct reader.
         self.indirect_reason = self._use_direct_reader(target.kind, cleanup)
         cleanup.callback(_destroy, self.handle)
@@ -103,7 +104,7 @@ class Runtime:
         `if_unsupported` is the next step when the call itself asks too much of the target.
         """
         error = structs.Error()
-        with self._callbacks.guard.reraising():
+        with self.guard.reraising():
             succeeded = function(*arguments, byref(error))
         if succeeded:
             return

@@ -12,7 +12,7 @@ from pyunwind.binding.catalog import phrase
 from pyunwind.binding.library import Function
 from pyunwind.binding.merge import UnwindCallback
 from pyunwind.binding.profile import ProfileHandle, copy_profile
-from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.runtime import Runtime, command_error
 from pyunwind.profiles.profile import Profile
 
 _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
@@ -86,12 +86,21 @@ _fault_name = Function("pyu_fault_name", c_char_p, c_int)
 
 
 class Sampler:
+    """An exception in a callback is left with the runtime's guard, so that the profile survives."""
+
     def __init__(
         self, runtime: Runtime, options: Options, request_stop: Callable[[], None]
     ) -> None:
         self._runtime = runtime
         self._handle = c_void_p()
-        self._request_stop = _RequestStop(lambda _context: request_stop())
+
+        def ask_for_stop(_context: object) -> None:
+            try:  # even after a failure, since the run can only end at a stop
+                request_stop()
+            except BaseException as failure:
+                runtime.guard.keep(failure)
+
+        self._request_stop = _RequestStop(ask_for_stop)
         options.struct_size = ctypes.sizeof(Options)
         options.process = runtime.process
         options.request_stop = self._request_stop
@@ -111,7 +120,11 @@ class Sampler:
         _resuming(self._handle)
 
     def stopped(self, *, requested: bool, other: bool) -> Ending:
-        return Ending(_stopped(self._handle, _STOP_REQUESTED * requested | _STOP_OTHER * other))
+        causes = _STOP_REQUESTED * requested | _STOP_OTHER * other
+        with self._runtime.guard.catching():
+            if self._runtime.guard.failure is not None:
+                self.interrupt()
+            return Ending(_stopped(self._handle, causes))
 
     def unanswered(self) -> int | None:
         """The thread that still has a stop request coming; 0 if the callback made it."""
@@ -139,6 +152,11 @@ class Sampler:
         return phrase(error.contents.message) if error else None
 
     def take_profile(self, *, same_program: bool) -> Profile:
-        handle = ProfileHandle()
-        self._runtime.call(_take_profile, self._handle, same_program, byref(handle.pointer))
+        handle, error, guard = ProfileHandle(), structs.Error(), self._runtime.guard
+        # After a failure no callback answers, so thread names cannot be read once more.
+        same_program = same_program and guard.failure is None
+        with guard.catching():
+            taken = _take_profile(self._handle, same_program, byref(handle.pointer), byref(error))
+        if not taken:
+            raise command_error(error)
         return copy_profile(handle)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from dataclasses import dataclass, replace
-from typing import Sequence
+from typing import Iterator, Sequence
 
+from pyunwind.binding.callbacks import Guard
 from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.sampler import (
     MODES,
@@ -18,6 +19,7 @@ from pyunwind.binding.sampler import (
     ThreadId,
 )
 from pyunwind.debugger import Console, RunControl, Stop, Target
+from pyunwind.errors import CommandError
 from pyunwind.model import ThreadState
 from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.profile import Profile
@@ -28,6 +30,7 @@ from pyunwind.sampling.unwinder import Unwinder
 
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
+_PROGRAM_GONE = ("exit", "exec", "error")
 _RATE_TOLERANCE = 0.02
 _TASK_OPTIONS = {"running": "--tasks", "all": "--waiting-tasks"}
 
@@ -151,15 +154,14 @@ class _Run:
             return "signal", "SIGSTOP"
         return ending.name.lower(), self._sampler.failure()
 
-    def outcome(self, ids: ProfileIds, plan: Plan, version: str | None) -> Outcome:
+    def outcome(self, plan: Plan, version: str | None) -> Outcome:
         summary = self._sampler.summary()
         ended_by, detail = self._ending()
-        same_program = ended_by not in ("exit", "exec", "error")
-        profile = self._sampler.take_profile(same_program=same_program)._replace(
+        profile = self._sampler.take_profile(same_program=ended_by not in _PROGRAM_GONE)._replace(
             interval=tick_interval(plan.rate, summary), python_version=version, mode=plan.mode
         )
         return Outcome(
-            profile=ids.translate(profile, same_program),
+            profile=profile,
             ticks=summary.ticks,
             samples=summary.samples,
             empty=summary.empty,
@@ -174,6 +176,29 @@ class _Run:
             mode=plan.mode,
             slow_option="--native" if plan.native else _TASK_OPTIONS.get(plan.tasks or ""),
         )
+
+
+@contextlib.contextmanager
+def _surviving(guard: Guard) -> Iterator[None]:
+    """Lets an exception end the run as one in a callback does, with the profile kept."""
+    try:
+        yield
+    except Exception as failure:
+        guard.keep(failure)
+
+
+def _after_failure(outcome: Outcome, failure: BaseException) -> Outcome:
+    # It may have come amid a tick, which the summary does not count.
+    outcome = replace(outcome, samples=sample_count(outcome.profile))
+    if not isinstance(failure, Exception):  # Ctrl-C
+        return outcome
+    cause = str(failure).partition("\n")[0].rstrip(".")
+    if not isinstance(failure, CommandError):
+        cause = f"{type(failure).__name__}: {cause}"
+    if outcome.ended_by in ("interrupt", "count", "duration"):
+        return replace(outcome, ended_by="error", detail=cause)
+    warnings = (*outcome.profile.warnings, f"the run also met an error: {cause}")
+    return replace(outcome, profile=outcome.profile._replace(warnings=warnings))
 
 
 def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan) -> Outcome:
@@ -191,12 +216,21 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
     unwinder = Unwinder(target, runtime, plan.plumbing) if plan.native else None
     if unwinder:
         options.unwind = unwinder.callback
-    with contextlib.ExitStack() as cleanup:
+    guard, outcome = runtime.guard, None
+    with _surviving(guard), contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
         # A debugger's own interrupt is slow, or is a SIGINT that the target may block.
         is_signalled = control.is_local and runtime.process is None
         signaller = Signaller(target.kind.pid, plan.rate) if is_signalled else None
-        request_stop = (signaller or control).request_stop
+
+        def request_stop() -> None:
+            try:
+                (signaller or control).request_stop()
+            except Exception:
+                if control.is_local:  # or the run would never end
+                    send_stop(target.kind.pid)
+                raise
+
         sampler = Sampler(runtime, options, request_stop)
         cleanup.callback(sampler.close)
         progress = ProgressLine(console, plan.ticks, plan.seconds)
@@ -204,19 +238,30 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         ids = ProfileIds(target, control.is_local)
 
         def watch(must_end: bool) -> None:
-            ids.look()
-            if must_end or console.interrupted():
-                runtime.cancel()  # a tick at a stop can take seconds
+            if guard.failure is not None:
                 sampler.interrupt()
-            if progress.is_due():
-                progress.show(*sampler.progress())
+                return
+            with _surviving(guard):
+                ids.look()
+                if must_end or console.interrupted():
+                    runtime.cancel()  # a tick at a stop can take seconds
+                    sampler.interrupt()
+                if progress.is_due():
+                    progress.show(*sampler.progress())
 
         run = _Run(sampler, control, target, signaller)
-        control.supervise(run.work, watch)
-        outcome = run.outcome(ids, plan, runtime.info.version)
-        if unwinder and unwinder.failure:  # amid a tick, which the summary does not count
-            outcome = replace(outcome, samples=sample_count(outcome.profile))
-        if unwinder and isinstance(unwinder.failure, Exception):
-            detail = f"the native unwind failed: {unwinder.failure}"
-            return replace(outcome, ended_by="error", detail=detail)
-        return outcome
+        try:
+            control.supervise(run.work, watch)
+        except Exception as error:
+            if not sampler.progress()[0]:
+                raise
+            guard.keep(error)
+            sampler.interrupt()
+        outcome = run.outcome(plan, runtime.info.version)
+        profile = ids.translate(outcome.profile, outcome.ended_by not in _PROGRAM_GONE)
+        outcome = replace(outcome, profile=profile)
+    failure = guard.take()
+    if outcome is None:
+        assert failure is not None
+        raise failure
+    return outcome if failure is None else _after_failure(outcome, failure)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pyunwind.binding.merge import NativeStack, UnwindCallback, native_stack
 from pyunwind.binding.runtime import Runtime
 from pyunwind.debugger import Target
+from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread, Unwind
 from pyunwind.stacks.pairing import pair_threads
 
@@ -26,15 +27,14 @@ class Unwinder:
         self._shows_plumbing = shows_plumbing
         self._threads: dict[_Ids, OsThread | None] = {}
         self._stack = NativeStack()  # keeps alive what the library is reading
-        self.failure: BaseException | None = None
-        self.callback = UnwindCallback(self._unwind)
+        self.callback = UnwindCallback(runtime.guard.wrap(self._unwind, False))
 
-    def _unwind(self, _context: object, tid: int, pthread: int, result: Any) -> bool:
+    def _unwind(self, tid: int, pthread: int, result: Any) -> bool:
         try:
             self._stack = result[0] = self._native_stack(_Ids(tid, pthread))
-        except BaseException as failure:  # which ctypes would discard
-            self.failure = failure
-        return self.failure is None
+        except Exception as failure:
+            raise CommandError(f"the native unwind failed: {failure}") from failure
+        return True
 
     def _native_stack(self, ids: _Ids) -> NativeStack:
         if self._runtime.is_cancelled:
