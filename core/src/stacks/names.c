@@ -5,6 +5,14 @@
 
 enum { MAX_ACTIVE_ENTRIES = 1 << 22 };
 
+static bool add_thread(pyu_thread_objects *objects, uint64_t pthread, uint64_t thread,
+                       pyu_error *error) {
+    return pyu_map_get(&objects->index, pthread, 0) != PYU_NONE ||
+           (PYU_PUSH(objects->addresses, thread) &&
+            pyu_map_put(&objects->index, pthread, 0, objects->addresses.count - 1)) ||
+           PYU_FAIL_MEMORY(error);
+}
+
 static bool add_active_threads(pyu_heap *heap, uint64_t interpreter, pyu_thread_objects *objects,
                                pyu_error *error) {
     uint64_t threading = 0;
@@ -26,12 +34,32 @@ static bool add_active_threads(pyu_heap *heap, uint64_t interpreter, pyu_thread_
         if (!pyu_read_unsigned(heap, key, &pthread, error)) {
             if (pyu_error_is_fatal(error))
                 return false;
-        } else if (pyu_map_get(&objects->index, pthread, 0) == PYU_NONE &&
-                   (!PYU_PUSH(objects->addresses, thread) ||
-                    !pyu_map_put(&objects->index, pthread, 0, objects->addresses.count - 1))) {
-            return PYU_FAIL_MEMORY(error);
+        } else if (!add_thread(objects, pthread, thread, error)) {
+            return false;
         }
     }
+}
+
+/* gevent's patch_all files the main thread under the id of its greenlet, in place of its own. */
+static bool add_patched_main_thread(pyu_heap *heap, const pyu_thread_list *list,
+                                    pyu_thread_objects *objects, pyu_error *error) {
+    if (!list->interpreters.count ||
+        pyu_map_get(&objects->index, list->main_pthread, 0) != PYU_NONE)
+        return true;
+    uint64_t interpreter = list->interpreters.items[0].address;
+    uint64_t module = 0;
+    uint64_t main = 0;
+    if (!pyu_module_get(heap, interpreter, "gevent.monkey", &module, error) ||
+        (module && !pyu_module_get(heap, interpreter, "threading", &module, error)) ||
+        !pyu_attribute_get(heap, module, "_main_thread", &main, error))
+        return false;
+    /* To 3.12, it is whichever thread first imported `threading`. */
+    for (size_t i = 0; main && i < list->threads.count; i++) {
+        uint32_t index = pyu_map_get(&objects->index, list->threads.items[i].state.pthread, 0);
+        if (index != PYU_NONE && objects->addresses.items[index] == main)
+            return true;
+    }
+    return !main || add_thread(objects, list->main_pthread, main, error);
 }
 
 bool pyu_thread_objects_read(pyu_heap *heap, const pyu_thread_list *list,
@@ -41,7 +69,7 @@ bool pyu_thread_objects_read(pyu_heap *heap, const pyu_thread_list *list,
             pyu_error_is_fatal(error))
             return false;
     }
-    return true;
+    return add_patched_main_thread(heap, list, objects, error) || !pyu_error_is_fatal(error);
 }
 
 /* This serves threads that `threading` never saw, and is right after a fork too. */
