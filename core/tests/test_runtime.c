@@ -40,11 +40,59 @@ static void other_machines_are_refused(scene *s) {
     assert_refused(s, PYU_UNSUPPORTED, "big-endian");
 }
 
-static void prereleases_are_refused(scene *s) {
-    for (uint32_t level = 0xa1; level <= 0xc1; level += 0x10) {
+static bool is_unpublished(const pyu_layout *layout) {
+    return !layout->published;
+}
+
+static bool is_free_threaded(const pyu_layout *layout) {
+    return layout->free_threaded;
+}
+
+static void early_prereleases_are_refused(scene *s) {
+    for (uint32_t level = 0xa1; level <= 0xb1; level += 0x10) {
         fake_set_version(&s->py, (s->py.layout.version & 0xffff0000) | level);
         assert_refused(s, PYU_UNSUPPORTED, "pre-release");
     }
+    if (s->py.layout.published) {
+        fake_set_version(&s->py, 0x030d00c1);
+        assert_refused(s, PYU_UNSUPPORTED, "3.13.0rc1 is an early pre-release");
+    }
+}
+
+static void release_candidates_are_read_with_a_warning(scene *s) {
+    assert_null(open_runtime(s)->warning);
+    fake_set_version(&s->py, (s->py.layout.version & 0xffff0000) | 0xc2);
+    const char *warning = open_runtime(s)->warning;
+    assert_non_null(warning);
+    assert_non_null(strstr(warning, ".0rc2 is a release candidate"));
+    assert_complete(s, take_snapshot(s), GOOD_STACK);
+}
+
+static void refusal_names_the_known_free_threaded_versions(scene *s) {
+    fake_set_version(&s->py, 0x030f01f0);
+    assert_refused(s, PYU_UNSUPPORTED, "the known free-threaded versions are 3.13 to 3.14");
+}
+
+static void traced_objects_are_refused_with_and_without_symbols(scene *s) {
+    enum { NEXT = 0, PREVIOUS = 8, TYPE = 24, SIZE = 512 };
+    fake_python *py = &s->py;
+    uint64_t objects[3]; /* the dict of sys, its type, and `type` */
+    for (size_t i = 0; i < 3; i++)
+        objects[i] = fake_allocate(py, SIZE);
+    for (size_t i = 0; i < 3; i++) {
+        fake_store(&py->memory, objects[i], NEXT, objects[(i + 1) % 3], 8);
+        fake_store(&py->memory, objects[i], PREVIOUS, objects[(i + 2) % 3], 8);
+        fake_store(&py->memory, objects[i], TYPE, objects[pyu_min(i + 1, 2)], 8);
+    }
+    FAKE_SET(py, py->interpreter, interp_sysdict, objects[0]);
+    assert_refused(s, PYU_UNSUPPORTED, "Py_TRACE_REFS");
+    py->memory.symbols.count = 0;
+    assert_refused(s, PYU_UNSUPPORTED, "Py_TRACE_REFS");
+
+    FAKE_SET(py, py->interpreter, interp_sysdict, 0);
+    fake_add_symbol(&py->memory, "_PyRuntime", py->runtime);
+    fake_add_symbol(&py->memory, "PyModule_Create2TraceRefs", py->runtime);
+    assert_refused(s, PYU_UNSUPPORTED, "Py_TRACE_REFS");
 }
 
 static void unknown_versions_are_refused(scene *s) {
@@ -96,7 +144,10 @@ int main(void) {
         SCENE_TEST(runtime_is_found_with_and_without_symbols, NULL),
         SCENE_TEST(target_without_python_is_refused, NULL),
         SCENE_TEST(other_machines_are_refused, NULL),
-        SCENE_TEST(prereleases_are_refused, NULL),
+        SCENE_TEST(early_prereleases_are_refused, NULL),
+        SCENE_TEST(release_candidates_are_read_with_a_warning, NULL),
+        SCENE_TEST(refusal_names_the_known_free_threaded_versions, is_free_threaded),
+        SCENE_TEST(traced_objects_are_refused_with_and_without_symbols, is_unpublished),
         SCENE_TEST(unknown_versions_are_refused, publishes),
         SCENE_TEST(each_offset_outside_its_struct_is_refused, publishes),
         SCENE_TEST(search_can_be_cancelled, NULL),

@@ -43,8 +43,40 @@ static bool read_hexversion(pyu_heap *heap, uint64_t interpreter, uint64_t *vers
            (!number || pyu_read_unsigned(heap, number, version, error));
 }
 
+/* To 3.12, Py_TRACE_REFS starts each object with two links of a list of all objects, which moves
+ * every other field. The dict of `sys` shows it: it is in that list, and its moved type leads to
+ * `type`, which is its own type. */
+static bool find_traced_objects(pyu_heap *heap, uint64_t interpreter, bool *found,
+                                pyu_error *error) {
+    enum { NEXT_OBJECT = 0, PREVIOUS_OBJECT = 8, LINKS_SIZE = 16 };
+    int32_t type_place = heap->layout->object_type + LINKS_SIZE;
+    const char *what = "sys";
+    uint64_t sys = 0;
+    uint64_t word = 0;
+    uint64_t metatype = 0;
+    if (!pyu_read_field(heap, interpreter, heap->layout->interp_sysdict, &sys, what, error) ||
+        !pyu_read_field(heap, sys, NEXT_OBJECT, &word, what, error) ||
+        !pyu_read_field(heap, word, PREVIOUS_OBJECT, &word, what, error))
+        return !pyu_error_is_fatal(error);
+    if (word != sys)
+        return true;
+    if (!pyu_read_field(heap, sys, type_place, &word, what, error) ||
+        !pyu_read_field(heap, word, type_place, &metatype, what, error) ||
+        !pyu_read_field(heap, metatype, type_place, &word, what, error))
+        return !pyu_error_is_fatal(error);
+    *found = word == metatype;
+    return true;
+}
+
+static void refuse_traced_objects(pyu_candidate *candidate) {
+    candidate->standing = PYU_CANDIDATE_REFUSED;
+    (void)PYU_FAIL(&candidate->refusal, PYU_UNSUPPORTED, 0,
+                   "this CPython was built with Py_TRACE_REFS (--with-trace-refs), which changes "
+                   "the layout of every object and is not supported");
+}
+
 typedef struct findings {
-    bool consistent;
+    bool consistent, traces_objects;
     uint64_t interpreter, version;
 } findings;
 
@@ -56,8 +88,11 @@ static bool try_layout(const pyu_target *target, uint64_t address, const pyu_lay
     bool ok =
         found->consistent && (layout->published || !found->interpreter ||
                               read_hexversion(&heap, found->interpreter, &found->version, error));
+    ok = ok || !pyu_error_is_fatal(error);
+    if (ok && found->consistent && found->interpreter && !layout->published && !found->version)
+        ok = find_traced_objects(&heap, found->interpreter, &found->traces_objects, error);
     pyu_heap_free(&heap);
-    return ok || !pyu_error_is_fatal(error);
+    return ok;
 }
 
 static void conclude(pyu_candidate *candidate, const findings *found) {
@@ -75,6 +110,10 @@ static void adopt_version(pyu_candidate *candidate, uint64_t version) {
 /* Without a sys module, only the exported symbols tell the version. */
 static bool judge_by_symbols(pyu_reader *reader, pyu_candidate *candidate, pyu_error *error) {
     const pyu_target *target = reader->target;
+    if (pyu_find_symbol(target, "PyModule_Create2TraceRefs")) {
+        refuse_traced_objects(candidate);
+        return true;
+    }
     uint64_t version = 0;
     uint64_t place = pyu_find_symbol(target, "Py_Version");
     if (place && !pyu_read_word(reader, place, &version, "the version", error))
@@ -112,6 +151,10 @@ static bool judge_unpublished(pyu_reader *reader, bool named, pyu_candidate *can
         findings found;
         if (!try_layout(reader->target, candidate->address, &candidate->layout, &found, error))
             return false;
+        if (found.traces_objects) {
+            refuse_traced_objects(candidate);
+            return true;
+        }
         if (found.version >> 16 == candidate->layout.version >> 16) {
             conclude(candidate, &found);
             adopt_version(candidate, found.version);

@@ -42,6 +42,17 @@ static bool find_by_name(pyu_runtime *runtime, pyu_candidate *best, pyu_error *e
     return true;
 }
 
+static void warn_of_release_candidate(pyu_runtime *runtime) {
+    if (!pyu_is_release_candidate(runtime->info.version))
+        return;
+    size_t used = strlen(runtime->warning);
+    (void)snprintf(runtime->warning + used, sizeof runtime->warning - used,
+                   "%sCPython %s is a release candidate, and is read as if it were the final "
+                   "release",
+                   used ? "; " : "", pyu_name_version(runtime->info.version).text);
+    runtime->info.warning = runtime->warning;
+}
+
 static bool explain_absence(const pyu_target *target, pyu_error *error) {
     pyu_layout oldest = pyu_layout_table(0);
     if (pyu_find_symbol(target, "Py_Initialize") && !pyu_find_symbol(target, oldest.marker_symbol))
@@ -73,6 +84,7 @@ static bool find(pyu_runtime *runtime, pyu_error *error) {
     runtime->info.address = best.address;
     runtime->info.version = best.version_known ? best.layout.version : 0;
     runtime->info.free_threaded = best.layout.free_threaded;
+    warn_of_release_candidate(runtime);
     return true;
 }
 

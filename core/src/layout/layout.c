@@ -7,7 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { VERSION_PLACE = 8, FREE_THREADED_PLACE = 16, FINAL_RELEASE = 0xf };
+enum { VERSION_PLACE = 8, FREE_THREADED_PLACE = 16 };
+enum { ALPHA = 0xa, BETA = 0xb, RELEASE_CANDIDATE = 0xc, FINAL_RELEASE = 0xf };
 enum { FIRST_PUBLISHING_MINOR = 13, MAX_STRUCT_SIZE = 1 << 24 };
 
 static const struct build {
@@ -100,26 +101,54 @@ pyu_layout pyu_layout_table(size_t index) {
     return layout;
 }
 
-static bool find_column(uint32_t version, bool free_threaded, size_t *column, pyu_error *error) {
-    unsigned major = version >> 24;
-    unsigned minor = version >> 16 & 0xff;
-    unsigned micro = version >> 8 & 0xff;
-    unsigned level = version >> 4 & 0xf;
+static unsigned release_level(uint32_t version) {
+    return version >> 4 & 0xf;
+}
+
+bool pyu_is_release_candidate(uint32_t version) {
+    return release_level(version) == RELEASE_CANDIDATE;
+}
+
+pyu_version_name pyu_name_version(uint32_t version) {
+    pyu_version_name name;
+    unsigned level = release_level(version);
+    char suffix[8] = "";
     if (level != FINAL_RELEASE) {
-        const char *stage = level == 0xa ? "a" : level == 0xb ? "b" : "rc";
-        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                        "CPython %u.%u.%u%s%u is a pre-release, whose layout is unknown", major,
-                        minor, micro, stage, version & 0xf);
+        const char *stage = level == ALPHA ? "a" : level == BETA ? "b" : "rc";
+        (void)snprintf(suffix, sizeof suffix, "%s%u", stage, version & 0xf);
     }
+    (void)snprintf(name.text, sizeof name.text, "%u.%u.%u%s", version >> 24, version >> 16 & 0xff,
+                   version >> 8 & 0xff, suffix);
+    return name;
+}
+
+/* CPython freezes its ABI at the first release candidate, yet _Py_DebugOffsets gained fields after
+ * 3.13.0rc1. */
+static bool has_final_layout(uint32_t version) {
+    return release_level(version) == FINAL_RELEASE ||
+           (pyu_is_release_candidate(version) && version != 0x030d00c1);
+}
+
+static bool find_column(uint32_t version, bool free_threaded, size_t *column, pyu_error *error) {
+    pyu_version_name name = pyu_name_version(version);
+    if (!has_final_layout(version))
+        return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                        "CPython %s is an early pre-release, whose layout is unknown", name.text);
+    uint32_t oldest = 0;
+    uint32_t newest = 0;
     for (*column = 0; *column < BUILD_COUNT; ++*column) {
         const struct build *build = &builds[*column];
-        if (major == 3 && build->minor == minor && build->free_threaded == free_threaded)
+        if (build->free_threaded != free_threaded)
+            continue;
+        if (version >> 16 == (3U << 8 | build->minor))
             return true;
+        oldest = oldest ? oldest : build->minor;
+        newest = build->minor;
     }
+    const char *kind = free_threaded ? "free-threaded " : "";
     return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                    "%sCPython %u.%u.%u is not supported: the known versions are 3.%u to 3.%u",
-                    free_threaded ? "free-threaded " : "", major, minor, micro, builds[0].minor,
-                    builds[BUILD_COUNT - 1].minor);
+                    "%sCPython %s is not supported: the known %sversions are 3.%u to 3.%u", kind,
+                    name.text, kind, oldest, newest);
 }
 
 static void set_version(pyu_layout *layout, uint32_t version) {

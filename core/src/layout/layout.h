@@ -59,10 +59,17 @@ static inline bool pyu_has(int32_t field) {
     return field >= 0;
 }
 
+typedef struct pyu_version_name {
+    char text[24]; /* such as "3.11.0rc1" */
+} pyu_version_name;
+
+pyu_version_name pyu_name_version(uint32_t version);
+bool pyu_is_release_candidate(uint32_t version);
+
 /* The tables, oldest first. */
 size_t pyu_layout_count(void);
 pyu_layout pyu_layout_table(size_t index);
-/* Refuses a pre-release, and a version or build that has no table. */
+/* Refuses an early pre-release, and a version or build that has no table. */
 bool pyu_layout_for_version(uint32_t version, bool free_threaded, pyu_layout *layout,
                             pyu_error *error);
 
