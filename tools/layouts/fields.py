@@ -93,6 +93,7 @@ OFFSETS = {
     "interp_tlbc_generation": Offset(
         4, {14: "tlbc_indices.tlbc_generation"}, {14: "interpreter_state.tlbc_generation"}, NO_GIL
     ),
+    "interp_world_stopper": Offset(8, {13: "stoptheworld.requester"}, only_if=NO_GIL),
     "gc_collecting": Offset(4, "collecting", {13: "gc.collecting"}),
     "gc_frame": Offset(8, {15: "frame"}, {15: "gc.frame"}),
     "gil_enabled": Offset(4, {13: "enabled"}, only_if=NO_GIL),
@@ -167,6 +168,7 @@ OFFSETS = {
     "generator_state": Offset(1, {11: "gi_frame_state"}, {14: "gen_object.gi_frame_state"}),
     "generator_frame": Offset(0, {11: "gi_iframe"}, {14: "gen_object.gi_iframe"}),
     "object_references": Offset(8, "ob_refcnt", only_if=GIL),
+    "object_gc_bits": Offset(1, {13: "ob_gc_bits"}, only_if=NO_GIL),
     "object_type": Offset(8, "ob_type", {13: "pyobject.ob_type"}),
     "var_length": Offset(8, "ob_size"),
     "type_flags": Offset(8, "tp_flags", {13: "type_object.tp_flags"}),
@@ -221,6 +223,14 @@ OFFSETS = {
 
 NUMBERS: dict[str, Spec] = {
     "ref_tag_mask": {8: "0", 14: "3"},
+    "gc_generations": {
+        8: "offsetof(struct _gc_runtime_state, generations)",
+        # The three lists have other names in the 3.14 releases that collect incrementally.
+        14: "offsetof(struct _gc_runtime_state, permanent_generation)"
+        " - 3 * sizeof(struct gc_generation)",
+        15: None,
+    },
+    "generation_stride": "sizeof(struct gc_generation)",
     "line_format": {8: "0", 10: "1", 11: "2"},  # a pyu_line_format
     "lasti_scale": {8: "1", 10: "2", 11: None},
     "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},

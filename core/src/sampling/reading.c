@@ -97,16 +97,14 @@ bool pyu_apply_mode(pyu_ticker *ticker, pyu_tracked *thread, bool *skips, pyu_er
     return ok || !pyu_error_is_fatal(error);
 }
 
-static size_t collection_depth(const pyu_ticker *ticker, const pyu_tracked *thread) {
-    const pyu_roster *roster = &ticker->roster;
-    const pyu_interpreter *interpreter = &roster->list.interpreters.items[thread->interpreter];
-    bool sole_attached = interpreter->gc.collecting && thread->state.is_attached;
-    for (size_t i = 0; sole_attached && i < roster->threads.count; i++) {
-        const pyu_tracked *other = roster->threads.items[i];
-        sole_attached = other == thread || other->is_ignored || !other->state.is_attached;
-    }
-    return pyu_collection_depth(ticker->heap.layout, interpreter, &thread->state, &thread->stack,
-                                sole_attached);
+static bool find_collection(pyu_ticker *ticker, pyu_tracked *thread, pyu_error *error) {
+    pyu_interpreter *interpreter = &ticker->roster.list.interpreters.items[thread->interpreter];
+    pyu_collection collection = {0};
+    bool ok = thread->stack.fault != PYU_FAULT_NONE ||
+              pyu_find_collection(&ticker->sites, interpreter, &thread->state, &thread->stack,
+                                  &collection, error);
+    thread->gc_depth = collection.depth;
+    return ok;
 }
 
 static bool read_again(pyu_ticker *ticker, pyu_tracked *thread, bool checks_code,
@@ -198,7 +196,8 @@ bool pyu_read_tracked(pyu_ticker *ticker, pyu_tracked *thread, bool is_quiet, py
         same == stack->frames.count && same == last.frames.count &&
         (!same || last.frames.items[same - 1].location == stack->frames.items[same - 1].location);
     thread->is_on_edge = doubts.is_on_edge && !stands_still;
-    thread->gc_depth = collection_depth(ticker, thread);
+    if (!find_collection(ticker, thread, error))
+        return false;
     bool is_exact = ticker->stopped || (is_quiet && !thread->capture.missed);
     if (!pyu_apply_mode(ticker, thread, &thread->is_skipped, error))
         return false;

@@ -4,14 +4,20 @@
 
 #include "stacks/walker.h"
 
-/* How many frames lie outside the collection that this thread runs; 0 if it runs none.
+typedef struct pyu_collection {
+    bool is_running; /* in this thread; false also where that cannot be known */
+    size_t depth;    /* how many of its frames lie outside the collection */
+} pyu_collection;
+
+/* From 3.15 the collector records its frame. Before, the thread is named only on evidence, and the
+ * collection is taken to be innermost. Holding the GIL is no evidence, since a finalizer can hand
+ * it to any thread.
  *
- * From 3.15 the collector records its frame. Before, the thread is inferred and the collection is
- * taken to be innermost. `sole_attached` says that no other thread may run Python, which without a
- * GIL is the mark of the one that has stopped the world. */
-size_t pyu_collection_depth(const pyu_layout *layout, const pyu_interpreter *interpreter,
-                            const pyu_thread_state *thread, const pyu_stack *stack,
-                            bool sole_attached);
+ * Call it for each read of a thread, in a collection or not: it notes in `interpreter` what later
+ * reads need. Only a fatal error fails. */
+bool pyu_find_collection(pyu_sites *sites, pyu_interpreter *interpreter,
+                         const pyu_thread_state *thread, const pyu_stack *stack,
+                         pyu_collection *collection, pyu_error *error);
 
 /* The location that stands for a collection in a stack. */
 bool pyu_intern_collection(pyu_interner *interner, uint32_t *location, pyu_error *error);

@@ -113,21 +113,10 @@ static const pyu_thread_state *find_host(const pyu_thread_list *list,
     return host;
 }
 
-static size_t collection_depth(const reading *read, const pyu_listed_thread *listed) {
-    const pyu_thread_list *list = &read->list;
-    const pyu_interpreter *interpreter = &list->interpreters.items[listed->interpreter];
-    bool sole_attached = interpreter->gc.collecting && listed->state.is_attached;
-    for (size_t i = 0; sole_attached && i < list->threads.count; i++)
-        sole_attached =
-            &list->threads.items[i] == listed || !list->threads.items[i].state.is_attached;
-    return pyu_collection_depth(read->heap.layout, interpreter, &listed->state, &read->stack,
-                                sole_attached);
-}
-
 static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thread *thread,
                         pyu_error *error) {
     const pyu_thread_state *state = &listed->state;
-    const pyu_interpreter *interpreter = &read->list.interpreters.items[listed->interpreter];
+    pyu_interpreter *interpreter = &read->list.interpreters.items[listed->interpreter];
     const pyu_thread_state *host = find_host(&read->list, listed);
     bool has_base = pyu_has(read->heap.layout->thread_base_frame);
     *thread = (pyu_thread){
@@ -140,13 +129,15 @@ static bool read_thread(reading *read, const pyu_listed_thread *listed, pyu_thre
         .gil_condition = pyu_gil_condition(read->heap.layout, interpreter, state),
         .checked_by = has_base ? PYU_CHECK_BASE_FRAME : PYU_CHECK_CHAIN_END,
     };
+    pyu_collection collection;
     if (!pyu_thread_identify(&read->heap, &read->objects, host->pthread, &read->snapshot->interner,
                              &thread->name, &thread->tid, error) ||
-        !read_stack(read, state, thread, error))
+        !read_stack(read, state, thread, error) ||
+        !pyu_find_collection(&read->sites, interpreter, state, &read->stack, &collection, error))
         return false;
-    size_t gc_depth = collection_depth(read, listed);
-    thread->is_collecting = gc_depth > 0;
-    return keep_frames(read, gc_depth, thread, error) && keep_variables(read, thread, error);
+    thread->is_collecting = collection.is_running;
+    return keep_frames(read, collection.depth, thread, error) &&
+           keep_variables(read, thread, error);
 }
 
 static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {

@@ -223,6 +223,8 @@ static bool list_all(lister *walk, pyu_error *error) {
     if (list->interpreters.count > 1)
         qsort(list->interpreters.items, list->interpreters.count, sizeof(pyu_interpreter), by_id);
     for (size_t i = 0; i < list->interpreters.count; i++) {
+        list->interpreters.items[i].shares_gc =
+            pyu_has(layout->runtime_gc) && list->interpreters.count > 1;
         if (!list_threads(walk, i, list->interpreters.items[i].first_thread, false, error) &&
             !(note_problem(list, error) && list_beyond_break(walk, i, error)))
             return false;

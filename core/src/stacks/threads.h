@@ -22,6 +22,12 @@ typedef struct pyu_interpreter {
     pyu_gil_state gil;
     uint64_t gc_address;
     pyu_gc_state gc;
+    bool shares_gc; /* 3.8: with other interpreters */
+    /* This thread had the GIL when no other was in a collection. Until the count of switches moves,
+     * any collection is its own. */
+    struct {
+        uint64_t thread, switches;
+    } sole_runner;
 } pyu_interpreter;
 
 typedef struct pyu_thread_state {
