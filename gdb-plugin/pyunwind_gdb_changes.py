@@ -15,6 +15,8 @@ _SAMPLING_SETTINGS = {
     "schedule-multiple": "off",
     "follow-fork-mode": "parent",
 }
+# GDB 10 hides hardware breakpoints from Python.
+_CODE_BREAKPOINTS = (gdb.BP_BREAKPOINT, getattr(gdb, "BP_HARDWARE_BREAKPOINT", None))
 
 
 def prepare_settings(cleanup: contextlib.ExitStack) -> None:
@@ -63,7 +65,7 @@ def select(thread: gdb.InferiorThread | None) -> None:
 def pin_thread(cleanup: contextlib.ExitStack) -> int:
     """Returns the selected thread's address. A `jump` there now stops at once, and unseen."""
     for point in gdb.breakpoints():
-        if point.enabled and point.type in (gdb.BP_BREAKPOINT, gdb.BP_HARDWARE_BREAKPOINT):
+        if point.enabled and point.type in _CODE_BREAKPOINTS:
             point.enabled = False
             cleanup.callback(setattr, point, "enabled", True)
     pc = int(gdb.newest_frame().pc())

@@ -1,6 +1,6 @@
 # gdbserver stops a target with SIGINT to its group. Where that would hang, or hit other processes,
 # py-sample declines and py-stack still works.
-# DEBUGGERS: gdb
+# DEBUGGERS: gdb gdb-10
 from harness.places import served
 from harness.session import Session
 from harness.target import Target
