@@ -358,6 +358,9 @@ typedef struct pyu_profile_view {
 } pyu_profile_view;
 
 PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile);
+/* With PYU_TASKS_ALL: the most waiting tasks that gave no sample at one tick, for lack of a known
+ * thread or because their class cannot be read. */
+PYU_API uint64_t pyu_profile_omitted_tasks(const pyu_profile *profile);
 PYU_API void pyu_profile_destroy(pyu_profile *profile);
 
 /* A thread's samples of one stack in a row. A tick without a sample of that thread ends a run. */

@@ -270,6 +270,10 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
     "task_name": _after_header({11: 128, 13: 112, 14: 120}),
     "task_node": _after_header({14: 136}),
     "task_size": _after_header({11: 160, 13: 128, 14: "152 + TASK_THREAD_ID_SIZE"}),
+    # Where a thread keeps its running loop. 3.13 has it at the published size of the state.
+    "thread_dict": {11: "offsetof(PyThreadState, dict)", 13: None},
+    "held_loop": {11: "sizeof(PyObject)", 12: None},  # the dict's value only holds the loop
+    "running_loop": {14: "offsetof(_PyThreadStateImpl, asyncio_running_loop)"},
     "thread_head": {14: "offsetof(_PyThreadStateImpl, asyncio_tasks_head)"},
     "interp_head": {14: "offsetof(PyInterpreterState, asyncio_tasks_head)"},
     "delegating_state": {11: "FRAME_SUSPENDED", 13: "FRAME_SUSPENDED_YIELD_FROM"},
@@ -281,7 +285,7 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
 }
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})
 # The target publishes these apart from _Py_DebugOffsets, and they move between patch releases.
-FALLBACKS = ("aio_thread_head", "aio_interp_head")
+FALLBACKS = ("aio_running_loop", "aio_thread_head", "aio_interp_head")
 
 # A function that each version was the first to export. Before 3.13 it names the version of an
 # interpreter that has no sys module yet, or no longer.

@@ -83,6 +83,10 @@ const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile) {
     return &profile->view;
 }
 
+uint64_t pyu_profile_omitted_tasks(const pyu_profile *profile) {
+    return profile->omitted_tasks;
+}
+
 bool pyu_runs_open(const pyu_profile *profile, uint32_t thread, pyu_runs **runs, pyu_error *error) {
     *runs = NULL;
     if (thread >= profile->threads.count)

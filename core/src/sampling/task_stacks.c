@@ -1,10 +1,40 @@
 #include "sampling/task_stacks.h"
 
+/* A task that awaits another shows in that one's stack. */
+static bool is_waiting_leaf(const pyu_task_node *task) {
+    return !task->running_frame && !task->awaits_a_task;
+}
+
+/* Waiting tasks are sampled along with their thread's own stack, so they need a thread with one. */
+static bool has_sampled_thread(const pyu_task_node *task, const pyu_roster *roster) {
+    for (size_t i = 0; task->thread_state && i < roster->threads.count; i++) {
+        const pyu_tracked *thread = roster->threads.items[i];
+        if (thread->state.address == task->thread_state)
+            return thread->is_ignored || thread->stack.frames.count || thread->stack.fault;
+    }
+    return false;
+}
+
+static void count_omitted(const pyu_task_stacks *stacks, const pyu_roster *roster) {
+    const pyu_task_graph *graph = &stacks->graph;
+    uint64_t omitted = graph->foreign;
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        const pyu_task_node *task = &graph->tasks.items[i];
+        omitted += is_waiting_leaf(task) && !has_sampled_thread(task, roster);
+    }
+    if (omitted > roster->profile->omitted_tasks)
+        roster->profile->omitted_tasks = omitted;
+}
+
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_roster *roster, pyu_error *error) {
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
     stacks->graph.words = &stacks->names;
-    return pyu_task_graph_read(&stacks->graph, &roster->list, error);
+    if (!pyu_task_graph_read(&stacks->graph, &roster->list, error))
+        return false;
+    if (stacks->choice == PYU_TASKS_ALL)
+        count_omitted(stacks, roster);
+    return true;
 }
 
 /* The task, its first awaiter, that one's, and so on until none is left or a cycle closes. */
@@ -17,7 +47,7 @@ static pyu_fault trace_lineage(pyu_task_stacks *stacks, uint32_t index) {
             if (stacks->lineage.items[i] == index)
                 return PYU_FAULT_NONE;
         }
-        if (task->problem != PYU_NONE)
+        if (task->is_damaged)
             return PYU_FAULT_UNREADABLE;
         if (stacks->lineage.count == PYU_COUNT_OF(stacks->lineage.items))
             return PYU_FAULT_TOO_DEEP;
@@ -38,11 +68,10 @@ static uint32_t find_running(const pyu_task_stacks *stacks, const pyu_stack *sta
     return PYU_NONE;
 }
 
-/* A task that awaits another shows in that one's stack. */
 static bool counts_as_waiting(const pyu_task_stacks *stacks, const pyu_task_node *task,
                               const pyu_tracked *thread) {
-    return stacks->choice == PYU_TASKS_ALL && !task->running_frame && !task->awaits_a_task &&
-           task->pthread == thread->state.pthread && task->interpreter == thread->interpreter;
+    return stacks->choice == PYU_TASKS_ALL && is_waiting_leaf(task) &&
+           task->thread_state == thread->state.address;
 }
 
 void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_tracked *thread, pyu_tick *tick) {

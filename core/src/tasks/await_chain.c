@@ -13,6 +13,18 @@ static bool is_generator_type(const pyu_layout *layout, const pyu_type *type) {
            type->basic_size <= layout->generator_frame + layout->frame_locals + 8;
 }
 
+/* A compiled coroutine or a plain iterator is a sound object, which damaged memory is not. */
+static bool fail_without_frame(pyu_heap *heap, uint64_t awaited, pyu_error *error) {
+    pyu_type type;
+    pyu_type metatype;
+    if (!pyu_read_type_of(heap, awaited, &type, error) ||
+        !pyu_read_type_of(heap, type.address, &metatype, error))
+        return false;
+    return PYU_FAIL(
+        error, metatype.flags & PYU_TYPE_CLASS ? PYU_UNSUPPORTED : PYU_CORRUPT, awaited,
+        "the awaited object at 0x%" PRIx64 " is neither a Python coroutine nor a future", awaited);
+}
+
 /* Leaves a generator in `*object`, or 0 at a future. The iterators of futures, of coroutines and
  * of asynchronous generators all hold what they wrap in their first word. */
 static bool unwrap(pyu_task_graph *graph, uint64_t *object, pyu_error *error) {
@@ -23,8 +35,11 @@ static bool unwrap(pyu_task_graph *graph, uint64_t *object, pyu_error *error) {
     for (int i = 0; i <= MAX_WRAPPERS && pyu_is_pointer(*object); i++) {
         pyu_type type;
         bool is_future = false;
-        if (!pyu_read_type_of(heap, *object, &type, error))
-            return false;
+        if (!pyu_read_type_of(heap, *object, &type, error)) {
+            if (i == 0 || pyu_error_is_fatal(error))
+                return false;
+            break; /* that was no wrapper, and its first word is no object */
+        }
         if (is_generator_type(layout, &type) && !in_heap_type)
             return true;
         if (!pyu_task_is_a(graph, *object, graph->classes.future, &is_future, error))
@@ -40,8 +55,7 @@ static bool unwrap(pyu_task_graph *graph, uint64_t *object, pyu_error *error) {
         if (!pyu_task_word(graph, *object, layout->aio_header, object, COROUTINE, error))
             return false;
     }
-    return pyu_fail_corrupt(error, "the awaited object", awaited,
-                            "is neither a Python coroutine nor a future");
+    return fail_without_frame(heap, awaited, error);
 }
 
 /* Leaves 0 unless the frame is suspended in `await` or `yield from`. */

@@ -1,6 +1,5 @@
 #include "tasks/graph.h"
 
-#include "objects/dict.h"
 #include "objects/str.h"
 #include "tasks/access.h"
 
@@ -33,42 +32,23 @@ static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *err
     return pyu_intern_string(graph->words, text, (size_t)size, &task->name, error);
 }
 
-/* asyncio's own loops name the thread that runs them, and hold None while none does. */
-static bool read_thread(pyu_task_graph *graph, uint32_t index, pyu_error *error) {
-    pyu_heap *heap = graph->sites->heap;
-    pyu_task_node *task = &graph->tasks.items[index];
-    uint64_t loop = 0;
-    uint64_t id = 0;
-    if (!pyu_task_word(graph, task->address, heap->layout->aio_header, &loop, "the task", error))
-        return false;
-    uint32_t first = pyu_map_get(&graph->loops, loop, 0);
-    if (first != PYU_NONE) {
-        task->pthread = graph->tasks.items[first].pthread;
-        return true;
-    }
-    if (!pyu_map_put(&graph->loops, loop, 0, index))
-        return PYU_FAIL_MEMORY(error);
-    if (!pyu_attribute_get(heap, loop, "_thread_id", &id, error))
-        return false;
-    task->pthread = id ? 0 : task->pthread;
-    return !id || pyu_read_unsigned(heap, id, &task->pthread, error);
-}
-
 /* Turns a failure into the task's own problem. */
 static bool note(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
                  pyu_error *error) {
     if (pyu_error_is_fatal(error))
         return false;
+    task->is_damaged |= error->status != PYU_UNSUPPORTED;
     char text[2 * sizeof error->message];
     int size = snprintf(text, sizeof text, "%s%s", preface, error->message);
     return task->problem != PYU_NONE ||
            pyu_intern_string(graph->words, text, (size_t)size, &task->problem, error);
 }
 
-static bool read_task(pyu_task_graph *graph, uint32_t index, pyu_error *error) {
+static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t index,
+                      pyu_error *error) {
     pyu_task_node *task = &graph->tasks.items[index];
     if ((!read_name(graph, task, error) && pyu_error_is_fatal(error)) ||
-        (!read_thread(graph, index, error) && pyu_error_is_fatal(error)) ||
+        (!pyu_find_task_thread(graph, list, index, error) && pyu_error_is_fatal(error)) ||
         (!pyu_read_await_chain(graph, task, error) && !note(graph, task, "", error)) ||
         (!pyu_read_awaiters(graph, index, error) &&
          !note(graph, task, "its awaiters may be missing: ", error)))
@@ -84,6 +64,7 @@ static void forget(pyu_task_graph *graph) {
     pyu_map_clear(&graph->by_address);
     pyu_map_clear(&graph->by_running_frame);
     pyu_map_clear(&graph->loops);
+    pyu_map_clear(&graph->loop_threads);
 }
 
 bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
@@ -94,7 +75,7 @@ bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu
         if (!pyu_find_tasks(graph, list, interpreter, error))
             return false;
         for (size_t i = first; i < graph->tasks.count; i++) {
-            if (!read_task(graph, (uint32_t)i, error))
+            if (!read_task(graph, list, (uint32_t)i, error))
                 return false;
         }
     }

@@ -10,11 +10,13 @@ typedef struct pyu_task_node {
     uint64_t address;
     size_t interpreter;     /* an index into the list of threads, as the graph was read with */
     uint64_t pthread;       /* of the thread that runs its loop, or 0 */
+    uint64_t thread_state;  /* that thread's, in the task's interpreter, or 0 */
     uint32_t name, problem; /* strings of `words`, or PYU_NONE */
     uint32_t first_frame, frame_count, first_awaiter, awaiter_count;
     uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
     bool awaits_a_task;
-    uint32_t mark; /* scratch for walks over the graph */
+    bool is_damaged; /* it has a problem, other than a sound chain that ends in compiled code */
+    uint32_t mark;   /* scratch for walks over the graph */
 } pyu_task_node;
 
 /* The classes of one interpreter's _asyncio; 0 where that is not loaded. */
@@ -36,9 +38,11 @@ typedef struct pyu_task_graph {
 
     pyu_task_classes classes; /* of the interpreter that is being read */
     pyu_map loops;            /* from a loop to the first of its tasks */
+    pyu_map loop_threads;     /* from a loop to an index into the list of threads, or past it */
     size_t work;
     bool has_heads;
     int32_t thread_head, interpreter_head; /* where the lists of tasks start, from 3.14 */
+    int32_t running_loop;                  /* where a thread state names its loop, from 3.14 */
 } pyu_task_graph;
 
 /* Fails with PYU_UNSUPPORTED for a version whose tasks cannot be read. */
@@ -55,6 +59,9 @@ static inline uint32_t pyu_task_running_at(const pyu_task_graph *graph, const py
 /* The steps of a read. Each keeps what it had read when it fails. */
 bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
                     pyu_error *error);
+bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,
+                          pyu_error *error);
+/* Fails with PYU_UNSUPPORTED where the chain goes on in something that has no Python frame. */
 bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error);
 bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
 

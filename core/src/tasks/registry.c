@@ -13,6 +13,7 @@ enum {
     DEBUG_INTERPRETER_SIZE = 7,
     DEBUG_INTERPRETER_HEAD = 8,
     DEBUG_THREAD_SIZE = 9,
+    DEBUG_RUNNING_LOOP = 10,
     DEBUG_THREAD_HEAD = 12,
     DEBUG_WORDS = 13,
 };
@@ -36,6 +37,7 @@ static bool locate_heads(pyu_task_graph *graph, pyu_error *error) {
     if (target->lookup)
         count = target->lookup(target->context, ".AsyncioDebug", sections, MAX_SECTIONS);
     graph->has_heads = true;
+    graph->running_loop = layout->aio_running_loop;
     graph->thread_head = layout->aio_thread_head;
     graph->interpreter_head = layout->aio_interp_head;
     for (size_t i = 0; i < pyu_min(count, MAX_SECTIONS); i++) {
@@ -48,8 +50,10 @@ static bool locate_heads(pyu_task_graph *graph, pyu_error *error) {
                    words[DEBUG_TASK_AWAITED_BY] == (uint64_t)layout->aio_awaited_by &&
                    words[DEBUG_TASK_COROUTINE] == (uint64_t)layout->aio_task_coroutine &&
                    words[DEBUG_TASK_NODE] == (uint64_t)layout->aio_task_node &&
+                   fits(words[DEBUG_RUNNING_LOOP], words[DEBUG_THREAD_SIZE]) &&
                    fits(words[DEBUG_THREAD_HEAD], words[DEBUG_THREAD_SIZE]) &&
                    fits(words[DEBUG_INTERPRETER_HEAD], words[DEBUG_INTERPRETER_SIZE])) {
+            graph->running_loop = (int32_t)words[DEBUG_RUNNING_LOOP];
             graph->thread_head = (int32_t)words[DEBUG_THREAD_HEAD];
             graph->interpreter_head = (int32_t)words[DEBUG_INTERPRETER_HEAD];
         }
@@ -120,7 +124,7 @@ static bool add_lists(pyu_task_graph *graph, const pyu_thread_list *list, size_t
         return false;
     for (size_t i = 0; i < list->threads.count; i++) {
         const pyu_listed_thread *thread = &list->threads.items[i];
-        pyu_task_node task = {.interpreter = interpreter, .pthread = thread->state.pthread};
+        pyu_task_node task = {.interpreter = interpreter};
         uint64_t head = thread->state.address + (uint64_t)graph->thread_head;
         if (thread->interpreter == interpreter &&
             !tolerate(graph, add_list(graph, head, task, error), error))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from ctypes import POINTER, byref, c_bool, c_size_t, c_uint32, c_void_p
+from ctypes import POINTER, byref, c_bool, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Iterator
 
 from pyunwind.binding import structs
@@ -11,10 +11,12 @@ from pyunwind.binding.catalog import phrase, read_locations, read_strings, recor
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import command_error
 from pyunwind.profiles.profile import Profile, ProfileThread
+from pyunwind.text import plural
 
 _ERROR = POINTER(structs.Error)
 _HANDLE = POINTER(c_void_p)
 _describe = Function("pyu_profile_describe", POINTER(structs.ProfileView), c_void_p)
+_omitted_tasks = Function("pyu_profile_omitted_tasks", c_uint64, c_void_p)
 _destroy = Function("pyu_profile_destroy", None, c_void_p)
 _runs_open = Function("pyu_runs_open", c_bool, c_void_p, c_uint32, _HANDLE, _ERROR)
 _runs_next = Function("pyu_runs_next", c_bool, c_void_p, _HANDLE, POINTER(c_size_t), _ERROR)
@@ -47,6 +49,9 @@ def copy_profile(handle: ProfileHandle) -> Profile:
     """Copies all but the order in time, for which the profile keeps the handle."""
     view = _describe(handle.pointer).contents
     problem = view.order_problem
+    warnings = [_order_warning(phrase(problem))] if problem else []
+    if omitted := _omitted_tasks(handle.pointer):
+        warnings.append(_tasks_warning(omitted))
     catalog = view.catalog.contents
     strings = read_strings(catalog)
     threads = records(structs.PROFILE_THREAD_FORMAT, view.threads, view.thread_count)
@@ -61,7 +66,7 @@ def copy_profile(handle: ProfileHandle) -> Profile:
         ],
         list(records(structs.COUNT_FORMAT, view.counts, view.count_count)),
         timeline=None if problem else handle,
-        warnings=(_order_warning(phrase(problem)),) if problem else (),
+        warnings=tuple(warnings),
     )
 
 
@@ -69,4 +74,12 @@ def _order_warning(problem: str) -> str:
     return (
         f"the counts are whole, but the order in time is lost: {problem}. "
         "Start the debugger with TMPDIR set to a folder that has room"
+    )
+
+
+def _tasks_warning(count: int) -> str:
+    return (
+        f"up to {plural(count, 'waiting task')} gave no sample at a tick, since no thread with a"
+        " Python stack was known to run the loop, or the task is not an _asyncio.Task;"
+        " `py-stack --tasks` tells which"
     )
