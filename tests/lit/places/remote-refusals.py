@@ -1,7 +1,11 @@
 # gdbserver stops a target with SIGINT to its group. Where that would hang, or hit other processes,
 # py-sample declines and py-stack still works.
 # DEBUGGERS: gdb gdb-10
-from harness.places import served
+import os
+import signal
+from types import SimpleNamespace
+
+from harness.places import only_child, served
 from harness.session import Session
 from harness.target import Target
 
@@ -17,3 +21,12 @@ for arguments, wrapper, cause in (
         assert cause in session.fail("py-sample 5")
         assert len(session.json("py-stack all --json")["threads"]) == 2
         session.detach()
+
+with Target("busy.py", wrapper=["bash", "-c", '"$@"; true', "bash"]) as shell:
+    child = SimpleNamespace(pid=only_child(shell.process.pid))
+    try:
+        with Session() as session, served(session, child):
+            assert "does not lead a process group" in session.fail("py-sample 5")
+            session.detach()
+    finally:
+        os.kill(child.pid, signal.SIGKILL)

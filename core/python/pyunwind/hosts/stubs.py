@@ -28,8 +28,8 @@ def _blocks_sigint(status: str) -> bool:
     return mask is not None and procfs.mask_has(mask[1], signal.SIGINT)
 
 
-def _group_members(ask: Callable[[str], str], group: int) -> set[str]:
-    """Asks the server itself, since a GDB that was built without XML has no `info os`."""
+def _group_members(ask: Callable[[str], str], group: int) -> set[str] | None:
+    """Asks the server itself, since a GDB built without XML has no `info os`. Not all can tell."""
     table = ""
     for offset in range(0, _MAX_TABLE_BYTES, _PAGE_BYTES):
         reply = ask(f"maint packet qXfer:osdata:read:procgroups:{offset:x},{_PAGE_BYTES:x}")
@@ -37,7 +37,7 @@ def _group_members(ask: Callable[[str], str], group: int) -> set[str]:
         table += page[2].replace("\\", "") if page else ""  # GDB 10 escapes the quotes
         if not page or page[1] == "l":
             break
-    return set(re.findall(rf'"pgid">{group}<.*?"pid">(\d+)<', table, re.DOTALL))
+    return set(re.findall(rf'"pgid">{group}<.*?"pid">(\d+)<', table, re.DOTALL)) if table else None
 
 
 def check_gdbserver(ask: Callable[[str], str], pid: int, tids: Iterable[int]) -> None:
@@ -46,7 +46,13 @@ def check_gdbserver(ask: Callable[[str], str], pid: int, tids: Iterable[int]) ->
         raise CommandError(
             f"The target blocks SIGINT, so gdbserver could not stop it again.\n{_NEXT_STEP}"
         )
-    if len(_group_members(ask, pid)) > 1:
+    members = _group_members(ask, pid)
+    if members is not None and str(pid) not in members:
+        raise CommandError(
+            "The target does not lead a process group, so gdbserver could not stop it again."
+            f"\n{_NEXT_STEP}"
+        )
+    if members and len(members) > 1:
         raise CommandError(
             "To stop the target, gdbserver would send SIGINT to the other processes of its group."
             f"\n{_NEXT_STEP}"
