@@ -10,7 +10,7 @@ from pyunwind_gdb_adapter import GdbTarget
 from pyunwind_gdb_query import ask
 
 from pyunwind.errors import CommandError
-from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, drive
+from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, StopSignal, drive
 
 
 def _open(command: str) -> None:
@@ -33,6 +33,8 @@ def _signal_of(thread: gdb.InferiorThread) -> tuple[int, int]:
 
 
 class GdbBackend:
+    sets_breakpoints = True
+
     def attach(self, pid: int, was_stopped: bool) -> None:
         gdb.execute("handle all SIGINT nostop noprint pass")
         gdb.execute(f"handle {' '.join(CRASHES + WITHHELD)} stop")
@@ -47,13 +49,22 @@ class GdbBackend:
             raise CommandError("The process has exited.\nLook for a core.")
         return GdbTarget(inferior)
 
-    def stop_senders(self) -> list[int]:
-        signals = map(_signal_of, gdb.selected_inferior().threads())
-        return [sender for number, sender in signals if number == signal.SIGSTOP]
+    def stop_signals(self) -> list[StopSignal]:
+        threads = gdb.selected_inferior().threads()
+        return [StopSignal(thread.ptid[1], *_signal_of(thread)) for thread in threads]
 
-    def detach(self) -> None:
-        ask("handle SIGTSTP SIGTTIN SIGTTOU nopass")
-        ask("detach")
+    def detach(self, stop: StopSignal | None) -> None:
+        for thread in gdb.selected_inferior().threads():
+            if stop and thread.ptid[1] == stop.tid:
+                thread.switch()
+                ask(f"queue-signal {signal.Signals(stop.number).name}")
+        # A failed assertion then ends only the command, as Ctrl-C would.
+        for setting in ("quit no", "corefile no", "backtrace off"):
+            ask(f"maint set internal-error {setting}")
+        try:
+            gdb.execute("detach", to_string=True)
+        except (gdb.error, KeyboardInterrupt) as error:
+            raise Refused(str(error) or "an internal error") from None
         gdb.flush()
 
 

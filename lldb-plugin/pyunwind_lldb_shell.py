@@ -6,15 +6,17 @@ import contextlib
 import ctypes
 import os
 import signal
+import threading
 
 import lldb
 from pyunwind_lldb_adapter import LldbTarget
 
-from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, drive
+from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, StopSignal, drive
 from pyunwind.launcher.job import path_of
 from pyunwind.system import procfs
 
 _INTERNAL_BREAKPOINTS = range(-1, -64, -1)
+_RETURN_SECONDS = 0.5
 
 
 def _signal_of(thread: lldb.SBThread) -> tuple[int, int]:
@@ -33,6 +35,8 @@ def _spellable(path: str) -> str:
 
 
 class LldbBackend:
+    sets_breakpoints = True
+
     def __init__(self, debugger: lldb.SBDebugger) -> None:
         self._debugger = debugger
         self._process = lldb.SBProcess()
@@ -78,6 +82,10 @@ class LldbBackend:
                 if other.GetThreadID() != tid:
                     other.Suspend()
                     cleanup.callback(other.Resume)
+            # A SIGCONT from outside discards the SIGSTOP.
+            fallback = threading.Timer(_RETURN_SECONDS, self._process.SendAsyncInterrupt)
+            fallback.start()
+            cleanup.callback(fallback.cancel)
             self._process.Continue()
 
     def open_core(self, path: str, executable: str | None) -> None:
@@ -90,9 +98,24 @@ class LldbBackend:
     def target(self) -> LldbTarget:
         return LldbTarget(lldb.SBExecutionContext(self._process))
 
-    def stop_senders(self) -> list[int]:
-        signals = map(_signal_of, self._process)
-        return [sender for number, sender in signals if number == signal.SIGSTOP]
+    def stop_signals(self) -> list[StopSignal]:
+        # lldb-server gives every thread the siginfo of the one that it reported.
+        return [
+            StopSignal(each.GetThreadID(), each.GetStopReasonDataAtIndex(0), _signal_of(each)[1])
+            for each in self._process
+            if each.GetStopReason() == lldb.eStopReasonSignal
+        ]
+
+    def _pass_stop(self, stop: StopSignal) -> None:
+        """lldb-server resumes a thread that a signal has stopped, but the kernel remembers it."""
+        pid, signals = self._process.GetProcessID(), self._process.GetUnixSignals()
+        signals.SetShouldSuppress(stop.number, False)
+        self._send(stop.tid, signal.SIGSTOP)
+        self._take_stop(stop.tid)
+        signals.SetShouldSuppress(stop.number, True)
+        for tid in procfs.thread_ids(pid):  # one of these would stop it even after a SIGCONT
+            if procfs.awaits_stop(pid, tid) and self._process.GetThreadByID(tid).IsValid():
+                self._take_stop(tid)
 
     def _deliver_crashes(self) -> None:
         """A detach would drop them."""
@@ -116,12 +139,17 @@ class LldbBackend:
         if procfs.parent(server) == os.getpid():
             os.kill(server, signal.SIGKILL)
 
-    def detach(self) -> None:
-        if self._was_stopped:
-            self._leave_stopped()
-        elif self._process.GetState() == lldb.eStateStopped:
+    def detach(self, stop: StopSignal | None) -> None:
+        is_stopped = self._process.GetState() == lldb.eStateStopped
+        if is_stopped and not self._was_stopped:
             self._deliver_crashes()
-        self._process.Detach()
+        if stop:
+            self._pass_stop(stop)
+        if stop or self._was_stopped:
+            self._leave_stopped()
+            self._process.Detach()  # which fails, without its server
+        elif (error := self._process.Detach()).Fail():
+            raise Refused(error.GetCString())
 
 
 def main(debugger: lldb.SBDebugger) -> None:

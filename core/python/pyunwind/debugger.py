@@ -146,5 +146,8 @@ class Shell(Protocol):
     def note_incomplete(self) -> None:
         """Some of the stacks that were asked for could not be read whole."""
 
-    def note_ending(self, ended_by: str, detail: str | None) -> None:
-        """Why a sampling run ended. The target is still at that stop."""
+    def note_ending(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
+        """Why a sampling run ended. The target is still at that stop.
+
+        Returns the same, corrected where the debugger was mistaken.
+        """

@@ -28,6 +28,7 @@ class CommandLines(unittest.TestCase):
         for line, expected in {
             "-p 7": (None, None, ["all"]),
             "worker -p 7 2": (None, None, ["worker", "2"]),
+            "-p 7 -p 7": (None, None, ["all"]),
             "core": ("core", None, ["all"]),
             "core 2": ("core", None, ["2"]),
             "core name:worker": ("core", None, ["name:worker"]),
@@ -43,6 +44,9 @@ class CommandLines(unittest.TestCase):
             "stacks": "no command 'stacks'",
             "stack": "nothing to read",
             "stack -p 0": "from 1 up",
+            "stack -p 7 -p 8": "both 7 and 8",
+            "sample -p 7 10 --pid=8": "both 7 and 8",
+            "info -p7 -p8": "both 7 and 8",
             "stack -p 7 --plumbing": "--native",
             "sample 10": "Give -p PID",
             "sample -p 7 -o run.txt": "run.txt",

@@ -47,5 +47,6 @@ with Target("lively.py") as target:
     os.kill(debugger, signal.SIGKILL)
     ended = launcher.finish(sampling)
     assert ended.status == 1 and "ended before the command did (signal 9" in ended.errors
+    assert f"breakpoints may still be in process {target.pid}" in ended.errors
     target.send("report main 0")
     assert target.receive()["signals"] == []

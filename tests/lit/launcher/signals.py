@@ -1,5 +1,8 @@
 # The signals that a process gets while the launcher holds it take effect, once each.
+import contextlib
+import ctypes
 import json
+import os
 import signal
 
 from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
@@ -7,6 +10,14 @@ from harness.process import WAIT_SECONDS, wait_until
 from harness.target import Target
 
 ANSWER = "answer main 0"
+
+
+@contextlib.contextmanager
+def frozen(pid):
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: status_of(pid, "State") == "T")
+    yield
+    os.kill(pid, signal.SIGCONT)
 
 
 def report(target):
@@ -40,6 +51,16 @@ with Target("lively.py") as target:
     target.process.send_signal(signal.SIGCONT)
     assert_runs_free(target, ANSWER)
     assert received + report(target)["signals"] == [signal.SIGINT]
+
+    # A SIGCONT cancels the stop, even one that comes while the debugger holds the process.
+    for number in (signal.SIGSTOP, signal.SIGTSTP):
+        sampling = launcher.start_sampling(target, "--json", "--nonblocking", order=ANSWER)
+        with frozen(tracer_of(target.pid)):
+            ctypes.CDLL(None).tgkill(target.pid, target.pid, int(number))
+            wait_until(lambda: status_of(target.pid, "State") == "t")
+            target.process.send_signal(signal.SIGCONT)
+        assert json.loads(launcher.finish(sampling).output)["detail"] == number.name
+        assert_runs_free(target, ANSWER)
 
 for number in (signal.SIGSEGV, signal.SIGTRAP, signal.SIGTERM):
     with Target("lively.py") as target:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import dataclasses
 import math
 from typing import Callable
 
@@ -156,7 +157,8 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             outcome = run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
             if isinstance(debugger, Shell):
-                debugger.note_ending(outcome.ended_by, outcome.detail)
+                ended_by, detail = debugger.note_ending(outcome.ended_by, outcome.detail)
+                outcome = dataclasses.replace(outcome, ended_by=ended_by, detail=detail)
             return runtime.info, outcome
 
 

@@ -17,9 +17,27 @@ from pyunwind.launcher import setup
 _DEBUGGER = "[--debugger gdb|lldb|PATH]"
 
 
+class _OneProcess(argparse.Action):
+    def __call__(
+        self, parser: Any, options: argparse.Namespace, pid: Any, option: str | None = None
+    ) -> None:
+        if options.pid not in (None, pid):
+            raise CommandError(
+                f"-p names both {options.pid} and {pid}, but pyunwind reads one process at a time."
+                "\nRun it once for each."
+            )
+        options.pid = pid
+
+
 def _add_process_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-p", "--pid", type=positive_integer, help="the running process to attach to")
+    add(
+        "-p",
+        "--pid",
+        action=_OneProcess,
+        type=positive_integer,
+        help="the running process to attach to",
+    )
     add("--debugger", help="gdb, lldb, or a program's name or path (default: GDB, else LLDB)")
     parser.set_defaults(core=None, executable=None)
 

@@ -7,29 +7,41 @@ import contextlib
 import os
 import select
 import signal
-from typing import Iterator, Protocol
+from typing import Any, Iterator, NamedTuple, Protocol
 
+from pyunwind.commands.command import Command
 from pyunwind.debugger import Target, raise_if_interrupted
 from pyunwind.errors import CommandError
-from pyunwind.launcher import arguments, refusals, running
+from pyunwind.launcher import abandonment, arguments, refusals, running
 from pyunwind.launcher.console import ShellConsole, complain, events, has_no_reader
 from pyunwind.launcher.interruptions import ENDING_SIGNALS
 from pyunwind.launcher.job import JOB_VARIABLE, Job, Stage, path_of
+from pyunwind.launcher.standby import Standby
 from pyunwind.launcher.status import Result, Status
 from pyunwind.system import procfs
 
 # Only these two kinds end a sampling run. All other signals pass to the target unseen.
 CRASHES = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
-# A debugger undoes or swallows these, so they are sent again once it has left.
-WITHHELD = ("SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU", "SIGTRAP")
+# A debugger undoes or swallows these, so they wait until it leaves.
+STOPS = ("SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
+WITHHELD = (*STOPS, "SIGTRAP")
+_DYING_SECONDS = 1.0
 
 
 class Refused(Exception):
-    """The debugger's own words on why it cannot open the target."""
+    """The debugger's own words on why it cannot open the target, or let go of it."""
+
+
+class StopSignal(NamedTuple):
+    tid: int
+    number: int
+    sender: int  # 0 if it has none
 
 
 class Backend(Protocol):
     """What a debugger's shell module supplies."""
+
+    sets_breakpoints: bool  # its own, as in the dynamic loader
 
     def attach(self, pid: int, was_stopped: bool) -> None:
         """Also lets all signals but CRASHES and WITHHELD pass. Raises Refused."""
@@ -39,11 +51,19 @@ class Backend(Protocol):
 
     def target(self) -> Target: ...
 
-    def stop_senders(self) -> list[int]:
-        """The sender of each SIGSTOP that a thread is stopped for; 0 if it has none."""
+    def stop_signals(self) -> list[StopSignal]:
+        """Of the threads that are stopped for a signal."""
 
-    def detach(self) -> None:
-        """Delivers the signals that threads are stopped for, except WITHHELD."""
+    def detach(self, stop: StopSignal | None) -> None:
+        """Delivers the signals that threads are stopped for: of WITHHELD, only `stop`.
+
+        That one is passed on and not sent again, since only the kernel knows whether a SIGCONT has
+        cancelled it. Raises Refused.
+        """
+
+
+def _phrase(error: Exception) -> str:
+    return " ".join(str(error).split()).rstrip(".")
 
 
 def _redirect(stdout: int, stderr: int) -> None:
@@ -69,7 +89,11 @@ class _Driver(ShellConsole):
         self._has_sampled = False  # after which only a new request ends the saving
         # A run that writes files is worth finishing even if no one reads its table.
         self._needs_reader = job.words[0] == "sample" and not options.outputs
-        self._withheld: str | None = None
+        self._stop: StopSignal | None = None  # from outside
+        self._has_trapped = False
+        self._is_lost = False  # the debugger takes a live process for dead
+        self.standby = Standby(job)
+        self.warning = ""  # of what went wrong as the debugger let go
         self.result = Result(Status.SUCCESS)  # if the command itself succeeds
 
     def hush(self) -> None:
@@ -98,18 +122,56 @@ class _Driver(ShellConsole):
         try:
             self._backend.open_core(path_of(descriptor), self._job.executable)
         except Refused as refusal:
-            reason = " ".join(str(refusal).replace(path_of(descriptor), "it").split()).rstrip(".")
+            reason = _phrase(refusal).replace(path_of(descriptor), "it")
             raise CommandError(
                 f"The debugger cannot open {self._options.core!r} ({reason}).\n"
                 "Check that the core is whole, or try the other debugger with --debugger."
             ) from None
 
     def _detach(self) -> None:
-        self._backend.detach()
-        if self._withheld:
+        """Whatever goes wrong here, the command keeps what it has read."""
+        pid = self._options.pid
+        tracer = procfs.tracer(pid)
+        server = tracer if procfs.parent(tracer) == os.getpid() else None
+        if self._has_sampled:
+            self.standby.start()
+        if self.standby.has_taken_over:
+            self._take_over(server)
+            return
+        if self._is_lost:
+            self._abandon(f"The debugger lost process {pid}, which runs on.")
+            return
+        try:
+            self._backend.detach(self._stop)
+        except Exception as error:
+            # GDB 13 fails after it has let go of every thread, if the main one has exited.
+            if procfs.tracer(pid):
+                self._abandon(f"The debugger could not detach ({_phrase(error)}).")
+                return
+        if self._has_trapped:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(self._options.pid, signal.Signals[self._withheld])
+                os.kill(pid, signal.SIGTRAP)
         self._job.report(Stage.RELEASED)
+
+    def _take_over(self, server: int | None) -> None:
+        self.warning = "The debugger died after the run. The profile is whole."
+        if self._job.reported()[0] == Stage.RELEASED:
+            return
+        if server:  # which would wait for this fork to close the debugger's connection
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(server, signal.SIGKILL)
+        abandonment.undo_stop(self._options.pid)
+        self._warn(self.warning)
+        self._job.report(Stage.RELEASED)
+
+    def _abandon(self, cause: str) -> None:
+        self._job.report_abandoned()
+        self._warn(cause)
+
+    def _warn(self, cause: str) -> None:
+        self.warning = cause
+        if self._backend.sets_breakpoints:
+            self.warning += f"\n{abandonment.breakpoint_warning(self._options.pid)}"
 
     def interrupted(self) -> bool:
         if events(self._job.requests, select.POLLIN):
@@ -125,10 +187,20 @@ class _Driver(ShellConsole):
     def note_incomplete(self) -> None:
         self.result = Result(Status.INCOMPLETE)
 
-    def note_ending(self, ended_by: str, detail: str | None) -> None:
+    def note_ending(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
         pid = self._options.pid
         self.interrupted()  # takes up a request that came too late to end the run
         self._is_asked, self._has_sampled = False, True
+        if ended_by == "exit":
+            procfs.await_death(pid, _DYING_SECONDS)
+            # LLDB reports the death of lldb-server as that of the process.
+            self._is_lost = procfs.live_thread(pid) is not None
+        ending = ("error", "the debugger lost the process") if self._is_lost else (ended_by, detail)
+        self._judge(*ending)
+        return ending
+
+    def _judge(self, ended_by: str, detail: str | None) -> None:
+        pid = self._options.pid
         if ended_by == "breakpoint":  # the launcher sets none, so the trap is the target's own
             ended_by, detail = "signal", "SIGTRAP"
         if ended_by == "interrupt":
@@ -137,11 +209,25 @@ class _Driver(ShellConsole):
             self.result = Result(Status.CRASHED, f"Process {pid} received {detail}.")
         elif ended_by in ("signal", "error"):
             self.result = Result(Status.INCOMPLETE)
-        if ended_by == "signal" and detail in WITHHELD:
-            own = {0, os.getpid(), procfs.tracer(pid)}
+        self._has_trapped = (ended_by, detail) == ("signal", "SIGTRAP")
+        if ended_by == "signal" and detail in STOPS:
             # To mistake the debugger's SIGSTOP for another's would leave the target frozen.
-            if detail != "SIGSTOP" or not own.issuperset(self._backend.stop_senders()):
-                self._withheld = detail
+            own = {0, os.getpid(), procfs.tracer(pid)} if detail == "SIGSTOP" else set()
+            for stop in self._backend.stop_signals():
+                if stop.number == signal.Signals[detail] and stop.sender not in own:
+                    self._stop = stop
+
+
+def _run(command: Command[Any], driver: _Driver, options: argparse.Namespace, job: Job) -> Result:
+    result = running.run_command(command, driver, options)
+    driver.hush()
+    if result.status == Status.SUCCESS:
+        result = driver.result
+    elif result == Result(Status.INTERRUPTED) and has_no_reader(job.stdout):
+        result = Result(Status.PIPE_CLOSED)
+    if result.status == Status.SUCCESS and driver.warning:
+        result = Result(Status.INCOMPLETE)
+    return result
 
 
 def drive(backend: Backend) -> None:
@@ -150,11 +236,9 @@ def drive(backend: Backend) -> None:
     os.fchdir(job.folder)
     command, options = arguments.parse(job.words)
     driver = _Driver(backend, job, options)
-    result = running.run_command(command, driver, options)
-    driver.hush()
-    if result.status == Status.SUCCESS:
-        result = driver.result
-    elif result == Result(Status.INTERRUPTED) and has_no_reader(job.stdout):
-        result = Result(Status.PIPE_CLOSED)
-    complain(result.message, job.stderr)
-    job.report(Stage.FINISHED, result.status)
+    try:
+        result = _run(command, driver, options, job)
+        complain(f"{result.message}\n{driver.warning}", job.stderr)
+        job.report(Stage.FINISHED, result.status)
+    finally:
+        driver.standby.finish()

@@ -11,6 +11,7 @@ from typing import Any, Callable, NamedTuple
 JOB_VARIABLE = "PYUNWIND_JOB"
 TREE_VARIABLE = "PYUNWIND_TREE"
 _MFD_CLOEXEC = 1
+_ABANDONED_OFFSET, _STANDBY_OFFSET = 2, 3  # after the Stage and the exit status
 
 
 def memory_file(name: str) -> int:
@@ -45,7 +46,7 @@ class Job(NamedTuple):
     stdout: int
     stderr: int
     requests: int  # a byte asks the driver to end, and so does the launcher's death
-    progress: int  # two bytes: the Stage, and the exit status
+    progress: int  # holds what the `report` methods write
 
     def descriptors(self) -> list[int]:
         given = (self.core, self.folder, self.stdout, self.stderr, self.requests, self.progress)
@@ -57,6 +58,20 @@ class Job(NamedTuple):
     def reported(self) -> tuple[Stage, int]:
         stage, status = os.pread(self.progress, 2, 0) or bytes(2)
         return Stage(stage), status
+
+    def report_standby(self, pid: int) -> None:
+        os.pwrite(self.progress, pid.to_bytes(4, "little"), _STANDBY_OFFSET)
+
+    def standby(self) -> int:
+        """Its pid, or 0."""
+        return int.from_bytes(os.pread(self.progress, 4, _STANDBY_OFFSET), "little")
+
+    def report_abandoned(self) -> None:
+        """The debugger could not detach, so the process is free only once the debugger has gone."""
+        os.pwrite(self.progress, b"\1", _ABANDONED_OFFSET)
+
+    def is_abandoned(self) -> bool:
+        return any(os.pread(self.progress, 1, _ABANDONED_OFFSET))
 
     def encode(self) -> str:
         # Names travel as bytes, since the two Pythons may decode them differently.

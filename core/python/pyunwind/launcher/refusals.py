@@ -62,17 +62,13 @@ def _obstacle(pid: int) -> str | None:
     if int(status["Tgid"]) != pid:
         owner = int(status["Tgid"])
         return f"{pid} is a thread of {_named(owner)}.\nUse -p {owner}."
-    if status["State"][0] in "ZX":
-        if len(procfs.thread_ids(pid)) > 1:
-            return (
-                f"The main thread of {_named(pid)} has exited, so no debugger can attach.\n"
-                "If you can spare the process, `kill -ABRT` it and read its core."
-            )
+    live = procfs.live_thread(pid)
+    if live is None:
         return (
             f"Process {pid} is a zombie: it has exited, and its memory is gone.\n"
             f"Its parent, {_named(procfs.parent(pid))}, has yet to collect it; look for a core."
         )
-    if "VmSize" not in status:
+    if "VmSize" not in procfs.status(pid, live):
         return f"Process {pid} ({status['Name']}) is a kernel thread, or is exiting.\n{_FIND_ID}"
     for tid in procfs.thread_ids(pid):
         if tracer := int(procfs.status(pid, tid).get("TracerPid", 0)):
@@ -127,7 +123,8 @@ def _missing_right(pid: int) -> tuple[str, str] | None:
     sudo_helps = not is_root and int(own_status.get("CapBnd", "0"), 16) & _CAP_SYS_PTRACE
     lacks = "" if sudo_helps else ", and pyunwind lacks CAP_SYS_PTRACE"
     cure = "Run pyunwind with sudo." if sudo_helps else _ADD_CAPABILITY
-    status = procfs.status(pid)
+    live = procfs.live_thread(pid) or pid
+    status = procfs.status(pid, live)
     other = Credentials.of(status)
     if other.users != {os.getuid()}:
         owners = " and ".join(map(_user_name, sorted(other.users - {os.getuid()})))
@@ -138,7 +135,7 @@ def _missing_right(pid: int) -> tuple[str, str] | None:
         return f"it runs in another group{lacks}", cure
     if other.permitted & ~own.permitted:
         return f"it has more capabilities than you{lacks}", cure
-    if not _is_dumpable(pid):
+    if not _is_dumpable(live):
         return f"it is not dumpable, as after a change of user or a prctl call{lacks}", cure
     if scope:
         whom = "a process's ancestors" if scope == 1 else "holders of CAP_SYS_PTRACE"

@@ -4,14 +4,26 @@ from __future__ import annotations
 
 import argparse
 import os
+import sys
 
 from pyunwind.errors import CommandError
-from pyunwind.launcher import cores, debuggers, refusals
+from pyunwind.launcher import abandonment, cores, debuggers, refusals
 from pyunwind.launcher.interruptions import Interruptions
-from pyunwind.launcher.job import Job, Stage, memory_file
+from pyunwind.launcher.job import TREE_VARIABLE, Job, Stage, memory_file
 from pyunwind.launcher.status import Result, Status
 from pyunwind.launcher.supervision import Supervisor
 from pyunwind.system import procfs
+
+
+class _OwnTracer(debuggers.Program):
+    """This Python, in the place of a debugger."""
+
+    def command_line(self, needs_unwinding: bool, executable: str | None) -> list[str]:
+        start = (
+            f"import os, sys; sys.path.insert(0, os.environ['{TREE_VARIABLE}']); "
+            "from pyunwind.launcher.ptrace_shell import main; main()"
+        )
+        return [self.path, "-ISB" if sys.dont_write_bytecode else "-IS", "-c", start]
 
 
 def run(
@@ -21,9 +33,16 @@ def run(
     pid = options.pid
     if pid is not None:
         refusals.check_attachable(pid, must_run=words[0] == "sample")
-    programs = debuggers.candidates(options.debugger)
+    lacks_main = pid is not None and procfs.live_thread(pid) != pid
+    programs: list[debuggers.Program] = [_OwnTracer("ptrace", sys.executable)] if lacks_main else []
+    programs = programs or debuggers.candidates(options.debugger)
     core = cores.open_core(options.core, options.executable) if pid is None else None
     needs_unwinding = getattr(options, "native", False)
+    if lacks_main and needs_unwinding:
+        raise CommandError(
+            f"The main thread of process {pid} has exited, so no debugger can unwind its threads.\n"
+            "Leave out --native."
+        )
     if core and core.has_wrong_executable and needs_unwinding:
         raise CommandError(
             f"{options.executable!r} is not the build that ran, so native frames would be wrong.\n"
@@ -56,12 +75,15 @@ def run(
         stage, status = job.reported()
         if stage == Stage.FINISHED:
             return Result(status)
+        was_held = stage == Stage.STARTED and not lacks_main
+        warning = abandonment.breakpoint_warning(pid) if pid and was_held else ""
         if interruptions.requests:
-            return Result(Status.INTERRUPTED)
+            return Result(Status.INTERRUPTED, warning)
         if stage != Stage.UNSTARTED:
+            other = "lldb" if program.kind == "gdb" else "gdb"
+            retry = "Try again." if lacks_main else f"Try again, or use --debugger {other}."
             raise CommandError(
-                f"{program.path} ended before the command did ({last_words}).\n"
-                f"Try again, or use --debugger {'lldb' if program.kind == 'gdb' else 'gdb'}."
+                f"{program.path} ended before the command did ({last_words}).\n{warning or retry}"
             )
         unusable.append(f"{program.path} cannot run pyunwind's Python ({last_words})")
     raise CommandError(f"{unusable[0]}.\n{debuggers.INSTALL}")

@@ -11,10 +11,9 @@ import contextlib
 import os
 import signal
 import subprocess
-import time
 
 from pyunwind.errors import CommandError, reason_of
-from pyunwind.launcher import debuggers
+from pyunwind.launcher import abandonment, debuggers
 from pyunwind.launcher.console import complain
 from pyunwind.launcher.interruptions import ENDING_SIGNALS, Interruptions
 from pyunwind.launcher.job import Job, Stage, memory_file
@@ -42,8 +41,9 @@ class Supervisor:
         try:
             debugger = self._start(command_line, tree, log)
             self._wait(debugger)
-            if self._may_hold_process() and self._pid and not self._job.was_stopped:
-                _undo_stop(self._pid)
+            is_abandoned = self._may_hold_process() or self._job.is_abandoned()
+            if is_abandoned and self._pid and not self._job.was_stopped:
+                abandonment.undo_stop(self._pid)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         if debugger.returncode < 0:
@@ -72,10 +72,14 @@ class Supervisor:
     def _may_hold_process(self) -> bool:
         return self._pid is not None and self._job.reported()[0] == Stage.STARTED
 
+    def _has_standby(self) -> bool:
+        pid = self._job.standby()
+        return bool(pid and procfs.live_thread(pid))
+
     def _wait(self, debugger: subprocess.Popen[bytes]) -> None:
         asked, has_explained = self._interruptions, False
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGCHLD})
-        while debugger.poll() is None:
+        while debugger.poll() is None or self._has_standby():
             taken = signal.sigtimedwait({*asked.signals, signal.SIGCHLD}, _LOOK_SECONDS)
             if taken and taken.si_signo != signal.SIGCHLD and asked.note(taken.si_signo):
                 os.write(self._pipe, b"!")
@@ -86,7 +90,8 @@ class Supervisor:
                 # A driver that has yet to start will see the request before it attaches.
                 is_saving = self._job.words[0] == "sample" and self._job.reported()[0]
                 if is_repeated or not is_saving:
-                    debugger.kill()
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(debugger.pid, signal.SIGKILL)  # its standby too
             elif is_repeated:
                 raise CommandError(f"The debugger will let go of process {self._pid} when it can.")
             elif not has_explained and asked.seconds_since_last() > _PATIENCE_SECONDS:
@@ -94,17 +99,8 @@ class Supervisor:
                 complain(f"Waiting for the debugger to let go of process {self._pid} safely.")
 
 
-def _undo_stop(pid: int) -> None:
-    """A debugger that was lost may have left its SIGSTOP behind."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while procfs.tracer(pid) and time.monotonic() < deadline:  # lldb-server outlasts LLDB
-        time.sleep(_LOOK_SECONDS)
-    with contextlib.suppress(OSError):
-        os.kill(pid, signal.SIGCONT)
-
-
 def _last_line(log: int) -> str:
     start = max(0, os.fstat(log).st_size - _LOG_TAIL_BYTES)
     lines = os.pread(log, _LOG_TAIL_BYTES, start).decode(errors="replace").split("\n")
-    lines = [line.strip(" .") for line in lines if "Error while executing Python" not in line]
+    lines = [line.strip(" .\0") for line in lines if "Error while executing Python" not in line]
     return next(filter(None, reversed(lines)), "")

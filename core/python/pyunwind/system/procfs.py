@@ -32,6 +32,22 @@ def thread_ids(pid: int) -> list[int]:
     return []
 
 
+def is_live(pid: int, tid: int) -> bool:
+    return status(pid, tid).get("State", "X")[0] not in "ZX"
+
+
+def live_thread(pid: int) -> int | None:
+    """The main thread, or if that has exited, the oldest that has not."""
+    if is_live(pid, pid):
+        return pid
+    return next((tid for tid in thread_ids(pid) if is_live(pid, tid)), None)
+
+
+def _live_status(pid: int) -> dict[str, str]:
+    main = status(pid)
+    return status(pid, live_thread(pid)) if main.get("State", "").startswith("Z") else main
+
+
 def namespace_ids(pid: int, tid: int | None = None) -> list[int]:
     """A thread's id in each PID namespace, from ours to its own."""
     return [int(word) for word in status(pid, tid).get("NSpid", "").split()]
@@ -43,12 +59,12 @@ def is_nested(pid: int) -> bool:
 
 
 def is_held(pid: int) -> bool:
-    return status(pid).get("State", "").startswith("t")
+    return _live_status(pid).get("State", "").startswith("t")
 
 
 def is_stopped(pid: int) -> bool:
     """By a signal, and not by a debugger."""
-    return status(pid).get("State", "").startswith("T")
+    return _live_status(pid).get("State", "").startswith("T")
 
 
 def await_death(pid: int, seconds: float) -> int | None:
@@ -77,7 +93,7 @@ def own_arguments() -> list[bytes]:
 
 
 def tracer(pid: int) -> int:
-    return int(status(pid).get("TracerPid", 0))
+    return int(_live_status(pid).get("TracerPid", 0))
 
 
 def parent(pid: int) -> int:
