@@ -20,8 +20,8 @@ PYU_BUILD(9, 0, "PyFrame_GetCode", NULL, NULL)
 PYU_BUILD(10, 0, "PyIter_Send", NULL, NULL)
 PYU_BUILD(11, 0, "PyErr_GetHandledException",
     "...cccccc....cc.cccccccccc.............ccccc...................."
-    "...........r.......r.........g............c...............cg...."
-    "..............c............................c.........uuuuuuuuuuu"
+    "...........r.......r..y......g............c...............cg...."
+    "..............c.......yy...................c.........uuuuuuuuuuu"
     "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu",
     "00011111100001101444444444222200000000044444000550000005::::10::"
     "1111000011001111110000000000100400000000004200000100500001100001"
@@ -30,53 +30,53 @@ PYU_BUILD(11, 0, "PyErr_GetHandledException",
 PYU_BUILD(12, 0, "PyErr_GetRaisedException",
     "......ccc.c..cc.c.cccccccc..cc....c...ccccccccccc.......c.....gg"
     "gg....c.cc.rcccccccr.........g............c..............rcg...."
-    "..............c.........................guuc.....uuuuuuuuuuuuuuu"
-    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu....cr.c..rg....uuu",
+    "..............c.......yy................guuc.....uuuuuuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu...ycryc..rg....uuu",
     "0000001110100110101111133100330000300033333333333000000031111011"
     "1111009099009999999000000000110400000000009100044400400000110000"
     "0000000000000100000040000400000111000011100300000000000000000000"
     "0000000000000000000000000000000000000000000001000300000010000000")
 PYU_BUILD(13, 0, NULL,
     "...c.c.............................rr........c.......cc..c......"
-    "......u.g.........c....................rg..............uuuuuuuuu"
-    "uuuuuuuuuuuuuuuuuuuuu.cccccccccccccccccccccccccccccccc.....ggggc"
-    "ccccccccccc.....g..............uuuuuuuuuuuuu...rr..gcccu......uu",
+    "......u.g.........c....................rg.............yuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuycccccccccccccccccccccccccccccccc.....ggggc"
+    "ccccccccccc....yg..............uuuuuuuuuuuuuy..rry.gcccu......uu",
     "0001010000000000000000000000000000000001300001000000030000110000"
     "0000000010000100009000000004010001111000100040000000010000000000"
     "0000000000000000000000111111111111333333333333333333331111111119"
     "9999999999944110144411333333111000000000000000000011300001111100")
 PYU_BUILD(13, 1, NULL,
     "...c.c.............................rr........c.......cc..c......"
-    "......u.g.........c....................rg..............uuuuuuuuu"
-    "uuuuuuuuuuuuuuuuuuuuu.cccccccccccccccccccccccccccccccc.....ggggc"
-    "ccccccccccc.....g..............uuuuuuuuuuuuu...rr..gcccu......uu",
+    "......u.g.........c....................rg.............yuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuycccccccccccccccccccccccccccccccc.....ggggc"
+    "ccccccccccc....yg..............uuuuuuuuuuuuuy..rry.gcccu......uu",
     "0001010000000000000000000000000000000001300001000000030000110000"
     "0000000010000100009000000004010001111000100040000000010000000000"
     "0000000000000000000000111111111111333333333333333333331111111119"
     "9999999999944110144411333333111000000000000000000011300001111100")
 PYU_BUILD(14, 0, NULL,
     "...cc.............................rr........c.......c..c........"
-    "......g.........c.........................g..............uuuuuuu"
-    ".ccccccccccccccccccccccccccccccccccccc.....gggg..ccccccccccccc.."
-    ".....g..............uuuuuuuuuuuuuuuuuuuuuu...gu.......r...ccc.uu",
+    "......g.........c.........................g.............yuuuuuuu"
+    "yccccccccccccccccccccccccccccccccccccc.....gggg..ccccccccccccc.."
+    "....yg..............uuuuuuuuuuuuuuuuuuuuuu...gu......yry..ccc.uu",
     "0005000000000000000000000000000000000013000050000000300311000000"
     "0000001000010000900000000000400010001111001000400000000100000000"
     "0555555555555553333333333333333333333311111111111999999999999900"
     "4411014441133333311100000000000000000000000001000111100001330100")
 PYU_BUILD(14, 1, NULL,
     "...cc.............................rr........c.......c..c........"
-    "......g.........c.........................g..............uuuuuuu"
-    ".ccccccccccccccccccccccccccccccccccccc.....gggg..ccccccccccccc.."
-    ".....g..............uuuuuuuuuuuuuuuuuuuuuu...gu.......r...ccc.uu",
+    "......g.........c.........................g.............yuuuuuuu"
+    "yccccccccccccccccccccccccccccccccccccc.....gggg..ccccccccccccc.."
+    "....yg..............uuuuuuuuuuuuuuuuuuuuuu...gu......yry..ccc.uu",
     "0005000000000000000000000000000000000013000050000000300311000000"
     "0000001000010000900000000000400010001111001000400000000100000000"
     "0555555555555553333333333333333333333311111111111999999999999900"
     "4411014441133333311100000000000000000000000001000111100001330100")
 PYU_BUILD(15, 0, NULL,
     "...cc...........................rr........c.......c..c.........."
-    "....g..........c.........................g..............uuuuuuuu"
-    ".cccccccccccccccccccccccccccccccccccccccc.....ggggg....ccccccccc"
-    "cccc......ggg..............uuuuuuuuuuuuuu...gu.......r...ccc.uuu",
+    "....g..........c.........................g.............yuuuuuuuu"
+    "ycccccccccccccccccccccccccccccccccccccccc.....ggggg....ccccccccc"
+    "cccc....yyggg..............uuuuuuuuuuuuuu...gu......yry..ccc.uuu",
     "0005100000000000000000000000000000001300005000000030031100000000"
     "0000101000100009000000000004000100011110010004000000001000000000"
     "1555555555555555333333311333333333333333311111111111111999999999"

@@ -15,7 +15,10 @@ typedef struct chain {
     bool adjacent;      /* and exactly there, because it made an inlined call */
     bool linked_inline; /* the last frame was shown, and links to its caller without C between */
     bool at_entry;      /* the last frame marks an entry from C */
+    bool may_delegate;  /* throw() may be passing through the last frame */
+    bool needs_entry;   /* the last frame was allocated by an extension, so C must have called it */
     int64_t depth;      /* Python frames so far, hidden ones too */
+    int64_t delegating; /* those of them that throw() may be passing through */
     size_t steps;
     pyu_anchoring anchoring;
 } chain;
@@ -57,7 +60,11 @@ static bool read_frame(chain *walk, uint64_t address, pyu_raw_frame *frame, pyu_
     if (!is_in_chunk(walk, address)) {
         if (!pyu_fetch_frame(walk->walker, address, frame, error))
             return false;
-        if (!pyu_has(walk->layout->thread_chunk) || frame->owner != PYU_OWNER_THREAD)
+        bool in_chunk = pyu_has(walk->layout->thread_chunk) && frame->owner == PYU_OWNER_THREAD;
+        if (in_chunk && pyu_may_be_allocated(frame) &&
+            !pyu_search_older_chunks(walk->walker, &walk->chunk, address, &in_chunk, error))
+            return false;
+        if (!in_chunk)
             return visit(walk, address, FRAME, error);
         if (!descend_to_chunk_of(walk, address, error))
             return false;
@@ -92,18 +99,25 @@ static bool check_frame(chain *walk, const pyu_raw_frame *frame, const pyu_site 
                         pyu_error *error) {
     if (!pyu_has(walk->layout->thread_chunk))
         return true;
-    if (frame->owner == PYU_OWNER_THREAD)
+    if (walk->needs_entry)
+        return pyu_fail_corrupt(error, FRAME, frame->address,
+                                "has a callee that is in none of the thread's chunks");
+    if (is_in_chunk(walk, frame->address))
         return check_place(walk, frame, site, error);
-    if (frame->owner != PYU_OWNER_GENERATOR)
+    if (frame->owner == PYU_OWNER_GENERATOR)
+        return true;
+    if (!pyu_may_be_allocated(frame))
         return pyu_fail_corrupt(error, FRAME, frame->address, "has the wrong owner");
+    walk->needs_entry = !frame->is_entry;
     return true;
 }
 
 static bool take_frame(chain *walk, const pyu_raw_frame *frame, pyu_error *error) {
     pyu_stack *stack = walk->stack;
     if (pyu_is_entry_frame(walk->layout, frame)) {
+        walk->delegating -= walk->may_delegate; /* it is being evaluated */
         walk->at_entry = true;
-        walk->adjacent = walk->linked_inline = false;
+        walk->adjacent = walk->linked_inline = walk->may_delegate = walk->needs_entry = false;
         return true;
     }
     const pyu_site *site = pyu_site_of(walk->walker, frame, error);
@@ -120,10 +134,14 @@ static bool take_frame(chain *walk, const pyu_raw_frame *frame, pyu_error *error
             return PYU_FAIL_MEMORY(error);
     }
     bool inlined = pyu_has(walk->layout->thread_chunk) && !frame->is_entry;
+    walk->may_delegate =
+        (walk->depth == 0 || walk->at_entry || walk->may_delegate) &&
+        pyu_may_be_at_yield(frame->owner == PYU_OWNER_GENERATOR, site->opcode_kind);
     walk->depth++;
+    walk->delegating += walk->may_delegate;
     walk->at_entry = frame->is_entry;
     walk->adjacent = inlined && frame->owner == PYU_OWNER_THREAD;
-    walk->linked_inline = inlined && shown;
+    walk->linked_inline = inlined && shown && !walk->may_delegate;
     return pyu_has(walk->layout->thread_chunk) ||
            pyu_check_heap_frame(walk->thread, frame, walk->depth > 1, stack, error);
 }
@@ -133,17 +151,61 @@ static bool has_reached_root(const chain *walk) {
     return !walk->chunk.address || (!walk->chunk.previous && walk->ceiling <= walk->chunk.first);
 }
 
+/* In 3.11 each evaluation has a C frame, which names the innermost frame that it runs. */
+static bool has_oldest_evaluation(chain *walk, bool *found, pyu_error *error) {
+    const pyu_layout *layout = walk->layout;
+    const pyu_stack *stack = walk->stack;
+    uint64_t cframe = walk->thread->cframe, frame = 0;
+    *found = false;
+    for (int64_t passed = 0; pyu_is_on_c_stack(walk->thread, cframe); passed++) {
+        if (passed > walk->depth)
+            return true;
+        const uint8_t *copy =
+            pyu_fetch(walk->walker, cframe, (size_t)layout->cframe_extent, "the C frame", error);
+        if (!copy)
+            return !pyu_error_is_fatal(error);
+        frame = pyu_load_word(copy, layout->cframe_frame);
+        cframe = pyu_load_word(copy, layout->cframe_previous);
+    }
+    if (!cframe)
+        return true;
+    *found = cframe == walk->thread->cframe;
+    for (size_t i = 0; i < stack->frames.count; i++)
+        *found |= stack->frames.items[i].address == frame;
+    return true;
+}
+
+/* A frame that is being built or torn down is in its chunk and in no chain, and may be the thread's
+ * outermost. The interpreter's own record of what it runs tells that from a chain that was cut. */
+static bool check_unreached(chain *walk, pyu_error *error) {
+    bool is_whole = walk->thread->depth <= walk->depth - walk->delegating;
+    if (!pyu_has(walk->layout->thread_calls_left) && !has_oldest_evaluation(walk, &is_whole, error))
+        return false;
+    return is_whole || fail(walk, PYU_FAULT_NO_BASE_FRAME, "the stack chunk", walk->chunk.address,
+                            "holds frames that the chain does not reach", error);
+}
+
+/* C can throw() into a generator on a thread that has no frame. */
+static bool check_outermost(chain *walk, uint64_t last, pyu_error *error) {
+    if (walk->may_delegate) {
+        if (pyu_check_generator(walk->walker, last, PYU_OPCODE_YIELD, error))
+            return true;
+        if (pyu_error_is_fatal(error))
+            return false;
+    }
+    return fail(walk, PYU_FAULT_NO_BASE_FRAME, FRAME, last, "has no caller, and C did not call it",
+                error);
+}
+
 /* The chain has ended in NULL after the frame at `last`. */
 static bool check_end(chain *walk, uint64_t last, pyu_error *error) {
     const pyu_layout *layout = walk->layout;
     const pyu_fault fault = PYU_FAULT_NO_BASE_FRAME;
     if (!pyu_has(layout->thread_chunk))
         return pyu_check_evaluations(walk->walker, walk->thread, walk->depth, walk->stack, error);
-    if (last && !walk->at_entry)
-        return fail(walk, fault, FRAME, last, "has no caller, and C did not call it", error);
-    if (!has_reached_root(walk))
-        return fail(walk, fault, "the stack chunk", walk->chunk.address,
-                    "holds frames that the chain does not reach", error);
+    if ((last && !walk->at_entry && !check_outermost(walk, last, error)) ||
+        (!has_reached_root(walk) && !check_unreached(walk, error)))
+        return false;
     if (pyu_has(layout->thread_base_frame)) {
         walk->stack->has_own_end = last != 0;
         return fail(walk, fault, "the base frame", walk->thread->base_frame,
@@ -151,7 +213,8 @@ static bool check_end(chain *walk, uint64_t last, pyu_error *error) {
     }
     /* The counter lags by one in the middle of a call or a return. */
     int64_t surplus = walk->thread->depth - walk->depth;
-    if (!pyu_has(layout->thread_calls_left) || !last || surplus == 0 || surplus == -1)
+    if (!pyu_has(layout->thread_calls_left) || !last ||
+        (surplus <= 0 && surplus >= -1 - walk->delegating))
         return true;
     walk->stack->has_own_end = surplus > 0;
     walk->stack->fault = fault;
@@ -181,7 +244,7 @@ static bool follow(chain *walk, pyu_error *error) {
         address = frame.previous;
     }
     /* An entry frame always stands between the base frame and the first call. */
-    if (address && walk->adjacent)
+    if (address && (walk->adjacent || walk->needs_entry))
         return fail(walk, PYU_FAULT_TORN, FRAME, last, "does not adjoin its caller", error);
     return address || check_end(walk, last, error);
 }

@@ -6,7 +6,7 @@
 #include "base/cycle.h"
 #include "stacks/running.h"
 
-enum { MAX_CHUNKS = 1 << 13, COMPARED_BLOCK = 1024 };
+enum { COMPARED_BLOCK = 1024 };
 
 typedef struct climb {
     pyu_deriver *deriver;
@@ -174,6 +174,15 @@ static bool is_unlinked(const pyu_chunk_frame *frame, uint64_t current) {
            frame->raw.address != current;
 }
 
+/* Tracing hides opcodes, a return's too, and marks no frame as executing while a hook runs. Then
+ * only the thread state tells a dead frame from a live one. */
+static bool has_hidden_return(const climb *walk, const pyu_chunk_frame *frame,
+                              const pyu_chunk *chunk, uint64_t current) {
+    return walk->dead_look_alive && frame->site.opcode_kind == PYU_OPCODE_UNKNOWN &&
+           !frame->raw.executing && frame->raw.address - chunk->address < chunk->size &&
+           current >= chunk->address && current < frame->raw.address;
+}
+
 /* The chunk's top cannot tell: it rises over what a dead frame left before a new one is written. */
 static bool is_under_current(const pyu_deriver *deriver, size_t index, const pyu_chunk *chunk,
                              uint64_t current) {
@@ -204,9 +213,11 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
         deriver->frames.count ? &deriver->frames.items[deriver->frames.count - 1].site : NULL;
     deriver->is_on_edge =
         top && (!top->started || top->at_start || top->opcode_kind == PYU_OPCODE_RETURN);
-    while (deriver->frames.count &&
-           is_unlinked(&deriver->frames.items[deriver->frames.count - 1], current))
-        deriver->frames.count--;
+    for (; deriver->frames.count; deriver->frames.count--) {
+        const pyu_chunk_frame *frame = &deriver->frames.items[deriver->frames.count - 1];
+        if (!is_unlinked(frame, current) && !has_hidden_return(walk, frame, newest, current))
+            break;
+    }
 }
 
 /* A finalizer can run above a frame that is being torn down, where the climb does not reach. */
@@ -247,7 +258,7 @@ bool pyu_find_live_frames(pyu_deriver *deriver, const pyu_thread_state *thread, 
             return PYU_FAIL_MEMORY(error);
         if (!chunk.previous)
             break;
-        if (deriver->chunks.count >= MAX_CHUNKS)
+        if (deriver->chunks.count >= PYU_MAX_CHUNKS)
             return PYU_FAIL(error, PYU_LIMIT, chunk.address, "the stack has too many chunks");
         if (!pyu_fetch_older_chunk(deriver->walker, &chunk, error))
             return false;

@@ -39,7 +39,7 @@ static bool push_generator(assembly *build, const pyu_raw_frame *raw, pyu_error 
     if (raw->owner != PYU_OWNER_GENERATOR)
         return pyu_fail_corrupt(error, "the frame", raw->address, "is not its callee's caller");
     const pyu_site *site = pyu_site_of(walker, raw, error);
-    if (!site || !pyu_check_generator(walker, raw->address, error))
+    if (!site || !pyu_check_generator(walker, raw->address, site->opcode_kind, error))
         return false;
 
     size_t size = pyu_min(site->frame_size, MAX_DIGESTED);
@@ -50,7 +50,7 @@ static bool push_generator(assembly *build, const pyu_raw_frame *raw, pyu_error 
     if (!frame)
         return PYU_FAIL_MEMORY(error);
     frame->digest = digest(copy, size);
-    frame->inlined = !raw->is_entry;
+    frame->inlined = !raw->is_entry && !pyu_may_be_at_yield(true, site->opcode_kind);
     return true;
 }
 
@@ -158,6 +158,8 @@ static bool push_running_generators(assembly *build, uint64_t current, pyu_error
         bool inlined = true;
         if (raw.owner == PYU_OWNER_GENERATOR)
             return bridge(build, current, &inlined, error);
+        if (pyu_may_be_allocated(&raw))
+            return pyu_fail_corrupt(error, "the frame", current, "is in no chunk");
     } else if (pyu_error_is_fatal(error)) {
         return false;
     }
@@ -192,7 +194,7 @@ static bool follow_chain(assembly *build, pyu_error *error) {
     *build->doubts = (pyu_doubts){.assembled = stack->frames.count};
     for (size_t i = 0; i < stack->frames.count; i++) {
         const pyu_frame *frame = &stack->frames.items[i];
-        if (frame->in_generator && !pyu_check_generator(walker, frame->address, error))
+        if (frame->in_generator && !pyu_check_generator(walker, frame->address, frame->opcode_kind, error))
             return false;
     }
     return true;

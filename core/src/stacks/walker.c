@@ -1,5 +1,7 @@
 #include "stacks/walker.h"
 
+#include "base/cycle.h"
+
 /* The same in every version that has chunks. */
 enum { CHUNK_PREVIOUS = 0, CHUNK_SIZE = 8, CHUNK_TOP = 16, CHUNK_HEADER = 24 };
 enum { MIN_CHUNK_SIZE = 1 << 14, MAX_CHUNK_SIZE = 1 << 30 };
@@ -49,13 +51,23 @@ bool pyu_fetch_frame(pyu_walker *walker, uint64_t address, pyu_raw_frame *frame,
     return copy != NULL;
 }
 
-bool pyu_check_generator(pyu_walker *walker, uint64_t frame, pyu_error *error) {
+bool pyu_check_generator(pyu_walker *walker, uint64_t frame, char opcode_kind, pyu_error *error) {
     const pyu_layout *layout = walker->sites->heap->layout;
     uint64_t generator = frame - (uint64_t)layout->generator_frame;
-    const uint8_t *state =
+    const uint8_t *copy =
         pyu_fetch(walker, generator + (uint64_t)layout->generator_state, 1, "the generator", error);
-    return state && (*state == layout->generator_running_state ||
-                     pyu_fail_corrupt(error, "the generator", generator, "is not running"));
+    if (!copy)
+        return false;
+    int8_t state = (int8_t)*copy;
+    if (state == layout->generator_running_state)
+        return true;
+    /* To 3.13 a yield marks it as suspended, then calls the hooks, and only then drops its link.
+     * The suspended states come before the running one in every version. */
+    pyu_raw_frame raw = {0};
+    if (state < layout->generator_running_state && pyu_may_be_at_yield(true, opcode_kind) &&
+        !pyu_fetch_frame(walker, frame, &raw, error))
+        return false;
+    return raw.previous || pyu_fail_corrupt(error, "the generator", generator, "is not running");
 }
 
 bool pyu_fetch_current_frame(pyu_walker *walker, const pyu_thread_state *thread, uint64_t *frame,
@@ -144,6 +156,24 @@ bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *erro
     if (pyu_load_word(chunk->copy, CHUNK_TOP) != slots)
         return pyu_fail_corrupt(error, CHUNK, chunk->address, "changed while it was read");
     return finish_chunk(chunk, error);
+}
+
+bool pyu_search_older_chunks(pyu_walker *walker, const pyu_chunk *chunk, uint64_t address,
+                             bool *found, pyu_error *error) {
+    *found = false;
+    uint64_t older = chunk->previous;
+    for (pyu_cycle_finder finder = {0}; older && !*found;) {
+        if (pyu_closes_cycle(&finder, older))
+            return pyu_fail_corrupt(error, CHUNK, older, "is part of a cycle");
+        if (finder.steps > PYU_MAX_CHUNKS)
+            return PYU_FAIL(error, PYU_LIMIT, older, "the stack has too many chunks");
+        const uint8_t *header = pyu_fetch(walker, older, CHUNK_HEADER, CHUNK, error);
+        if (!header || !pyu_reader_step(&walker->sites->heap->reader, error))
+            return false;
+        *found = address - older < pyu_load_word(header, CHUNK_SIZE);
+        older = pyu_load_word(header, CHUNK_PREVIOUS);
+    }
+    return true;
 }
 
 void pyu_reverse_frames(pyu_stack *stack, size_t from) {

@@ -5,7 +5,7 @@
 #include "stacks/sites.h"
 #include "stacks/threads.h"
 
-enum { PYU_MAX_FRAMES = 1000000 };
+enum { PYU_MAX_FRAMES = 1000000, PYU_MAX_CHUNKS = 1 << 13 };
 
 /* A frame that Python shows. */
 typedef struct pyu_frame {
@@ -78,6 +78,20 @@ static inline bool pyu_is_entry_frame(const pyu_layout *layout, const pyu_raw_fr
            (frame->owner == PYU_OWNER_C || frame->owner == PYU_OWNER_C + 1);
 }
 
+/* Whether a frame can be a generator's that stands at a yield. Such a frame is in the chain while a
+ * hook is told of the yield, and while throw() passes through it to what it awaits. throw() links
+ * it to its caller with no entry frame, and without counting it as a call. */
+static inline bool pyu_may_be_at_yield(bool in_generator, char opcode_kind) {
+    return in_generator && (opcode_kind == PYU_OPCODE_YIELD || opcode_kind == PYU_OPCODE_UNKNOWN);
+}
+
+/* Whether a frame that was found in no chunk can be one that an extension has allocated and run:
+ * with PyFrame_New, or with malloc. From 3.12 a return from the second kind would pop a chunk. */
+static inline bool pyu_may_be_allocated(const pyu_raw_frame *frame) {
+    return frame->owner == PYU_OWNER_FRAME_OBJECT ||
+           (frame->owner == PYU_OWNER_THREAD && frame->is_entry);
+}
+
 static inline const pyu_site *pyu_site_of(pyu_walker *walker, const pyu_raw_frame *frame,
                                           pyu_error *error) {
     return pyu_sites_lookup(walker->sites, frame->code, frame->instruction, frame->tlbc_index,
@@ -104,8 +118,8 @@ static inline pyu_frame *pyu_push_frame(pyu_stack *stack, const pyu_raw_frame *r
 const uint8_t *pyu_fetch(pyu_walker *walker, uint64_t address, size_t size, const char *what,
                          pyu_error *error);
 bool pyu_fetch_frame(pyu_walker *walker, uint64_t address, pyu_raw_frame *frame, pyu_error *error);
-/* Fails unless the generator that owns this frame is running. */
-bool pyu_check_generator(pyu_walker *walker, uint64_t frame, pyu_error *error);
+/* Fails unless the generator that owns this frame is running, or has not finished yielding. */
+bool pyu_check_generator(pyu_walker *walker, uint64_t frame, char opcode_kind, pyu_error *error);
 bool pyu_fetch_current_frame(pyu_walker *walker, const pyu_thread_state *thread, uint64_t *frame,
                              pyu_error *error);
 
@@ -120,6 +134,9 @@ bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, 
                             pyu_error *error);
 /* Replaces a chunk by the one before it. */
 bool pyu_fetch_older_chunk(pyu_walker *walker, pyu_chunk *chunk, pyu_error *error);
+/* Tells whether any chunk before this one holds the address. Their frames are not copied. */
+bool pyu_search_older_chunks(pyu_walker *walker, const pyu_chunk *chunk, uint64_t address,
+                             bool *found, pyu_error *error);
 
 /* Follows the links from the thread's current frame, and checks what a stopped thread must satisfy.
  * False for an incomplete stack, with its fault set and the frames that were read kept. */
