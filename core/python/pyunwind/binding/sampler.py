@@ -66,6 +66,7 @@ class Summary(ctypes.Structure):
         ("ending", c_int),
         ("skipped", c_uint64),
         ("marred_ticks", c_uint64),
+        ("partial_ticks", c_uint64),
     )
 
 

@@ -1,0 +1,550 @@
+/* libpyunwind reads the Python stacks of another process, or of a core file, through callbacks.
+ *
+ * The library never prints, aborts, keeps global state or writes to the target.
+ *
+ * - A function that can fail returns false and fills its last argument, a pyu_error.
+ * - What a create, open or take function hands out is the caller's until the matching destroy
+ *   function, which accepts NULL. A pointer that an accessor returns lives as long as its owner.
+ * - Structs that the library returns by pointer may grow at the end. Structs that the caller fills
+ *   start with their own size, so that they can grow too.
+ * - Unless a comment says otherwise, use each object from one thread at a time.
+ */
+#ifndef PYUNWIND_H
+#define PYUNWIND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define PYU_API __attribute__((visibility("default")))
+
+/* ---- Errors ---- */
+
+typedef enum pyu_status {
+    PYU_OK = 0,
+    PYU_NO_MEMORY = 1,    /* an allocation failed in this process */
+    PYU_UNREADABLE = 2,   /* target memory, or a file, could not be read */
+    PYU_CORRUPT = 3,      /* it was read, and makes no sense */
+    PYU_NOT_PYTHON = 4,   /* no CPython runtime was found */
+    PYU_UNSUPPORTED = 5,  /* this version, platform or build cannot do what was asked */
+    PYU_LIMIT = 6,        /* past one of the documented limits */
+    PYU_CANCELLED = 7,    /* a `cancelled` callback returned true */
+    PYU_SYSTEM = 8,       /* a system call failed */
+    PYU_BAD_ARGUMENT = 9, /* the caller's mistake */
+} pyu_status;
+
+typedef struct pyu_error {
+    pyu_status status;
+    uint64_t address;  /* in the target, or 0 */
+    char message[256]; /* the cause, in lower case and without a full stop */
+} pyu_error;
+
+/* ---- The target ---- */
+
+typedef struct pyu_range {
+    uint64_t address;
+    size_t size;
+    void *buffer;
+} pyu_range;
+
+typedef struct pyu_memory {
+    void *context;
+    /* Reads all `size` bytes, or returns false. */
+    bool (*read)(void *context, uint64_t address, void *buffer, size_t size);
+    /* Optional. Reads the ranges in order, stops at the first that fails, and returns how many it
+     * read whole. */
+    size_t (*read_many)(void *context, const pyu_range *ranges, size_t count);
+} pyu_memory;
+
+enum {
+    PYU_REGION_WRITABLE = 1, /* set it when in doubt */
+    PYU_REGION_FILE = 2,     /* known to map a file; such regions are searched first */
+};
+
+typedef struct pyu_region {
+    uint64_t start, end;
+    uint64_t flags;
+} pyu_region;
+
+typedef struct pyu_target {
+    size_t struct_size;
+    pyu_memory memory;
+    uint32_t pointer_size; /* in bytes */
+    bool big_endian;
+
+    /* For the three callbacks below, each of which is optional. None is called from another thread
+     * or while the target runs. */
+    void *context;
+    /* Stores up to `capacity` candidate addresses of a symbol, or of a section if the name starts
+     * with a dot, and returns how many it stored. Wrong candidates do no harm. */
+    size_t (*lookup)(void *context, const char *name, uint64_t *addresses, size_t capacity);
+    /* Stores up to `capacity` readable regions, and returns how many there are in all. */
+    size_t (*regions)(void *context, pyu_region *regions, size_t capacity);
+    /* Polled during long work; true ends that work with PYU_CANCELLED. */
+    bool (*cancelled)(void *context);
+} pyu_target;
+
+/* ---- The direct reader: a process on this Linux host ---- */
+
+typedef struct pyu_process pyu_process;
+
+/* Fails with PYU_UNSUPPORTED in a build without the direct reader. */
+PYU_API bool pyu_process_open(uint64_t pid, pyu_process **process, pyu_error *error);
+PYU_API void pyu_process_destroy(pyu_process *process);
+/* Whether the caller, or a child of the caller such as lldb-server, traces the process. This is how
+ * a debugger knows that the pid names its own target and no stranger. */
+PYU_API bool pyu_process_is_our_tracee(const pyu_process *process);
+/* Callbacks for pyu_target.memory. They may be called from any thread. */
+PYU_API const pyu_memory *pyu_process_memory(const pyu_process *process);
+/* A phrase for people: process_vm_readv, or /proc/PID/mem where the system refuses that call. */
+PYU_API const char *pyu_process_read_path(const pyu_process *process);
+
+/* ---- The runtime ---- */
+
+typedef struct pyu_runtime pyu_runtime;
+
+typedef enum pyu_phase {
+    PYU_PHASE_NOT_STARTED = 0,
+    PYU_PHASE_STARTING = 1,
+    PYU_PHASE_RUNNING = 2,
+    PYU_PHASE_FINALIZING = 3,
+    PYU_PHASE_FINALIZED = 4,
+} pyu_phase;
+
+typedef struct pyu_runtime_info {
+    uint64_t address; /* of _PyRuntime */
+    uint32_t version; /* as sys.hexversion; 0 where an interpreter that is not running hides it */
+    bool free_threaded;
+    pyu_phase phase;      /* when the runtime was opened */
+    const char *found_by; /* these four are phrases for people */
+    const char *layout_source;
+    const char *checks;   /* what a complete stack has passed, separated by ", " */
+    const char *features; /* what this version can tell, separated by ", " */
+    const char *warning;  /* NULL, or a doubt that the user should hear of */
+} pyu_runtime_info;
+
+/* Finds the CPython runtime of a stopped target. `target` is copied; its contexts must outlive the
+ * runtime. With PYU_NOT_PYTHON, the message says what was tried. */
+PYU_API bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error *error);
+PYU_API void pyu_runtime_destroy(pyu_runtime *runtime);
+PYU_API const pyu_runtime_info *pyu_runtime_describe(const pyu_runtime *runtime);
+
+/* ---- Strings and locations, which snapshots and profiles refer to by index ---- */
+
+#define PYU_NONE UINT32_MAX   /* no such index */
+#define PYU_NO_LINE INT32_MIN /* an instruction without a line */
+
+typedef enum pyu_frame_kind {
+    PYU_FRAME_PYTHON = 0,
+    PYU_FRAME_GC = 1,     /* a garbage collection: "<GC>", with an empty file and no line */
+    PYU_FRAME_NATIVE = 2, /* in profiles; its file is its module, and it has no line */
+    PYU_FRAME_TASK = 3,   /* in profiles: "<task NAME>", with an empty file and no line */
+} pyu_frame_kind;
+
+typedef struct pyu_location {
+    uint32_t function, file; /* strings */
+    int32_t line;
+    uint32_t kind; /* a pyu_frame_kind */
+} pyu_location;
+
+typedef struct pyu_catalog {
+    /* String i is bytes [string_starts[i], string_starts[i + 1]) of `text`. It is UTF-8 in which
+     * lone surrogates take three bytes (Python's "surrogatepass"), and has no terminator. */
+    const char *text;
+    const uint64_t *string_starts;
+    size_t string_count;
+    const pyu_location *locations;
+    size_t location_count;
+} pyu_catalog;
+
+/* ---- The stacks of a stopped target ---- */
+
+typedef struct pyu_snapshot pyu_snapshot;
+
+typedef enum pyu_gil {
+    PYU_GIL_UNKNOWN = 0,
+    PYU_GIL_HOLDS = 1,
+    PYU_GIL_WAITS = 2,
+    PYU_GIL_RELEASED = 3,
+    PYU_GIL_DISABLED = 4,
+} pyu_gil;
+
+typedef enum pyu_exception {
+    PYU_EXCEPTION_NONE = 0,
+    PYU_EXCEPTION_RAISED = 1,
+    PYU_EXCEPTION_HANDLED = 2,
+    PYU_EXCEPTION_UNREADABLE = 3,
+} pyu_exception;
+
+typedef enum pyu_check {
+    PYU_CHECK_BASE_FRAME = 0,
+    PYU_CHECK_CHAIN_END = 1,
+    PYU_CHECK_GREENLET = 2,
+} pyu_check;
+
+/* Why a stack is not complete. */
+typedef enum pyu_fault {
+    PYU_FAULT_NONE = 0,
+    PYU_FAULT_UNREADABLE = 1,    /* a frame, a chunk or a code object could not be read */
+    PYU_FAULT_TORN = 2,          /* its parts contradict each other */
+    PYU_FAULT_NO_BASE_FRAME = 3, /* the chain does not end where a whole one does */
+    PYU_FAULT_CYCLE = 4,
+    PYU_FAULT_TOO_DEEP = 5,
+    PYU_FAULT_UNCONFIRMED = 6, /* a running thread's stack changed while it was being confirmed */
+} pyu_fault;
+
+enum { PYU_FAULT_SLOTS = 16 }; /* the length of arrays that are indexed by pyu_fault */
+
+/* "torn", "no-base-frame" and so on; NULL for a number that is no fault. */
+PYU_API const char *pyu_fault_name(pyu_fault fault);
+
+/* A bound variable of a frame. One without a name says why others of that frame are missing. */
+typedef struct pyu_variable {
+    uint32_t frame; /* counts the stack's Python frames, from the innermost */
+    uint32_t name;  /* a string, or PYU_NONE */
+    uint32_t value; /* a string: bounded text like repr, or the reason */
+} pyu_variable;
+
+/* One thread state. An OS thread has one for each interpreter that it has entered. */
+typedef struct pyu_thread {
+    uint64_t tid;     /* as the target stored it: in its own PID namespace, and 0 if unknown */
+    uint64_t pthread; /* threading.get_ident() */
+    int64_t interpreter;
+    uint32_t name; /* a string, or PYU_NONE */
+    bool is_main;  /* the thread that started the runtime */
+    pyu_gil gil;
+    bool is_collecting; /* it runs the garbage collector */
+    pyu_exception exception;
+    uint32_t exception_type, exception_message; /* strings, if one is raised or handled */
+    pyu_check checked_by;
+    pyu_fault fault;
+    const char *problem;    /* the fault in words; NULL for a complete stack */
+    const uint32_t *frames; /* locations, innermost first */
+    size_t frame_count;
+    const uint64_t *anchors; /* one for each frame, for pyu_merge_frames */
+    /* Where the version records no waiters, and another thread holds the GIL: the address of the
+     * condition variable on which this one would wait. Otherwise 0. */
+    uint64_t gil_condition;
+    const pyu_variable *variables; /* in the order of their frames */
+    size_t variable_count;
+} pyu_thread;
+
+typedef struct pyu_snapshot_options {
+    size_t struct_size;
+    size_t variable_frames; /* the variables of this many innermost frames are read */
+    /* Optional, and not for tasks: in ascending order, the indices of the only threads whose
+     * variables are read. While the target stays stopped, a thread has one index in all snapshots.
+     */
+    const uint32_t *variable_threads;
+    size_t variable_thread_count;
+} pyu_snapshot_options;
+
+/* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a
+ * fault and fails nothing else. `options` may be NULL. The snapshot may outlive the runtime. */
+PYU_API bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                               pyu_snapshot **snapshot, pyu_error *error);
+PYU_API void pyu_snapshot_destroy(pyu_snapshot *snapshot);
+PYU_API size_t pyu_snapshot_thread_count(const pyu_snapshot *snapshot);
+PYU_API const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size_t index);
+PYU_API const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot);
+/* NULL, or why threads may be missing from the snapshot. */
+PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
+
+/* ---- Native frames, which the debugger unwinds ---- */
+
+/* An anchor is an address in the native frame that runs a Python frame, or 0 if none is known.
+ * Before 3.10 it is this instead: each Python frame has one call of the evaluation function. */
+enum { PYU_ANCHOR_BY_COUNT = 1 };
+
+typedef struct pyu_native_frame {
+    uint64_t stack_start, stack_end; /* its stack pointer, and its caller's */
+    const char *function, *module;   /* UTF-8, or NULL if unknown */
+    bool in_interpreter;             /* its module is the one that holds the runtime */
+} pyu_native_frame;
+
+typedef struct pyu_native_stack {
+    size_t struct_size;
+    const pyu_native_frame *frames; /* innermost first */
+    size_t count;
+    bool is_whole;       /* the unwind reached the start of the thread */
+    bool shows_plumbing; /* keep the frames by which the interpreter makes calls */
+} pyu_native_stack;
+
+typedef struct pyu_merged_frame {
+    uint32_t python; /* an index, or PYU_NONE for a native frame */
+    uint32_t native; /* an index; for a Python frame, of the one that runs it, or PYU_NONE */
+} pyu_merged_frame;
+
+/* Stores the frames of both kinds, innermost first, and returns how many. No Python frame is left
+ * out. `frames` needs room for `count + native->count`. */
+PYU_API size_t pyu_merge_frames(const uint64_t *anchors, size_t count,
+                                const pyu_native_stack *native, pyu_merged_frame *frames);
+
+/* Fills `stack` for a stopped thread, whose ids are as in pyu_thread. What it points to must last
+ * until the next call. False ends the run as interrupted. It must not call the sampler. */
+typedef bool (*pyu_unwind)(void *context, uint64_t tid, uint64_t pthread, pyu_native_stack *stack);
+
+/* ---- The asyncio tasks of a stopped target ---- */
+
+typedef struct pyu_tasks pyu_tasks;
+
+typedef struct pyu_asyncio_task {
+    uint64_t address;
+    uint64_t pthread; /* of the thread that runs its loop; 0 if none does, or it is unknown */
+    int64_t interpreter;
+    uint32_t name, problem;                  /* strings, or PYU_NONE */
+    uint32_t first_frame, frame_count;       /* its part of the view's frames, innermost first */
+    uint32_t first_awaiter, awaiter_count;   /* its part of the view's awaiters */
+    uint32_t first_variable, variable_count; /* its part of the view's variables */
+    bool is_running;
+} pyu_asyncio_task;
+
+typedef struct pyu_tasks_view {
+    const pyu_catalog *catalog;
+    const pyu_asyncio_task *tasks;
+    size_t task_count;
+    const uint32_t *frames; /* locations */
+    size_t frame_count;
+    const uint32_t *awaiters; /* indices of tasks */
+    size_t awaiter_count;
+    const pyu_variable *variables;
+    size_t variable_count;
+    const char *problem; /* NULL, or why tasks may be missing */
+} pyu_tasks_view;
+
+/* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem
+ * and fails nothing else. Fails with PYU_UNSUPPORTED before 3.11. `options` may be NULL. */
+PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
+                            pyu_tasks **tasks, pyu_error *error);
+PYU_API const pyu_tasks_view *pyu_tasks_describe(const pyu_tasks *tasks);
+PYU_API void pyu_tasks_destroy(pyu_tasks *tasks);
+
+/* ---- Profiles ---- */
+
+typedef struct pyu_profile pyu_profile;
+
+/* Stacks form a tree. A stack is named by its innermost node; a parent comes before its child. */
+typedef struct pyu_node {
+    uint32_t parent; /* the caller's node, or PYU_NONE */
+    uint32_t location;
+} pyu_node;
+
+typedef struct pyu_profile_thread {
+    uint64_t tid;
+    int64_t interpreter;
+    uint32_t name; /* a string, or PYU_NONE */
+    uint32_t is_main;
+    uint64_t pthread;
+} pyu_profile_thread;
+
+typedef struct pyu_count {
+    uint32_t thread, node;
+    uint64_t samples;
+} pyu_count;
+
+typedef struct pyu_profile_view {
+    const pyu_catalog *catalog;
+    const pyu_node *nodes;
+    size_t node_count;
+    const pyu_profile_thread *threads;
+    size_t thread_count;
+    const pyu_count *counts; /* one for each distinct thread and stack */
+    size_t count_count;
+    const char *order_problem; /* NULL, or why the order in time is lost; the counts are whole */
+} pyu_profile_view;
+
+PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile);
+PYU_API void pyu_profile_destroy(pyu_profile *profile);
+
+/* A thread's samples of one stack in a row. A tick without a sample of that thread ends a run. */
+typedef struct pyu_run {
+    uint32_t thread, node;
+    uint64_t samples;
+    /* Nanoseconds from the start of the profile, less those for which ticks held the target. No
+     * time between the two is kept. */
+    uint64_t first, last;
+} pyu_run;
+
+/* Reads one thread's runs in order. Beyond 64 KiB a profile keeps them in a file without a name, in
+ * TMPDIR or /tmp. The profile must outlive the reader, and have no order_problem. */
+typedef struct pyu_runs pyu_runs;
+
+PYU_API bool pyu_runs_open(const pyu_profile *profile, uint32_t thread, pyu_runs **runs,
+                           pyu_error *error);
+/* The batch is good until the next call. A count of 0 is the end. */
+PYU_API bool pyu_runs_next(pyu_runs *runs, const pyu_run **batch, size_t *count, pyu_error *error);
+PYU_API void pyu_runs_destroy(pyu_runs *runs);
+
+/* ---- Sampling ---- */
+
+/* The debugger runs the target, and a thread of the sampler's own paces the ticks. When that thread
+ * needs a stop, or is done, it sends SIGSTOP, which the debugger must report and not pass on:
+ *
+ *     do {
+ *         pyu_sampler_resuming(sampler);
+ *         causes = let the target run until it stops;
+ *     } while (pyu_sampler_stopped(sampler, causes) == PYU_ENDING_NONE);
+ *
+ * If something else stopped the target first, a request may be left over, and would freeze the
+ * target after a detach. While pyu_sampler_unanswered is true, go round again with only that
+ * thread resumed. It takes the signal before it runs an instruction.
+ */
+typedef struct pyu_sampler pyu_sampler;
+
+typedef enum pyu_stopping {
+    PYU_STOPPING_AS_NEEDED = 0, /* only while too many reads of the running target are refused */
+    PYU_STOPPING_ALWAYS = 1,
+    PYU_STOPPING_NEVER = 2,
+} pyu_stopping;
+
+/* When a thread's stack counts. */
+typedef enum pyu_mode {
+    PYU_MODE_WALL = 0,      /* always */
+    PYU_MODE_CPU = 1,       /* while it runs or is ready to; needs the direct reader */
+    PYU_MODE_GIL = 2,       /* while it holds the GIL */
+    PYU_MODE_EXCEPTION = 3, /* while it raises or handles an exception */
+} pyu_mode;
+
+/* With any but the first, every tick is a stop. */
+typedef enum pyu_task_choice {
+    PYU_TASKS_NONE = 0,
+    PYU_TASKS_RUNNING = 1, /* a running asyncio task shows under the tasks that await it */
+    PYU_TASKS_ALL = 2,     /* and each waiting task that awaits no other is a sample too */
+} pyu_task_choice;
+
+typedef struct pyu_thread_id {
+    uint64_t tid, pthread; /* as in pyu_thread */
+} pyu_thread_id;
+
+typedef struct pyu_sampler_options {
+    size_t struct_size;
+    uint64_t ticks; /* 0 for no limit */
+    double seconds; /* from the first tick; 0 for no limit */
+    double rate;    /* ticks in a second of the target's running; may be infinite */
+    pyu_stopping stopping;
+    /* The direct reader behind the runtime's memory. With NULL, every tick is a stop, and memory is
+     * read only within the sampler's functions, on their caller's thread. */
+    const pyu_process *process;
+    /* Asks for a stop where the sampler has no thread to signal. It is called from any thread, and
+     * again if no stop follows. It must not call the sampler. */
+    void (*request_stop)(void *context);
+    void *context;
+    pyu_mode mode;
+    const pyu_thread_id *threads; /* with a count of 0, every thread is sampled */
+    size_t thread_count;
+    /* Optional: adds native frames, and makes every tick a stop. It is called with `context`,
+     * within pyu_sampler_stopped. */
+    pyu_unwind unwind;
+    pyu_task_choice tasks;
+} pyu_sampler_options;
+
+enum {
+    PYU_STOP_REQUESTED = 1, /* a SIGSTOP, or what request_stop brings about */
+    PYU_STOP_OTHER = 2,     /* a breakpoint, another signal, an exit; both can happen at once */
+};
+
+typedef enum pyu_ending {
+    PYU_ENDING_NONE = 0,
+    PYU_ENDING_COUNT = 1,
+    PYU_ENDING_DURATION = 2,
+    PYU_ENDING_INTERRUPT = 3,
+    PYU_ENDING_ERROR = 4,
+    PYU_ENDING_OUTSIDE = 5, /* a stop that the sampler did not ask for */
+} pyu_ending;
+
+typedef struct pyu_sampler_summary {
+    uint64_t ticks, samples, empty;
+    uint64_t rejected[PYU_FAULT_SLOTS];
+    uint64_t stops;              /* those that took a tick */
+    uint64_t nanoseconds;        /* from the first tick to the last */
+    uint64_t paused_nanoseconds; /* the part of that time which those stops took */
+    pyu_ending ending;
+    uint64_t skipped;      /* stacks that the mode left out */
+    uint64_t marred_ticks; /* ticks at which some stack was rejected */
+} pyu_sampler_summary;
+
+/* The target must be stopped. The runtime and the process must outlive the sampler. */
+PYU_API bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
+                                pyu_sampler **sampler, pyu_error *error);
+PYU_API void pyu_sampler_destroy(pyu_sampler *sampler);
+PYU_API void pyu_sampler_resuming(pyu_sampler *sampler);
+/* Takes the tick that was waiting for this stop, if any. `causes` holds PYU_STOP_ flags. */
+PYU_API pyu_ending pyu_sampler_stopped(pyu_sampler *sampler, uint32_t causes);
+/* `tid` is 0 for a request that went through request_stop. */
+PYU_API bool pyu_sampler_unanswered(pyu_sampler *sampler, uint64_t *tid);
+
+/* These two may be called from any thread, at any time. */
+PYU_API void pyu_sampler_interrupt(pyu_sampler *sampler);
+PYU_API void pyu_sampler_progress(pyu_sampler *sampler, uint64_t *ticks, uint64_t *samples);
+
+/* These three are for when the run has ended. */
+PYU_API const pyu_sampler_summary *pyu_sampler_describe(const pyu_sampler *sampler);
+/* NULL, or the cause of PYU_ENDING_ERROR. */
+PYU_API const pyu_error *pyu_sampler_failure(const pyu_sampler *sampler);
+/* Call it once. `same_program` says that the target has neither exited nor called exec. */
+PYU_API bool pyu_sampler_take_profile(pyu_sampler *sampler, bool same_program,
+                                      pyu_profile **profile, pyu_error *error);
+
+/* ---- Tachyon files: CPython's binary profiles, format version 1 ---- */
+
+enum { PYU_TACHYON_MAX_DEPTH = 256, PYU_TACHYON_MAX_SAMPLES = 1000000000 };
+
+/* A deeper stack keeps its innermost frames, under an outermost one of this name. */
+#define PYU_TACHYON_CUT_MARKER "<truncated>"
+
+typedef struct pyu_tachyon_info {
+    size_t struct_size;
+    double interval;         /* the seconds that a tick stands for; 0 if unknown */
+    uint32_t python_version; /* as sys.hexversion, less its lowest byte; 0 if unknown */
+    pyu_mode mode;
+    bool has_mode;
+    bool has_order; /* false if the times of the runs are made up */
+} pyu_tachyon_info;
+
+typedef struct pyu_tachyon_source {
+    size_t struct_size;
+    uint64_t size; /* of the file */
+    void *context;
+    /* Reads all `size` bytes, or returns false. It is never asked for any past the file's end. */
+    bool (*read)(void *context, uint64_t offset, void *buffer, size_t size);
+    bool (*cancelled)(void *context); /* optional, as in pyu_target */
+} pyu_tachyon_source;
+
+/* Reads a file of either byte order, plain or compressed, and leaves out its empty stacks. Memory
+ * and time are bounded by the file's size, whatever it claims. A failure's message calls the file
+ * "it"; a truncated, damaged or foreign one is PYU_CORRUPT. `info` may be NULL. */
+PYU_API bool pyu_tachyon_read(const pyu_tachyon_source *source, pyu_profile **profile,
+                              pyu_tachyon_info *info, pyu_error *error);
+
+/* A file is the header, each body in turn, and the tail. The header comes last of all, so a caller
+ * that cannot seek must hold the bodies, or encode twice: equal calls give equal bytes. */
+typedef struct pyu_tachyon_writer pyu_tachyon_writer;
+
+/* Good until the writer's next call. It may be empty. */
+typedef struct pyu_span {
+    const void *data;
+    size_t size;
+} pyu_span;
+
+/* The view must outlive the writer, which does not use its counts. No two of its threads may share
+ * both tid and interpreter. After any failure the writer can only be destroyed. */
+PYU_API bool pyu_tachyon_writer_create(const pyu_profile_view *view, const pyu_tachyon_info *info,
+                                       pyu_tachyon_writer **writer, pyu_error *error);
+PYU_API void pyu_tachyon_writer_destroy(pyu_tachyon_writer *writer);
+/* Takes the next runs, in time order within each thread. The node PYU_NONE is an empty stack. A
+ * call does a bounded amount of work, and stores how many runs it has finished, perhaps none. Pass
+ * the rest next. */
+PYU_API bool pyu_tachyon_encode(pyu_tachyon_writer *writer, const pyu_run *runs, size_t count,
+                                size_t *used, pyu_span *body, pyu_error *error);
+PYU_API bool pyu_tachyon_finish(pyu_tachyon_writer *writer, pyu_span *header, pyu_span *tail,
+                                pyu_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
