@@ -10,6 +10,7 @@ ARGUMENT_REGISTERS = (("rdi", "rsi"), ("x0", "x1"))
 THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
 # How debuggers stop a process for their own ends.
 DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")
+CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
 
 
 class OsThread(NamedTuple):

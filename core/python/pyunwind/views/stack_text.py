@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from pyunwind.machine import OsThread
+from pyunwind.machine import CRASH_SIGNALS, OsThread
 from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
 from pyunwind.stacks.selection import PairedThread, Selection
 from pyunwind.system.sources import Sources
@@ -31,11 +31,35 @@ class StackText:
         if selection.unpaired or self._snapshot.problem:
             self._why_stateless = "matched to no Python thread state"
         paragraphs = [self._preamble(info, selection)]
+        crashed = self._crashed_outside_python(selection)
+        if crashed:
+            paragraphs += self._crash(crashed, selection, limit)
+            selection = selection._replace(
+                threads=[thread for thread in selection.threads if thread.os_thread != crashed],
+                stateless=[thread for thread in selection.stateless if thread != crashed],
+            )
         for group in _group_equal_stacks(selection.threads):
             paragraphs.append([self._heading(group), *self._stack(group[0].state, limit)])
         if selection.stateless:
             paragraphs.append([self._stateless(selection)])
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
+
+    def _crashed_outside_python(self, selection: Selection) -> OsThread | None:
+        signal, locations = self._snapshot.signal, self._snapshot.locations
+        if signal is None or signal.thread is None or signal.name not in CRASH_SIGNALS:
+            return None
+        states = [state for state, os_thread in selection.threads if os_thread == signal.thread]
+        runs_python = any(locations[i].kind == "python" for state in states for i in state.frames)
+        is_shown = bool(states) or signal.thread in selection.stateless
+        return signal.thread if is_shown and not runs_python else None
+
+    def _crash(self, crashed: OsThread, selection: Selection, limit: int | None) -> list[list[str]]:
+        own = [thread for thread in selection.threads if thread.os_thread == crashed]
+        paragraphs = [[self._heading([t]), *self._stack(t.state, limit)] for t in own]
+        paragraphs = paragraphs or [[self._stateless(selection._replace(stateless=[crashed]))]]
+        if all(thread.state.numbers is None for thread in own):
+            paragraphs[-1].append(aside(self._style, "it crashed; add --native to see where"))
+        return paragraphs
 
     def _preamble(self, info: RuntimeInfo, selection: Selection) -> list[str]:
         parts = [runtime_title(info)]
