@@ -15,6 +15,7 @@ from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, Tar
 from pyunwind.errors import CommandError
 from pyunwind.hosts import gdb_options
 from pyunwind.machine import OsThread
+from pyunwind.source_paths import SourcePaths
 
 
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:
@@ -110,6 +111,9 @@ class GdbDebugger:
         if gdb_options.has_mi():  # which a front end may put on a terminal too
             return None
         return os.get_terminal_size(1).columns or 80
+
+    def source_paths(self) -> SourcePaths:
+        return QUESTIONS.source_paths()
 
     def interrupted(self) -> bool:
         return False  # GDB raises KeyboardInterrupt

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from typing import ContextManager, Iterator
 
 import lldb
@@ -14,6 +15,7 @@ from pyunwind_lldb_machine import LldbMachine
 from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
 from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
+from pyunwind.source_paths import SourcePaths
 from pyunwind.system import corefile
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
@@ -141,6 +143,17 @@ class LldbDebugger:
 
     def terminal_width(self) -> int | None:
         return int(self._debugger.GetTerminalWidth()) if os.isatty(1) else None
+
+    def source_paths(self) -> SourcePaths:
+        root = re.search(r"^ *Sysroot: (.+)$", self._ask("platform status"), re.MULTILINE)
+        rules = self._ask("settings show target.source-map")
+        pairs = re.findall(r'^ *\[\d+\] "(.*)" -> "(.*)"$', rules, re.MULTILINE)
+        return SourcePaths(root[1] if root else None, tuple(pairs))
+
+    def _ask(self, command: str) -> str:
+        reply = lldb.SBCommandReturnObject()
+        self._debugger.GetCommandInterpreter().HandleCommand(command, self._context, reply)
+        return reply.GetOutput() or ""
 
     def interrupted(self) -> bool:
         return bool(self._debugger.GetCommandInterpreter().WasInterrupted())

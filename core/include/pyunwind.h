@@ -159,7 +159,12 @@ typedef struct pyu_catalog {
     size_t string_count;
     const pyu_location *locations;
     size_t location_count;
+    /* Of a snapshot or of tasks, for each location: the address of the code object that runs there,
+     * PYU_SEVERAL_CODES, or 0 for none. The library never reads it from a catalog of yours. */
+    const uint64_t *codes;
 } pyu_catalog;
+
+#define PYU_SEVERAL_CODES UINT64_MAX
 
 /* ---- The stacks of a stopped target ---- */
 
@@ -253,6 +258,37 @@ PYU_API const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size
 PYU_API const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot);
 /* NULL, or why threads may be missing from the snapshot. */
 PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
+
+/* ---- What code tells of its source, to check a file against ---- */
+
+typedef struct pyu_outlines pyu_outlines;
+
+typedef struct pyu_code_line {
+    uint64_t code; /* from a catalog of the same stop */
+    int32_t line;
+} pyu_code_line;
+
+/* The source of one instruction. Columns count bytes of UTF-8 from 0, and exclude the end. */
+typedef struct pyu_source_span {
+    int32_t end_line, column, end_column;
+} pyu_source_span;
+
+typedef struct pyu_outline {
+    int32_t first_line, last_line;
+    /* Each item is like repr, and ends in a newline. A tuple gives its first 1,000 items. */
+    const char *names; /* of globals, attributes and local variables */
+    size_t names_size;
+    const char *constants;
+    size_t constants_size;
+    const pyu_source_span *spans; /* those that start on the line; none before 3.11 */
+    size_t span_count;
+} pyu_outline;
+
+PYU_API bool pyu_outlines_take(const pyu_runtime *runtime, const pyu_code_line *places,
+                               size_t count, pyu_outlines **outlines, pyu_error *error);
+/* NULL if the code at that index of `places` could not be read. */
+PYU_API const pyu_outline *pyu_outlines_get(const pyu_outlines *outlines, size_t index);
+PYU_API void pyu_outlines_destroy(pyu_outlines *outlines);
 
 /* ---- Native frames, which the debugger unwinds ---- */
 

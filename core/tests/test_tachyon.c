@@ -6,7 +6,7 @@
 static const uint64_t STARTS[] = {0, 4, 8, 14, 18, 18};
 static const pyu_location LOCATIONS[] = {
     {0, 2, 1, PYU_FRAME_PYTHON}, {1, 2, 7, PYU_FRAME_PYTHON}, {3, 4, PYU_NO_LINE, PYU_FRAME_GC}};
-static const pyu_catalog CATALOG = {"mainworkapp.py<GC>", STARTS, 5, LOCATIONS, 3};
+static const pyu_catalog CATALOG = {"mainworkapp.py<GC>", STARTS, 5, LOCATIONS, 3, NULL};
 static const pyu_node NODES[] = {{PYU_NONE, 0}, {0, 1}, {1, 2}, {0, 2}};
 static const pyu_profile_thread THREADS[] = {{.tid = 7, .is_main = 1}, {.tid = 8}};
 static const pyu_profile_view VIEW = {

@@ -156,6 +156,8 @@ OFFSETS = {
     "code_serial": Offset(4, {12: "co_version"}),
     "code_local_count": Offset(4, {8: "co_nlocals", 11: "co_nlocalsplus"}),
     "code_flags": Offset(4, "co_flags"),
+    "code_names": Offset(8, "co_names"),
+    "code_constants": Offset(8, "co_consts"),
     "code_local_names": Offset(8, {8: "co_varnames", 11: "co_localsplusnames"}),
     "code_local_kinds": Offset(8, {11: "co_localspluskinds"}),
     "code_cell_names": Offset(8, {8: "co_cellvars", 11: None}),

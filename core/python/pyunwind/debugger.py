@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Callable, ContextManager, NamedTuple, Protocol, runtime_checkable
 
 from pyunwind.machine import Machine, OsThread
+from pyunwind.source_paths import SourcePaths
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
@@ -109,6 +110,9 @@ class Console(Protocol):
 
     def interrupted(self) -> bool:
         """Whether the user pressed Ctrl-C, where that raises no KeyboardInterrupt."""
+
+    def source_paths(self) -> SourcePaths:
+        """It is asked with or without a target, since a profile outlives its own."""
 
 
 def raise_if_interrupted(console: Console) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Sequence
+from typing import Collection, Mapping, NamedTuple, Sequence
 
 from pyunwind.machine import Signal
 
@@ -37,6 +37,24 @@ def file_and_line(location: Location) -> str:
     return location.file if location.line is None else f"{location.file}:{location.line}"
 
 
+class Span(NamedTuple):
+    """The source of an instruction. Columns count bytes of UTF-8 from 0, and exclude the end."""
+
+    end_line: int
+    column: int
+    end_column: int
+
+
+class CodeOutline(NamedTuple):
+    """What a code object tells of its source."""
+
+    first_line: int
+    last_line: int
+    names: Sequence[str]
+    constants: Sequence[str]  # like repr
+    spans: Collection[Span]  # those that start on the frame's line; none before 3.11
+
+
 class ExceptionState(NamedTuple):
     type: str | None  # these two are None if the state is "unreadable"
     message: str | None
@@ -69,6 +87,7 @@ class Snapshot(NamedTuple):
     locations: list[Location]
     problem: str | None  # why threads may be missing
     signal: Signal | None = None
+    codes: Mapping[Location, int] = {}  # the addresses of code objects
 
 
 class Task(NamedTuple):
@@ -86,3 +105,4 @@ class Tasks(NamedTuple):
     tasks: list[Task]
     locations: list[Location]
     problem: str | None  # why tasks may be missing
+    codes: Mapping[Location, int] = {}  # the addresses of code objects

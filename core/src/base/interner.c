@@ -61,12 +61,18 @@ bool pyu_intern_location(pyu_interner *interner, pyu_location location, uint32_t
     if (*index != PYU_NONE)
         return true;
     size_t count = interner->locations.count;
-    if (!PYU_RESERVE(interner->locations, count + 1) ||
+    if (!PYU_RESERVE(interner->locations, count + 1) || !PYU_RESERVE(interner->codes, count + 1) ||
         !pyu_map_put(&interner->location_index, names, place, count))
         return PYU_FAIL_MEMORY(error);
     interner->locations.items[interner->locations.count++] = location;
+    interner->codes.items[interner->codes.count++] = 0;
     *index = (uint32_t)count;
     return true;
+}
+
+void pyu_note_code(pyu_interner *interner, uint32_t location, uint64_t code) {
+    uint64_t *known = &interner->codes.items[location];
+    *known = *known == 0 || *known == code ? code : PYU_SEVERAL_CODES;
 }
 
 pyu_catalog pyu_interner_catalog(const pyu_interner *interner) {
@@ -77,6 +83,7 @@ pyu_catalog pyu_interner_catalog(const pyu_interner *interner) {
         .string_count = interner->string_index.count,
         .locations = interner->locations.items,
         .location_count = interner->locations.count,
+        .codes = interner->codes.items,
     };
 }
 
@@ -84,6 +91,7 @@ void pyu_interner_free(pyu_interner *interner) {
     free(interner->text.items);
     free(interner->string_starts.items);
     free(interner->locations.items);
+    free(interner->codes.items);
     pyu_map_clear(&interner->string_index);
     pyu_map_clear(&interner->location_index);
 }

@@ -231,6 +231,8 @@ PYU_PUBLISHED(code_lines,                                -1,     -1,     -1,    
 PYU_OFFSET(code_serial, code, 4,                         -1,     -1,     -1,     -1,     92,     92,    108,     92,    108,     92)
 PYU_OFFSET(code_local_count, code, 4,                    28,     28,     28,     76,     72,     72,     88,     72,     88,     72)
 PYU_OFFSET(code_flags, code, 4,                          36,     36,     36,     48,     48,     48,     64,     48,     64,     48)
+PYU_OFFSET(code_names, code, 8,                          64,     64,     64,     32,     32,     32,     48,     32,     48,     32)
+PYU_OFFSET(code_constants, code, 8,                      56,     56,     56,     24,     24,     24,     40,     24,     40,     24)
 PYU_OFFSET(code_local_names, code, 8,                    72,     72,     72,     96,     96,     96,    112,     96,    112,     96)
 PYU_OFFSET(code_local_kinds, code, 8,                    -1,     -1,     -1,    104,    104,    104,    120,    104,    120,    104)
 PYU_OFFSET(code_cell_names, code, 8,                     88,     88,     88,     -1,     -1,     -1,     -1,     -1,     -1,     -1)

@@ -1,7 +1,6 @@
 #include "objects/lines.h"
 
-enum { ONE_LINE_FORM = 10, NO_COLUMNS_FORM = 13, LONG_FORM = 14, NO_LOCATION_FORM = 15 };
-enum { ENTRY_START = 0x80, VARINT_MORE = 0x40, RANGE_WITHOUT_LINE = -128 };
+enum { RANGE_WITHOUT_LINE = -128 };
 
 static bool add_run(pyu_lines *lines, uint64_t end, int64_t line) {
     pyu_line_run run = {(uint32_t)pyu_min(end, UINT32_MAX),
@@ -41,8 +40,8 @@ static bool decode_ranges(const uint8_t *table, size_t size, int64_t line, pyu_l
 static bool add_signed_varint(const uint8_t *at, const uint8_t *end, int64_t *sum) {
     uint64_t value = 0;
     for (unsigned shift = 0; at < end && shift < 36; shift += 6) {
-        value |= (uint64_t)(*at & (VARINT_MORE - 1)) << shift;
-        if (!(*at++ & VARINT_MORE)) {
+        value |= (uint64_t)(*at & (PYU_VARINT_MORE - 1)) << shift;
+        if (!(*at++ & PYU_VARINT_MORE)) {
             *sum += value & 1 ? -(int64_t)(value >> 1) : (int64_t)(value >> 1);
             return true;
         }
@@ -53,16 +52,16 @@ static bool add_signed_varint(const uint8_t *at, const uint8_t *end, int64_t *su
 static bool decode_locations(const uint8_t *table, size_t size, int64_t line, pyu_lines *lines) {
     uint64_t unit = 0;
     for (size_t at = 0; at < size; at++) {
-        if (at > 0 && !(table[at] & ENTRY_START))
+        if (at > 0 && !(table[at] & PYU_ENTRY_START))
             continue;
         int form = table[at] >> 3 & 15;
-        if ((form == NO_COLUMNS_FORM || form == LONG_FORM) &&
+        if ((form == PYU_NO_COLUMNS_FORM || form == PYU_LONG_FORM) &&
             !add_signed_varint(table + at + 1, table + size, &line))
             break;
-        if (form >= ONE_LINE_FORM && form < NO_COLUMNS_FORM)
-            line += form - ONE_LINE_FORM;
+        if (form >= PYU_ONE_LINE_FORM && form < PYU_NO_COLUMNS_FORM)
+            line += form - PYU_ONE_LINE_FORM;
         unit += (table[at] & 7U) + 1;
-        if (!add_run(lines, unit, form == NO_LOCATION_FORM ? -1 : line))
+        if (!add_run(lines, unit, form == PYU_NO_LOCATION_FORM ? -1 : line))
             return false;
     }
     return true;

@@ -5,6 +5,10 @@
 #include "base/array.h"
 #include "layout/layout.h"
 
+/* The encoding of 3.11 and later. */
+enum { PYU_ONE_LINE_FORM = 10, PYU_NO_COLUMNS_FORM = 13, PYU_LONG_FORM, PYU_NO_LOCATION_FORM };
+enum { PYU_ENTRY_START = 0x80, PYU_VARINT_MORE = 0x40 };
+
 /* The instructions from the end of the previous run up to `end`, in two-byte units. */
 typedef struct pyu_line_run {
     uint32_t end;

@@ -175,7 +175,10 @@ static bool describe(pyu_sites *sites, uint32_t slot_index, int64_t unit, pyu_si
         site->opcode_kind = code->opcode_kinds[unit];
     int32_t line = unit < 0 ? code->first_line : pyu_lines_find(&code->lines, (uint32_t)unit);
     pyu_location location = {code->function, code->file, line, PYU_FRAME_PYTHON};
-    return pyu_intern_location(sites->interner, location, &site->location, error);
+    if (!pyu_intern_location(sites->interner, location, &site->location, error))
+        return false;
+    pyu_note_code(sites->interner, site->location, code->address);
+    return true;
 }
 
 const pyu_site *pyu_sites_resolve(pyu_sites *sites, uint64_t code, uint64_t instruction,

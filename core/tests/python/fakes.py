@@ -7,6 +7,7 @@ from pyunwind.debugger import TargetKind
 from pyunwind.machine import OsThread
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.source_paths import SourcePaths
 
 PID = 100
 INFO = RuntimeInfo(0x1000, "3.15.1", False, "running", "symbol", "table", "checks", "names", None)
@@ -82,6 +83,9 @@ class FakeConsole:
 
     def terminal_width(self):
         return self._width
+
+    def source_paths(self):
+        return SourcePaths()
 
     def interrupted(self):
         return self.is_interrupted

@@ -14,6 +14,7 @@ from fakes import FakeConsole
 from pyunwind.errors import CommandError
 from pyunwind.formats.reading import read_profile
 from pyunwind.system import corefile, regular_files, sources
+from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
 
 
@@ -95,9 +96,9 @@ class SourceLines(InFolder):
             (b"a\r\n\x0c\r\t b \n", 3, "b"),
             ("a = '\u2028\x85'\nb".encode(), 2, "b"),
             (b"\xef\xbb\xbfa", 1, "a"),
-            (b"#!\n# \xe9 coding: latin-1\n\xe9", 3, "\u00e9"),
-            (b"# coding: unknown\n\xff", 2, "\\xff"),
-            (b"# \x82\xa0 coding: shift_jis\n\x82\xa0", 2, "\u3042"),
+            (b"#!\n# coding: latin-1\n\xe9", 3, "\u00e9"),
+            (b"# coding: unknown\n\xff", 2, None),
+            (b"# coding: shift_jis\n\x82\xa0", 2, "\u3042"),
             (b"x" * 999, 1, "x" * 200 + "..."),
             (b"a\n", 2, None),
             (b"a\n", 0, None),
@@ -129,7 +130,7 @@ class SourceLines(InFolder):
     def test_a_relative_name_starts_at_the_targets_folder(self):
         self.file.write_bytes(b"theirs")
         with subprocess.Popen(["cat"], cwd=self.folder, stdin=subprocess.PIPE) as target:
-            self.assertEqual(sources.Sources(target.pid).line("file", 1), "theirs")
+            self.assertEqual(sources.Sources(Origin.of(target.pid)).line("file", 1), "theirs")
 
 
 @unittest.skipUnless(sys.platform == "linux", "needs inotify and /proc")

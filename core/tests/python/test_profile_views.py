@@ -11,7 +11,8 @@ from pyunwind.errors import CommandError
 from pyunwind.model import Location
 from pyunwind.profiles.costs import costs_of
 from pyunwind.profiles.moved_files import moved_files
-from pyunwind.system.sources import Origin, Sources
+from pyunwind.system.origin import Origin
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style, display_width
 from pyunwind.views.call_tree import tree_lines
 from pyunwind.views.difference import difference_lines
@@ -141,7 +142,7 @@ class Lines(unittest.TestCase):
         Path(self.folder, "pool.py").write_text(self.SOURCE)
 
     def show(self, word, *samples, limit=None):
-        sources = Sources(folder=self.folder)
+        sources = Sources(Origin(0, None, self.folder))
         return function_lines(of(*samples), PAGE, word, sources, "self", limit)
 
     def test_source_with_shares_in_which_recursion_counts_once(self):
@@ -208,7 +209,7 @@ class Lines(unittest.TestCase):
 
     def test_a_process_with_a_reused_id_does_not_supply_the_source(self):
         origin = Origin(os.getpid(), b"another start", self.folder)
-        self.assertEqual(origin.sources().line("pool.py", 1), "class Pool:")
+        self.assertEqual(Sources(origin).line("pool.py", 1), "class Pool:")
 
 
 class Fitting(unittest.TestCase):

@@ -4,6 +4,8 @@ import os
 
 from handshake import FOLDER, freeze, park, start_parked
 
+BODY = b"\ndef function():\n    callee()  # "
+
 
 def caller(callee, file, name, content=None):
     """A function that calls `callee` on line 3 of `file`."""
@@ -21,11 +23,11 @@ def caller(callee, file, name, content=None):
 
 function = caller(park, "missing.py", "missing")
 function = caller(function, "short.py", "short", b"one line\n")
-function = caller(function, "latin.py", "latin", b"# coding: latin-1\n\ncaf\xe9()\n")
-function = caller(function, "sjis.py", "sjis", b"# coding: shift_jis\n\n\x93\xfa()\n")
-function = caller(function, "bad.py", "bad", b"\n\n\xff\x1b[2J()\n")
-function = caller(function, "cookie.py", "cookie", b"# coding: nonesuch\n\nplain()\n")
-function = caller(function, "raw\udcff.py", "raw\udc80", b"\n\nfound()\n")
+function = caller(function, "latin.py", "latin", b"# coding: latin-1" + BODY + b"caf\xe9")
+function = caller(function, "sjis.py", "sjis", b"# coding: shift_jis" + BODY + b"\x93\xfa")
+function = caller(function, "bad.py", "bad", BODY + b"\xff")
+function = caller(function, "cookie.py", "cookie", b"# coding: nonesuch" + BODY)
+function = caller(function, "raw\udcff.py", "raw\udc80", BODY + b"\x1b[2J")
 function = caller(function, "new\nline.py", "esc\x1b[31m\0;\u202e")
 function = caller(function, "wide.py", "gr\xfc\xdf\u65e5\U0001f40d")
 start_parked("odd\x07\udcfe\xe9", function)

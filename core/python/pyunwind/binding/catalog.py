@@ -10,6 +10,7 @@ from pyunwind.binding import structs
 from pyunwind.model import Location
 
 FRAME_KINDS = ("python", "gc", "native", "task")
+_SEVERAL_CODES = (1 << 64) - 1
 
 
 def phrase(text: bytes) -> str:
@@ -52,3 +53,9 @@ def read_locations(catalog: structs.Catalog, strings: list[str]) -> list[Locatio
         )
         for function, file, line, kind in rows
     ]
+
+
+def read_codes(catalog: structs.Catalog, locations: list[Location]) -> dict[Location, int]:
+    """The address of the code object at each location where just one runs."""
+    codes = numbers("Q", catalog.codes, catalog.location_count)
+    return {place: code for place, code in zip(locations, codes) if 0 < code < _SEVERAL_CODES}

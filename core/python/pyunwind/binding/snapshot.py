@@ -6,7 +6,13 @@ from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_uint32, c_void_
 from typing import Sequence
 
 from pyunwind.binding import structs
-from pyunwind.binding.catalog import numbers, optional_phrase, read_locations, read_strings
+from pyunwind.binding.catalog import (
+    numbers,
+    optional_phrase,
+    read_codes,
+    read_locations,
+    read_strings,
+)
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.variables import VariableBinder
@@ -77,6 +83,6 @@ def take_snapshot(
             frames = binder.bind(state.frames, thread.variables, thread.variable_count)
             threads[index] = state._replace(frames=frames)
         problem = optional_phrase(_problem(handle))
-        return Snapshot(threads, locations, problem)
+        return Snapshot(threads, locations, problem, codes=read_codes(catalog, locations))
     finally:
         _destroy(handle)

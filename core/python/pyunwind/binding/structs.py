@@ -90,6 +90,7 @@ class Catalog(Structure):
         ("string_count", c_size_t),
         ("locations", c_void_p),
         ("location_count", c_size_t),
+        ("codes", c_void_p),
     )
 
 

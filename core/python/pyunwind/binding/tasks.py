@@ -7,7 +7,14 @@ from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_void
 from typing import Sequence
 
 from pyunwind.binding import structs
-from pyunwind.binding.catalog import numbers, optional_phrase, read_locations, read_strings, records
+from pyunwind.binding.catalog import (
+    numbers,
+    optional_phrase,
+    read_codes,
+    read_locations,
+    read_strings,
+    records,
+)
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.variables import VariableBinder
@@ -64,7 +71,8 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
                 awaiters[awaiter : awaiter + count],
             )
         )
-    return Tasks(tasks, locations, optional_phrase(view.problem))
+    codes = read_codes(view.catalog.contents, locations)
+    return Tasks(tasks, locations, optional_phrase(view.problem), codes)
 
 
 def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:

@@ -14,7 +14,8 @@ from pyunwind.profiles import last_profile
 from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.moved_files import moved_files, with_files_moved
 from pyunwind.profiles.profile import Profile
-from pyunwind.system.sources import Origin, Sources
+from pyunwind.system.origin import Origin
+from pyunwind.system.sources import Sources
 from pyunwind.text import plural
 from pyunwind.views.call_tree import tree_lines
 from pyunwind.views.difference import difference_lines
@@ -55,7 +56,11 @@ def _about(profile: Profile, name: str | None) -> str:
 
 
 def _view(
-    options: argparse.Namespace, page: Page, profile: Profile, origin: Origin | None
+    console: Console,
+    options: argparse.Namespace,
+    page: Page,
+    profile: Profile,
+    origin: Origin | None,
 ) -> list[str]:
     sort = options.sort or "self"
     if not sample_count(profile):
@@ -63,7 +68,7 @@ def _view(
     elif options.tree:
         lines = tree_lines(profile, page, options.limit)
     elif options.lines is not None:
-        sources = origin.sources() if origin else Sources()
+        sources = Sources(origin, console.source_paths())
         lines = function_lines(profile, page, options.lines, sources, sort, options.limit)
     else:
         lines = table_lines(profile, page, sort, options.limit or ROWS)
@@ -122,7 +127,7 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
         has_view = options.sort or options.limit or options.tree or options.lines is not None
         if has_view or not options.outputs:
             if baseline is None:
-                lines = _view(options, page, profile, origin)
+                lines = _view(console, options, page, profile, origin)
             else:
                 lines = _comparison(options, page, profile, baseline) + lines
         lines += [line for warning in profile.warnings for line in page.warning(warning)]

@@ -6,18 +6,20 @@ import argparse
 import sys
 from typing import Iterable
 
+from pyunwind.binding.outlines import take_outlines
 from pyunwind.binding.runtime import Runtime, open_runtime
 from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
-from pyunwind.model import Snapshot, Tasks
+from pyunwind.model import Snapshot, Task, Tasks, ThreadState
 from pyunwind.stacks.gil_waiters import mark_gil_waiters
 from pyunwind.stacks.native_frames import NativeFrames
 from pyunwind.stacks.selection import Selection, check_thread_words, select_threads
+from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
-from pyunwind.system.sources import Sources
+from pyunwind.system.sources import Dump, Sources
 from pyunwind.text import Style
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
@@ -60,6 +62,19 @@ def _read_threads(
     return snapshot, select_threads(words, snapshot.threads, target)
 
 
+def _check_sources(
+    runtime: Runtime,
+    sources: Sources,
+    found: Snapshot | Tasks,
+    stacks: Iterable[ThreadState | Task],
+    limit: int | None,
+) -> None:
+    shown = set().union(*(stack.frames[:limit] for stack in stacks))
+    places = (found.locations[index]._replace(variables=None) for index in sorted(shown))
+    codes = {p: found.codes[p] for p in places if p in found.codes and sources.needs_check(p)}
+    sources.add_outlines(take_outlines(runtime, codes))
+
+
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
@@ -74,12 +89,19 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
         if options.native:
             native = NativeFrames(snapshot, machine, info.address, options.plumbing)
             selection = native.add_to(selection, debugger)
+        if not options.json:
+            origin = Origin.of(local_pid) if local_pid else None
+            dump = Dump(target.kind.core_path, info.version) if target.kind.is_core else None
+            sources = Sources(origin, debugger.source_paths(), dump)
+            states = [thread.state for thread in selection.threads]
+            _check_sources(runtime, sources, snapshot, states, options.limit)
+            if tasks:
+                _check_sources(runtime, sources, tasks, tasks.tasks, options.limit)
     if isinstance(debugger, Shell) and _is_incomplete(snapshot, selection, tasks):
         debugger.note_incomplete()
     if options.json:
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
         return render_json(info, snapshot, selection, options.limit, more)
-    sources = Sources(local_pid)
     texts = [StackText(snapshot, sources, style).render(info, selection, options.limit)]
     if tasks:
         texts.append(TaskText(tasks, hosts, sources, style).render(options.limit))

@@ -7,6 +7,7 @@ from typing import Callable
 
 from pyunwind.debugger import Region
 from pyunwind.machine import THREAD_POINTER_REGISTERS
+from pyunwind.source_paths import SourcePaths
 
 _HEX = "(0x[0-9a-f]+)"
 _MAPPING = re.compile(rf"^ *{_HEX} +{_HEX} +0x\w+ +0x\w+ *([-r][-w][-x][ps])? *(.*)$", re.MULTILINE)
@@ -73,6 +74,17 @@ class GdbQuestions:
             if match := re.search(rf"^{_HEX}\s*\Z", text, re.MULTILINE):
                 return int(match[1], 16)
         return None
+
+    def source_paths(self) -> SourcePaths:
+        # "target:" is the target's own file system, and may have a folder in it after the colon.
+        root = re.search(r'"(?!target:|remote:)(.+)"', self._ask("show sysroot"))
+        rules = re.findall(
+            r"^  `(.*)' -> `(.*)'\.$", self._ask("show substitute-path"), re.MULTILINE
+        )
+        # GDB drops a final slash, even from the root.
+        return SourcePaths(
+            root[1] if root else None, tuple((old or "/", new or "/") for old, new in rules)
+        )
 
     def stop_signal(self) -> str | None:
         """The name of the one that a live process is stopped for."""

@@ -7,6 +7,7 @@ import os
 import select
 
 from pyunwind.errors import CommandError, reason_of
+from pyunwind.source_paths import SourcePaths
 from pyunwind.text import Style, console_encoding
 
 
@@ -70,6 +71,9 @@ class ShellConsole:
         with contextlib.suppress(OSError):
             return os.get_terminal_size(self.descriptor).columns or 80
         return None
+
+    def source_paths(self) -> SourcePaths:
+        return SourcePaths()
 
     def interrupted(self) -> bool:
         return False  # a signal raises KeyboardInterrupt

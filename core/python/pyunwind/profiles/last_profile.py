@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyunwind.errors import CommandError
 from pyunwind.profiles.profile import Profile
-from pyunwind.system.sources import Origin
+from pyunwind.system.origin import Origin
 
 
 class LastProfile(NamedTuple):

@@ -7,6 +7,8 @@ import os
 import signal
 import time
 
+_PF_FORKNOEXEC = 0x40
+
 
 def status(pid: int, tid: int | None = None) -> dict[str, str]:
     path = f"/proc/{pid}/task/{tid or pid}/status"
@@ -24,6 +26,11 @@ def _stat_field(pid: int, number: int) -> int | None:
 
 def start_time(pid: int) -> int | None:
     return _stat_field(pid, 22)
+
+
+def is_fork(pid: int) -> bool:
+    """Whether it has run no program of its own since the fork."""
+    return bool((_stat_field(pid, 9) or 0) & _PF_FORKNOEXEC)
 
 
 def thread_ids(pid: int) -> list[int]:

@@ -8,6 +8,7 @@ import shlex
 import textwrap
 
 from pyunwind.errors import CommandError
+from pyunwind.model import Location
 from pyunwind.profiles.costs import Cost, Function, costs_of, function_of, ranked
 from pyunwind.profiles.profile import Profile
 from pyunwind.system.sources import Sources
@@ -90,7 +91,8 @@ def _source(function: Function, sampled: list[int], sources: Sources) -> tuple[d
     if sources.indented_line(file, 1) is None:
         return {}, "the source cannot be read"
     stale = "the source does not match the profile, so it is left out"
-    if sources.indented_line(file, sampled[-1]) is None:
+    places = [Location(name, file, line) for line in sampled]
+    if sources.indented_line(file, sampled[-1]) is None or any(map(sources.has_changed, places)):
         return {}, stale
     start = sampled[0]
     if name.rpartition(".")[2].isidentifier():
@@ -101,7 +103,9 @@ def _source(function: Function, sampled: list[int], sources: Sources) -> tuple[d
     near = {start}.union(*(range(line - _CONTEXT, line + _CONTEXT + 1) for line in sampled))
     numbers = sorted(number for number in near if start <= number <= sampled[-1])
     text = "\n".join(sources.indented_line(file, number) or "" for number in numbers)
-    return dict(zip(numbers, textwrap.dedent(text).split("\n"))), ""
+    newer = "the file changed after the process started, so these may not be the lines that ran"
+    doubt = newer if any(map(sources.may_have_changed, places)) else ""
+    return dict(zip(numbers, textwrap.dedent(text).split("\n"))), doubt
 
 
 def function_lines(
