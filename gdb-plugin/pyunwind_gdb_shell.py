@@ -27,7 +27,8 @@ def _signal_of(thread: gdb.InferiorThread) -> tuple[int, int]:
     """The number and the sender of the signal that it is stopped for."""
     with contextlib.suppress(gdb.error, TypeError):
         thread.switch()
-        info = gdb.convenience_variable("_siginfo")
+        # GDB 10's convenience_variable would lay it out for the machine assumed before the attach.
+        info = gdb.parse_and_eval("$_siginfo")
         return int(info["si_signo"]), int(info["_sifields"]["_kill"]["si_pid"])
     return 0, 0
 

@@ -13,6 +13,10 @@ import lit.TestRunner
 from harness import matrix
 
 TEST_SECONDS = 300 * matrix.scale()
+NO_KERNEL_CORES = (
+    "No kernel core can be made here. Set kernel.core_pattern to a plain file name, such as"
+    " `core`, and raise the hard limit on cores (`ulimit -Hc`).\n"
+)
 
 
 class MatrixTest(lit.Test.Test):
@@ -55,6 +59,9 @@ class MatrixFormat(lit.formats.TestFormat):
         if missing:
             code = lit.Test.FAIL if self.required else lit.Test.UNSUPPORTED
             return lit.Test.Result(code, f"{missing} is not installed; tools/test installs it.\n")
+        needs_cores = re.search(r"^(?:# )?REQUIRES:.*kernel-cores", text, re.MULTILINE)
+        if self.required and needs_cores and "kernel-cores" not in test.config.available_features:
+            return lit.Test.Result(lit.Test.FAIL, NO_KERNEL_CORES)
 
         folder = Path(test.getExecPath())
         shutil.rmtree(folder, ignore_errors=True)

@@ -2,8 +2,10 @@
 # DEBUGGERS: gdb-10 lldb-14 lldb-22
 # REQUIRES: kernel-cores
 import os
+import signal
 
-from harness.launcher import Launcher, assert_runs_free, tracer_of
+from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
+from harness.process import wait_until
 from harness.target import Target
 
 launcher = Launcher()
@@ -11,6 +13,12 @@ with Target("busy.py") as target:
     summary = launcher.json("sample", "-p", target.pid, 20, "--blocking")
     assert (summary["ticks"], summary["stops"]) == (20, 20), summary
     assert_runs_free(target)
+
+    # Another's SIGSTOP is told from the debugger's by its sender, and takes effect.
+    sampling = launcher.start_sampling(target, order="answer")
+    target.process.send_signal(signal.SIGSTOP)
+    assert launcher.finish(sampling).status == 3
+    wait_until(lambda: status_of(target.pid, "State") == "T")
 
 with Target("service.py") as target:
     launcher.assert_stacks_match(target, "-p", target.pid)

@@ -17,7 +17,9 @@ with Target("unusual_chains.py", environment=build_extension("runner.c")) as tar
     sound = {name: facts for name, facts in target.facts.items() if name not in cut}
     with Session() as session:
         session.attach(target)
-        threads = {thread["tid"]: thread for thread in session.json("py-stack all --json")["threads"]}
+        threads = {
+            thread["tid"]: thread for thread in session.json("py-stack all --json")["threads"]
+        }
         for name, tid in cut.items():
             assert threads[tid]["verdict"] == "incomplete", (name, threads[tid])
         for name, (tid, frames) in sound.items():
