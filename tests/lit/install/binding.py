@@ -23,7 +23,7 @@ names = {
 }
 CODES = {"l": "q", "L": "Q", "z": "P"}
 # A format is named after its struct, but for these.
-FORMAT_STRUCTS = {"task": "asyncio_task", "run_without_thread": "run"}
+FORMAT_STRUCTS = {"task": "asyncio_task", "run_without_thread": "run", "span": "source_span"}
 UNREAD_MEMBERS = {"run_without_thread": "thread"}
 
 

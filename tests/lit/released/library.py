@@ -12,6 +12,8 @@ from harness.target import Target, compile_c
 RELEASE = matrix.CHECKOUT / "tests/released/0.1"
 # The library hands these out one at a time. The rest lie in arrays or in the caller's memory.
 MAY_GROW = {"pyu_runtime_info", "pyu_thread", "pyu_tasks_view", "pyu_sampler_summary"}
+# A caller may fill these too. The client's end at a guard page, so a read of a new member fails.
+MAY_GROW |= {"pyu_catalog", "pyu_profile_view"}
 
 lib = matrix.prefix() / "lib"
 old, new = Header(RELEASE / "pyunwind.h"), Header(matrix.prefix() / "include/pyunwind.h")
