@@ -15,6 +15,18 @@ static void check_lines(const pyu_lines *lines) {
     CHECK(pyu_lines_find(lines, start) == PYU_NO_LINE);
 }
 
+static void check_outline(const pyu_runtime *runtime, pyu_code_line place) {
+    pyu_error error;
+    pyu_outlines *outlines = NULL;
+    if (!check_outcome(pyu_outlines_take(runtime, &place, 1, &outlines, &error), &error))
+        return;
+    const pyu_outline *outline = pyu_outlines_get(outlines, 0);
+    CHECK(!outline || outline->first_line <= outline->last_line);
+    for (size_t i = 0; outline && i < outline->span_count; i++)
+        CHECK(outline->spans[i].end_line >= place.line && outline->spans[i].column >= 0);
+    pyu_outlines_destroy(outlines);
+}
+
 bool exercise_lines(const subject *given) {
     pyu_error error;
     pyu_runtime *runtime = NULL;
@@ -27,6 +39,7 @@ bool exercise_lines(const subject *given) {
     if (ok && runtime->layout.opcode_kinds)
         check_outcome(pyu_code_load_opcodes(&heap, &code, &error), &error);
     check_lines(&code.lines);
+    check_outline(runtime, (pyu_code_line){given->choice, pyu_lines_find(&code.lines, 1)});
     pyu_catalog catalog = pyu_interner_catalog(&interner);
     check_catalog(&catalog);
     pyu_code_free(&code);

@@ -1,5 +1,6 @@
 # The debugger's own path rules and sysroot find the sources of a core from another machine.
 # REQUIRES: kernel-cores
+# DEBUGGERS: gdb lldb gdb-10 lldb-14
 import shutil
 from pathlib import Path
 
@@ -37,7 +38,9 @@ with Target("redeployed.py", "app") as target:
     with Session() as session:
         if is_gdb:
             session.open_core(core, target.executable)
-        session.run(f"set sysroot {root}" if is_gdb else f"platform select host --sysroot {root}")
+        session.run(
+            f"set sysroot {root}" if is_gdb else f"platform select remote-linux --sysroot {root}"
+        )
         if not is_gdb:
             session.open_core(core, target.executable)
         assert_found(session, 2)
