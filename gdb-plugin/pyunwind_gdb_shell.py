@@ -10,7 +10,8 @@ from pyunwind_gdb_adapter import GdbTarget
 from pyunwind_gdb_query import ask
 
 from pyunwind.errors import CommandError
-from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, StopSignal, drive
+from pyunwind.launcher.driver import WITHHELD, Refused, StopSignal, drive
+from pyunwind.machine import CRASH_SIGNALS
 
 
 def _open(command: str) -> None:
@@ -38,7 +39,7 @@ class GdbBackend:
 
     def attach(self, pid: int, was_stopped: bool) -> None:
         gdb.execute("handle all SIGINT nostop noprint pass")
-        gdb.execute(f"handle {' '.join(CRASHES + WITHHELD)} stop")
+        gdb.execute(f"handle {' '.join(CRASH_SIGNALS + WITHHELD)} stop")
         _open(f"attach {pid}")
 
     def open_core(self, path: str, executable: str | None) -> None:

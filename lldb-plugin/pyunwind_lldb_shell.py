@@ -11,8 +11,9 @@ import threading
 import lldb
 from pyunwind_lldb_adapter import LldbTarget
 
-from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, StopSignal, drive
+from pyunwind.launcher.driver import WITHHELD, Refused, StopSignal, drive
 from pyunwind.launcher.job import path_of
+from pyunwind.machine import CRASH_SIGNALS
 from pyunwind.system import procfs
 
 _INTERNAL_BREAKPOINTS = range(-1, -64, -1)
@@ -55,8 +56,8 @@ class LldbBackend:
         signals = self._process.GetUnixSignals()
         for number in map(signals.GetSignalAtIndex, range(signals.GetNumSignals())):
             name = signals.GetSignalAsCString(number)
-            signals.SetShouldStop(number, name in CRASHES + WITHHELD)
-            signals.SetShouldNotify(number, name in CRASHES + WITHHELD)
+            signals.SetShouldStop(number, name in CRASH_SIGNALS + WITHHELD)
+            signals.SetShouldNotify(number, name in CRASH_SIGNALS + WITHHELD)
             signals.SetShouldSuppress(number, name in WITHHELD)
         if not was_stopped:
             self._return_swallowed_signals()
@@ -124,7 +125,7 @@ class LldbBackend:
             thread.GetThreadID()
             for thread in self._process
             if thread.GetStopReason() == lldb.eStopReasonSignal
-            and signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0)) in CRASHES
+            and signals.GetSignalAsCString(thread.GetStopReasonDataAtIndex(0)) in CRASH_SIGNALS
         ]
         for tid in crashed:
             if self._process.GetState() == lldb.eStateStopped:

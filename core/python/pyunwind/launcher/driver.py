@@ -18,10 +18,10 @@ from pyunwind.launcher.interruptions import ENDING_SIGNALS
 from pyunwind.launcher.job import JOB_VARIABLE, Job, Stage, path_of
 from pyunwind.launcher.standby import Standby
 from pyunwind.launcher.status import Result, Status
+from pyunwind.machine import CRASH_SIGNALS
 from pyunwind.system import procfs
 
 # Only these two kinds end a sampling run. All other signals pass to the target unseen.
-CRASHES = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
 # A debugger undoes or swallows these, so they wait until it leaves.
 STOPS = ("SIGSTOP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 WITHHELD = (*STOPS, "SIGTRAP")
@@ -44,7 +44,7 @@ class Backend(Protocol):
     sets_breakpoints: bool  # its own, as in the dynamic loader
 
     def attach(self, pid: int, was_stopped: bool) -> None:
-        """Also lets all signals but CRASHES and WITHHELD pass. Raises Refused."""
+        """Also lets all signals but CRASH_SIGNALS and WITHHELD pass. Raises Refused."""
 
     def open_core(self, path: str, executable: str | None) -> None:
         """Raises Refused."""
@@ -205,7 +205,7 @@ class _Driver(ShellConsole):
             ended_by, detail = "signal", "SIGTRAP"
         if ended_by == "interrupt":
             self.result = Result(Status.INTERRUPTED)
-        elif ended_by == "signal" and detail in (*CRASHES, "SIGTRAP"):
+        elif ended_by == "signal" and detail in (*CRASH_SIGNALS, "SIGTRAP"):
             self.result = Result(Status.CRASHED, f"Process {pid} received {detail}.")
         elif ended_by in ("signal", "error"):
             self.result = Result(Status.INCOMPLETE)

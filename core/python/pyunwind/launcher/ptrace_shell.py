@@ -15,13 +15,13 @@ from typing import Callable, ContextManager, Iterator
 from pyunwind.debugger import Region, RunControl, Stop, TargetKind
 from pyunwind.errors import reason_of
 from pyunwind.hosts import supervision
-from pyunwind.launcher.driver import CRASHES, WITHHELD, Refused, StopSignal, drive
+from pyunwind.launcher.driver import WITHHELD, Refused, StopSignal, drive
 from pyunwind.launcher.tracer import Tracer
-from pyunwind.machine import OsThread, Signal, Unwind
+from pyunwind.machine import CRASH_SIGNALS, OsThread, Signal, Unwind
 from pyunwind.sampling.signaller import send_stop
 from pyunwind.system import procfs
 
-_ENDINGS = {signal.Signals[name].value: name for name in CRASHES + WITHHELD}
+_ENDINGS = {signal.Signals[name].value: name for name in CRASH_SIGNALS + WITHHELD}
 
 
 class _Control:
