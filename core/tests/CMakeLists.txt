@@ -28,7 +28,7 @@ target_link_libraries(test_allocations PRIVATE failing_allocations)
 
 # Programs that lit tests run on real interpreters, where a debugger would be too slow.
 if(PYUNWIND_DIRECT_READER)
-  foreach(program step replay starve)
+  foreach(program step replay starve interrupt)
     add_executable(${program} programs/${program}.c programs/tracee.c)
     target_link_libraries(${program} PRIVATE pyunwind_objects)
   endforeach()

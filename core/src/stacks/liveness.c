@@ -200,9 +200,11 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
     pyu_deriver *deriver = walk->deriver;
     deriver->first_unproven = SIZE_MAX;
     if (walk->certain < deriver->frames.count) {
-        /* Called from C, and not executing: parked on a call, or ended there by an exception. */
+        /* Called from C, and not executing: parked on a call or in a hook, or ended by an
+         * exception. */
         const pyu_chunk_frame *frame = &deriver->frames.items[walk->certain];
-        bool parked = can_call(&frame->site) || frame->site.opcode_kind == PYU_OPCODE_RESUME;
+        bool parked = can_call(&frame->site) || frame->site.opcode_kind == PYU_OPCODE_RESUME ||
+                      frame->raw.address == current;
         if (parked && newest->top > frame->raw.address &&
             is_under_current(deriver, walk->certain, newest, current))
             deriver->first_unproven = walk->certain;

@@ -194,7 +194,8 @@ static bool follow_chain(assembly *build, pyu_error *error) {
     *build->doubts = (pyu_doubts){.assembled = stack->frames.count};
     for (size_t i = 0; i < stack->frames.count; i++) {
         const pyu_frame *frame = &stack->frames.items[i];
-        if (frame->in_generator && !pyu_check_generator(walker, frame->address, frame->opcode_kind, error))
+        if (frame->in_generator &&
+            !pyu_check_generator(walker, frame->address, frame->opcode_kind, error))
             return false;
     }
     return true;

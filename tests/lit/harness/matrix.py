@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -14,8 +15,10 @@ SYSTEM_PYTHONS = {
     "arm64": str(ARM64_ROOT / "usr/bin/python3"),
 }
 UNPACKED_DEBUGGERS = ("lldb-14", "lldb-22")  # by tools/fetch-lldb
+CPYTHON_TESTS = Path(sysconfig.get_path("stdlib")) / "test"
 NEEDED_FILES = {
     "profile-readers": ENVIRONMENTS / "readers/npm-packages",  # tools/fetch-readers writes it last
+    "cpython-tests": CPYTHON_TESTS / "test_generators.py",
     "git-checkout": CHECKOUT / ".git",
     "dpkg-dev": Path("/usr/bin/dpkg-shlibdeps"),
     "gdb": Path("/usr/bin/gdb"),
