@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pyunwind.system import procfs
 
+_CLOCK_BOOTTIME = 7  # a Python that was built with old headers lacks the name
 _MAX_FORKS = 64
 
 
@@ -59,7 +60,7 @@ def _program_start(pid: int) -> float | None:
             ticks = procfs.start_time(pid)
             if ticks is None:
                 return None
-            boot = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+            boot = time.time() - time.clock_gettime(_CLOCK_BOOTTIME)
             # The end of the tick, so that a file written just before the start counts as older.
             return boot + (ticks + 1) / os.sysconf("SC_CLK_TCK")
         parent = procfs.parent(pid)
