@@ -258,6 +258,9 @@ PYU_API const pyu_thread *pyu_snapshot_thread(const pyu_snapshot *snapshot, size
 PYU_API const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot);
 /* NULL, or why threads may be missing from the snapshot. */
 PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
+/* How many garbage collections are in progress. One whose thread cannot be known counts here, and
+ * sets no thread's `is_collecting`. */
+PYU_API size_t pyu_snapshot_collection_count(const pyu_snapshot *snapshot);
 
 /* ---- What code tells of its source, to check a file against ---- */
 

@@ -87,6 +87,7 @@ class Snapshot(NamedTuple):
     locations: list[Location]
     problem: str | None  # why threads may be missing
     signal: Signal | None = None
+    collections: int = 0  # garbage collections in progress, in known threads or not
     codes: Mapping[Location, int] = {}  # the addresses of code objects
 
 

@@ -14,6 +14,7 @@ struct pyu_snapshot {
     pyu_catalog catalog;
     PYU_ARRAY(pyu_thread) threads;
     pyu_error problem;
+    size_t collection_count;
 };
 
 typedef struct reading {
@@ -154,6 +155,10 @@ static bool read_all(reading *read, uint64_t runtime, pyu_error *error) {
             !pyu_describe_exception(&read->walker, &listed->state, thread, error))
             return false;
     }
+    for (size_t i = 0; i < read->list.interpreters.count; i++) {
+        const pyu_interpreter *interpreter = &read->list.interpreters.items[i];
+        snapshot->collection_count += interpreter->gc.collecting && !(i && interpreter->shares_gc);
+    }
     snapshot->problem = read->list.problem;
     snapshot->catalog = pyu_interner_catalog(&snapshot->interner);
     return true;
@@ -215,4 +220,8 @@ const pyu_catalog *pyu_snapshot_catalog(const pyu_snapshot *snapshot) {
 
 const char *pyu_snapshot_problem(const pyu_snapshot *snapshot) {
     return snapshot->problem.status == PYU_OK ? NULL : snapshot->problem.message;
+}
+
+size_t pyu_snapshot_collection_count(const pyu_snapshot *snapshot) {
+    return snapshot->collection_count;
 }

@@ -19,6 +19,8 @@ with Session() as session:
             session.attach(target)
             shown = session.json("py-stack all --json")
             assert [t["name"] for t in shown["threads"] if t["gc"]] == expected, (way, shown)
+            assert shown["gc"], (way, shown)
+            assert ("collection is in progress" in session.run("py-stack")) == (not expected), way
             for policy in ("--nonblocking", "--blocking"):
                 _, rows = sample(session, f"10 --rate 200 {policy}")
                 blamed = {thread for thread, frames, _ in rows if "<GC>" in frames}

@@ -44,5 +44,5 @@ with Session() as session:
                 break
         message = "invalid literal for int() with base 10: 'seven'"
         assert thread["exception"] == {"type": "ValueError", "message": message, "state": "raised"}
-        assert not thread["gc"]
+        assert not thread["gc"] and not session.json("py-stack --json")["gc"]
         session.kill()

@@ -25,6 +25,7 @@ _destroy = Function("pyu_snapshot_destroy", None, c_void_p)
 _thread_count = Function("pyu_snapshot_thread_count", c_size_t, c_void_p)
 _thread = Function("pyu_snapshot_thread", POINTER(structs.Thread), c_void_p, c_size_t)
 _catalog = Function("pyu_snapshot_catalog", POINTER(structs.Catalog), c_void_p)
+_collection_count = Function("pyu_snapshot_collection_count", c_size_t, c_void_p)
 _problem = Function("pyu_snapshot_problem", c_char_p, c_void_p)
 
 _GIL_STATES = (None, "holds", "waits", "released", "disabled")
@@ -83,6 +84,7 @@ def take_snapshot(
             frames = binder.bind(state.frames, thread.variables, thread.variable_count)
             threads[index] = state._replace(frames=frames)
         problem = optional_phrase(_problem(handle))
-        return Snapshot(threads, locations, problem, codes=read_codes(catalog, locations))
+        codes, collections = read_codes(catalog, locations), _collection_count(handle)
+        return Snapshot(threads, locations, problem, collections=collections, codes=codes)
     finally:
         _destroy(handle)

@@ -26,6 +26,7 @@ def render_json(
         "phase": info.phase,
         "warning": info.warning,
         "problem": snapshot.problem,
+        "gc": snapshot.collections > 0,
     }
     head["signal"] = signal_json(snapshot.signal)
     if selection.stateless and not selection.is_all:

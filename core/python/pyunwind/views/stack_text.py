@@ -71,6 +71,8 @@ class StackText:
         missing = self._snapshot.problem and f"threads may be missing: {self._snapshot.problem}"
         title = [", ".join(parts)] if len(parts) > 1 else []
         title += signal_lines(self._snapshot.signal, self._style)
+        if self._snapshot.collections > sum(state.gc for state in self._snapshot.threads):
+            title.append("A garbage collection is in progress; its thread is not known.")
         return title + warning_lines(self._style, info.warning, missing)
 
     def _heading(self, group: list[PairedThread]) -> str:
