@@ -36,7 +36,7 @@ typedef enum pyu_opcode_kind {
     PYU_OPCODE_CALL = 'c',    /* can push a frame without going through C */
     PYU_OPCODE_RESUME = 'g',  /* can resume a generator without going through C */
     PYU_OPCODE_RETURN = 'r',  /* ends the frame */
-    PYU_OPCODE_YIELD = 'y',   /* where a suspended generator stands: the yield, or the RESUME after */
+    PYU_OPCODE_YIELD = 'y',   /* a yield, or the RESUME after it */
     PYU_OPCODE_UNKNOWN = 'u', /* hidden by tracing or by the JIT */
 } pyu_opcode_kind;
 
