@@ -4,6 +4,7 @@
 #include <frameobject.h>
 
 static PyObject *in_frame_object(PyObject *module, PyObject *function) {
+    (void)module;
     PyObject *globals = PyFunction_GetGlobals(function);
     PyCodeObject *code = (PyCodeObject *)PyFunction_GetCode(function);
     /* It is never freed, because its function never returns. */
@@ -24,6 +25,7 @@ static PyObject *evaluate_copy(PyThreadState *thread, _PyInterpreterFrame *frame
 }
 
 static PyObject *in_allocated_frame(PyObject *module, PyObject *function) {
+    (void)module;
     _PyInterpreterState_SetEvalFrameFunc(PyInterpreterState_Get(), evaluate_copy);
     return PyObject_CallNoArgs(function);
 }
