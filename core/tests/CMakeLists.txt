@@ -1,6 +1,6 @@
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 
-add_library(fake_target STATIC fake_memory.c fake_python.c harness.c ticking.c)
+add_library(fake_target STATIC fake_memory.c fake_python.c harness.c collecting.c)
 # The archive takes in the objects, so each test links only the parts that it uses.
 target_link_libraries(fake_target PUBLIC pyunwind_objects "${CMOCKA_LIBRARY}")
 

@@ -1,7 +1,7 @@
 #include "exercises.h"
 
 #include "base/array.h"
-#include "sampling/ticker.h"
+#include "sampler/collector.h"
 
 #include <semaphore.h>
 
@@ -79,20 +79,20 @@ bool digest_profile(const pyu_profile *profile, uint64_t *digest, pyu_error *err
     return ok;
 }
 
-bool exercise_ticker(void *context, uint64_t *digest, pyu_error *error) {
+bool exercise_collector(void *context, uint64_t *digest, pyu_error *error) {
     const subject *self = context;
-    pyu_ticker *ticker = NULL;
+    pyu_collector *collector = NULL;
     pyu_profile *profile = NULL;
     bool needs_stops = self->sampling.tasks || self->sampling.unwind;
-    bool ok = pyu_ticker_create(self->runtime, &self->sampling, &ticker, error);
+    bool ok = pyu_collector_create(self->runtime, &self->sampling, &collector, error);
     for (uint64_t time = 0; ok && time < TICKS; time++) {
         pyu_tick tick;
-        ok = pyu_ticker_read(ticker, needs_stops || time >= TICKS / 2, &tick, error) &&
-             pyu_ticker_record(ticker, time, error);
+        ok = pyu_collector_read(collector, needs_stops || time >= TICKS / 2, &tick, error) &&
+             pyu_collector_record(collector, time, error);
     }
-    ok = ok && pyu_ticker_finish(ticker, true, &profile, error) &&
+    ok = ok && pyu_collector_finish(collector, true, &profile, error) &&
          digest_profile(profile, digest, error);
-    pyu_ticker_destroy(ticker);
+    pyu_collector_destroy(collector);
     pyu_profile_destroy(profile);
     return ok;
 }

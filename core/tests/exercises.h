@@ -16,7 +16,7 @@ bool exercise_runtime(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_snapshot(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_tasks(void *context, uint64_t *digest, pyu_error *error);
 /* Reads as if the target were running, unless the options need stops, and then stopped. */
-bool exercise_ticker(void *context, uint64_t *digest, pyu_error *error);
+bool exercise_collector(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_sampler(void *context, uint64_t *digest, pyu_error *error);
 
 /* Reads the counts and every thread's runs. A lost order counts as the error that lost it. */

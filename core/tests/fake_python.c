@@ -1,7 +1,7 @@
 #include "fake_python.h"
 
-#include "objects/heap.h"
-#include "stacks/walker.h"
+#include "objects/object_reader.h"
+#include "unwind/walker.h"
 
 enum { HEAP_SIZE = 1 << 18, CHUNK_SIZE = 1 << 14, RECURSION_LIMIT = 1 << 20 };
 /* Room for any small struct, and for the runtime of a version that does not publish its size. */

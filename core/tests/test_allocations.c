@@ -1,7 +1,7 @@
 /* A failed allocation gives an error and leaks nothing. programs/starve.c has values and tasks. */
 #include "exercises.h"
 #include "harness.h"
-#include "profiles/profile.h"
+#include "profile/profile.h"
 
 enum { DEEP = 40, SPILLING_RUNS = 40000 };
 
@@ -36,7 +36,7 @@ static void taking_a_snapshot(scene *s) {
 
 static void ticking(scene *s) {
     subject fake = crowd(s);
-    assert_true(fail_each_allocation(exercise_ticker, &fake));
+    assert_true(fail_each_allocation(exercise_collector, &fake));
 }
 
 static void sampling_with_native_frames(scene *s) {

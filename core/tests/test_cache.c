@@ -1,5 +1,6 @@
-/* A ticker that has seen a program's whole past agrees with snapshots, which remember nothing. */
-#include "ticking.h"
+/* A collector that has seen a program's whole past agrees with snapshots, which remember nothing.
+ */
+#include "collecting.h"
 
 #include <stdio.h>
 
@@ -208,7 +209,7 @@ static void compare_tick(program *p, pyu_tick tick) {
             stacks++;
         }
     }
-    if (tick.is_marred || tick.accepted != stacks || tick.empty != threads - stacks)
+    if (tick.has_drops || tick.accepted != stacks || tick.empty != threads - stacks)
         fail_msg("seed %u, step %d: %u stacks and %u empty ones, for %zu and %zu", p->seed, p->step,
                  tick.accepted, tick.empty, stacks, threads - stacks);
 }
@@ -234,16 +235,16 @@ static void run_programs(scene *s, uint32_t stops_in_four) {
     for (p.seed = 0; p.seed < SEEDS; p.seed++) {
         p.random = (p.seed * pyu_layout_count() + s->table) * s->py.memory.page_size;
         p.expected.count = 0;
-        pyu_ticker *ticker = start_ticker(s);
+        pyu_collector *collector = start_collector(s);
         actor *a = p.actors;
         for (p.step = 0; p.step < STEPS; p.step++) {
             for (uint32_t changes = below(&p, 4); changes > 0; changes--) {
                 a = below(&p, 6) ? a : &p.actors[below(&p, THREADS)];
                 change(&p, a);
             }
-            compare_tick(&p, take_tick(ticker, below(&p, 4) < stops_in_four));
+            compare_tick(&p, take_tick(collector, below(&p, 4) < stops_in_four));
         }
-        pyu_profile *profile = finish_ticker(ticker);
+        pyu_profile *profile = finish_collector(collector);
         compare_profile(&p, profile);
         pyu_profile_destroy(profile);
         for (a = p.actors; a < p.actors + THREADS; a++) {

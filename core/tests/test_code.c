@@ -1,6 +1,6 @@
 /* Names and lines, from code objects that are unusual or damaged. */
 #include "harness.h"
-#include "objects/heap.h"
+#include "objects/object_reader.h"
 
 #include <stdio.h>
 
@@ -98,10 +98,10 @@ static void int_past_a_word_does_not_wrap(scene *s) {
     for (uint64_t top = 15; top <= 16; top++) {
         pyu_error error;
         FAKE_SET_SIZED(&s->py, number + 8, int_digits, top, 4);
-        pyu_heap heap = pyu_heap_open(&s->target, &s->py.layout);
-        assert_int_equal(pyu_read_unsigned(&heap, number, &value, &error), top == 15);
+        pyu_object_reader objects = pyu_object_reader_open(&s->target, &s->py.layout);
+        assert_int_equal(pyu_read_unsigned(&objects, number, &value, &error), top == 15);
         assert_int_equal(value, UINT64_C(15) << 60);
-        pyu_heap_free(&heap);
+        pyu_object_reader_free(&objects);
     }
 }
 

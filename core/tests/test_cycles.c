@@ -1,5 +1,5 @@
 /* A link that damage has turned back on itself ends a walk at once, and not at its limit. */
-#include "ticking.h"
+#include "collecting.h"
 
 enum { FEW_POLLS = 4, LARGE_FRAME_SLOTS = 900, FRAMES_IN_A_CHUNK = 2 };
 
@@ -13,11 +13,11 @@ static bool count_poll(void *context) {
 }
 
 static void assert_dropped(scene *s) {
-    pyu_ticker *ticker = start_ticker(s);
-    pyu_tick tick = take_tick(ticker, false);
+    pyu_collector *collector = start_collector(s);
+    pyu_tick tick = take_tick(collector, false);
     assert_int_equal(tick.accepted, 0);
     assert_int_equal(tick.rejected[PYU_FAULT_TORN] + tick.rejected[PYU_FAULT_CYCLE], 1);
-    pyu_ticker_destroy(ticker);
+    pyu_collector_destroy(collector);
 }
 
 static void exception_states(scene *s) {

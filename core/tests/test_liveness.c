@@ -1,7 +1,7 @@
 /* Which frames a read of a running thread takes for alive while hooks are at work. */
 #include "discovery/runtime.h"
 #include "harness.h"
-#include "stacks/running.h"
+#include "unwind/running_unwinder.h"
 
 static bool marks_execution(const pyu_layout *layout) {
     return pyu_has(layout->frame_stack_depth);
@@ -12,23 +12,23 @@ static size_t walk_running(scene *s) {
     open_runtime(s);
     pyu_error error;
     pyu_interner interner = {0};
-    pyu_heap heap = pyu_heap_open(&s->runtime->target, &s->runtime->layout);
-    pyu_sites sites = {.heap = &heap, .interner = &interner, .with_opcodes = true};
-    pyu_capture capture = {0};
-    pyu_walker walker = {.sites = &sites, .capture = &capture};
-    pyu_deriver deriver = {.walker = &walker};
+    pyu_object_reader objects = pyu_object_reader_open(&s->runtime->target, &s->runtime->layout);
+    pyu_code_cache codes = {.objects = &objects, .interner = &interner, .with_opcodes = true};
+    pyu_read_plan plan = {0};
+    pyu_walker walker = {.codes = &codes, .plan = &plan};
+    pyu_running_unwinder unwinder = {.walker = &walker};
     pyu_thread_list list = {0};
     pyu_stack stack = {0};
     pyu_doubts doubts;
-    assert_true(pyu_thread_list_read(&heap, s->runtime->info.address, &list, &error));
-    bool ok = pyu_walk_running(&deriver, &list.threads.items[0].state, &stack, &doubts, &error);
+    assert_true(pyu_thread_list_read(&objects, s->runtime->info.address, &list, &error));
+    bool ok = pyu_walk_running(&unwinder, &list.threads.items[0].state, &stack, &doubts, &error);
     free(stack.frames.items);
     pyu_thread_list_free(&list);
-    pyu_deriver_free(&deriver);
+    pyu_running_unwinder_free(&unwinder);
     pyu_walker_free(&walker);
-    pyu_capture_free(&capture);
-    pyu_sites_free(&sites);
-    pyu_heap_free(&heap);
+    pyu_read_plan_free(&plan);
+    pyu_code_cache_free(&codes);
+    pyu_object_reader_free(&objects);
     pyu_interner_free(&interner);
     return ok ? stack.frames.count : 0;
 }

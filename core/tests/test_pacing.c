@@ -1,7 +1,7 @@
 /* When ticks are due, and when they stop the target, on made-up clocks. */
 #include "harness.h"
-#include "sampling/pacer.h"
-#include "sampling/policy.h"
+#include "sampler/pacer.h"
+#include "sampler/policy.h"
 
 enum { TICKS = 10000 };
 static const uint64_t INTERVAL = 1000000;

@@ -1,6 +1,6 @@
 /* Finding a runtime, and refusing one that cannot be read safely. */
 #include "harness.h"
-#include "memory/load.h"
+#include "target/load.h"
 
 static const struct {
     const char *name;

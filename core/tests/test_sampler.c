@@ -1,6 +1,6 @@
 /* The sampler's own thread, against a debugger's thread and an onlooker's. The target is a scene,
  * in this process or in a traced child. ThreadSanitizer runs this too. */
-#include "ticking.h"
+#include "collecting.h"
 
 #include <math.h>
 #include <pthread.h>

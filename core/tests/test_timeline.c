@@ -1,6 +1,6 @@
 /* The order in time: what ends a run, and what a spool keeps or loses. */
-#include "profiles/profile.h"
-#include "ticking.h"
+#include "collecting.h"
+#include "profile/profile.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -40,29 +40,29 @@ static void assert_runs(const pyu_profile *profile, uint32_t thread, const char 
     assert_string_equal(text, wanted);
 }
 
-static void tick_at(pyu_ticker *ticker, uint64_t milliseconds) {
+static void tick_at(pyu_collector *collector, uint64_t milliseconds) {
     pyu_error error;
     pyu_tick tick;
-    assert_true(pyu_ticker_read(ticker, true, &tick, &error));
-    assert_true(pyu_ticker_record(ticker, milliseconds * MILLISECOND, &error));
+    assert_true(pyu_collector_read(collector, true, &tick, &error));
+    assert_true(pyu_collector_record(collector, milliseconds * MILLISECOND, &error));
 }
 
 static void a_change_a_lost_stack_or_a_stall_ends_a_run(scene *s) {
     add_good_thread(s, s->py.interpreter);
     fake_take_gil(&s->py, s->thread);
-    pyu_ticker *ticker = start_ticker(s);
-    tick_at(ticker, 500);
-    tick_at(ticker, 501);
+    pyu_collector *collector = start_collector(s);
+    tick_at(collector, 500);
+    tick_at(collector, 501);
     fake_move(&s->py, s->inner, 4);
-    tick_at(ticker, 502);
+    tick_at(collector, 502);
     fake_move(&s->py, s->outer, 30000); /* outside its code */
-    tick_at(ticker, 503);
+    tick_at(collector, 503);
     fake_move(&s->py, s->outer, 1);
-    tick_at(ticker, 504);
-    tick_at(ticker, 505);
-    tick_at(ticker, 900);
-    tick_at(ticker, 901);
-    pyu_profile *profile = finish_ticker(ticker);
+    tick_at(collector, 504);
+    tick_at(collector, 505);
+    tick_at(collector, 900);
+    tick_at(collector, 901);
+    pyu_profile *profile = finish_collector(collector);
     uint32_t busy = pyu_profile_describe(profile)->threads[0].is_main ? 0 : 1;
     assert_runs(profile, busy, "2@0-1 1@2-2 2@4-5 2@400-401 ");
     assert_runs(profile, 1 - busy, "6@0-5 2@400-401 ");

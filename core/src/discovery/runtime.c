@@ -24,10 +24,10 @@ static bool find_by_name(pyu_runtime *runtime, pyu_candidate *best, pyu_error *e
             pyu_candidate candidate;
             if (!pyu_examine_candidate(target, addresses[k], true, &candidate, error))
                 return false;
-            if (candidate.standing > best->standing) {
+            if (candidate.status > best->status) {
                 *best = candidate;
                 runtime->info.found_by = names[i].phrase;
-            } else if (candidate.standing == PYU_CANDIDATE_LIVE &&
+            } else if (candidate.status == PYU_CANDIDATE_LIVE &&
                        candidate.address != best->address) {
                 (void)snprintf(runtime->warning, sizeof runtime->warning,
                                "a second CPython runtime is running at 0x%" PRIx64
@@ -36,7 +36,7 @@ static bool find_by_name(pyu_runtime *runtime, pyu_candidate *best, pyu_error *e
                 runtime->info.warning = runtime->warning;
             }
         }
-        if (best->standing == PYU_CANDIDATE_LIVE)
+        if (best->status == PYU_CANDIDATE_LIVE)
             break;
     }
     return true;
@@ -69,14 +69,14 @@ static bool find(pyu_runtime *runtime, pyu_error *error) {
     if (!find_by_name(runtime, &best, error))
         return false;
     /* A dormant runtime may be a second copy of libpython beside the one in use. */
-    pyu_standing by_name = best.standing;
+    pyu_candidate_status by_name = best.status;
     if (by_name != PYU_CANDIDATE_LIVE && !pyu_scan_for_runtime(&runtime->target, &best, error))
         return false;
-    if (best.standing > by_name)
+    if (best.status > by_name)
         runtime->info.found_by = "a search of writable memory";
-    if (best.standing == PYU_CANDIDATE_FALSE)
+    if (best.status == PYU_CANDIDATE_FALSE)
         return explain_absence(&runtime->target, error);
-    if (best.standing == PYU_CANDIDATE_REFUSED) {
+    if (best.status == PYU_CANDIDATE_REFUSED) {
         *error = best.refusal;
         return false;
     }
@@ -92,7 +92,7 @@ static bool find(pyu_runtime *runtime, pyu_error *error) {
 static bool find_thread_ids(pyu_runtime *runtime, pyu_error *error) {
     if (pyu_has(runtime->layout.thread_tid))
         return true;
-    pyu_reader reader = {.target = &runtime->target};
+    pyu_memory_reader reader = pyu_memory_reader_open(&runtime->target, false);
     struct {
         uint32_t bits, count, offset;
     } field;
@@ -113,13 +113,13 @@ static bool read_phase(pyu_runtime *runtime, pyu_error *error) {
     uint64_t finalizing = 0;
     uint64_t initialized = 0;
     const char *what = "the runtime";
-    pyu_heap heap = pyu_heap_open(&runtime->target, layout);
+    pyu_object_reader objects = pyu_object_reader_open(&runtime->target, layout);
     bool ok =
-        pyu_read_field(&heap, address, layout->runtime_main_interpreter, &interpreter, what,
+        pyu_read_field(&objects, address, layout->runtime_main_interpreter, &interpreter, what,
                        error) &&
-        pyu_read_field(&heap, address, layout->runtime_finalizing, &finalizing, what, error) &&
-        pyu_read_field(&heap, address, layout->runtime_initialized, &initialized, what, error);
-    pyu_heap_free(&heap);
+        pyu_read_field(&objects, address, layout->runtime_finalizing, &finalizing, what, error) &&
+        pyu_read_field(&objects, address, layout->runtime_initialized, &initialized, what, error);
+    pyu_object_reader_free(&objects);
     if (!interpreter)
         runtime->info.phase = finalizing ? PYU_PHASE_FINALIZED : PYU_PHASE_NOT_STARTED;
     else if (finalizing)

@@ -2,7 +2,7 @@
 #ifndef PYU_DISCOVERY_RUNTIME_H
 #define PYU_DISCOVERY_RUNTIME_H
 
-#include "objects/heap.h"
+#include "objects/object_reader.h"
 
 struct pyu_runtime {
     pyu_target target;
@@ -12,15 +12,15 @@ struct pyu_runtime {
 };
 
 /* From worst to best. */
-typedef enum pyu_standing {
+typedef enum pyu_candidate_status {
     PYU_CANDIDATE_FALSE,
     PYU_CANDIDATE_DORMANT, /* a runtime without an interpreter */
     PYU_CANDIDATE_REFUSED, /* a runtime that cannot be read, and `refusal` says why */
     PYU_CANDIDATE_LIVE,    /* proven by following its pointers */
-} pyu_standing;
+} pyu_candidate_status;
 
 typedef struct pyu_candidate {
-    pyu_standing standing;
+    pyu_candidate_status status;
     uint64_t address;
     pyu_layout layout;
     bool version_known;

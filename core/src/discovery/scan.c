@@ -15,7 +15,7 @@ typedef struct shape {
 } shape;
 
 typedef struct scan {
-    pyu_reader reader;
+    pyu_memory_reader reader;
     pyu_candidate *best;
     shape shapes[MAX_SHAPES];
     size_t shape_count, candidates;
@@ -23,7 +23,7 @@ typedef struct scan {
 } scan;
 
 static bool is_over(const scan *search) {
-    return search->best->standing == PYU_CANDIDATE_LIVE || search->candidates >= MAX_CANDIDATES;
+    return search->best->status == PYU_CANDIDATE_LIVE || search->candidates >= MAX_CANDIDATES;
 }
 
 static bool is_worth_examining(const scan *search, const uint8_t *bytes) {
@@ -50,7 +50,7 @@ static bool scan_window(scan *search, uint64_t address, size_t size, pyu_error *
         pyu_candidate candidate;
         if (!pyu_examine_candidate(search->reader.target, address + at, false, &candidate, error))
             return false;
-        if (candidate.standing > search->best->standing)
+        if (candidate.status > search->best->status)
             *search->best = candidate;
     }
     return true;
@@ -140,7 +140,7 @@ bool pyu_scan_for_runtime(const pyu_target *target, pyu_candidate *best, pyu_err
     scan *search = calloc(1, sizeof *search);
     bool ok = (regions && search) || PYU_FAIL_MEMORY(error);
     if (ok) {
-        search->reader = (pyu_reader){.target = target, .may_cancel = true};
+        search->reader = pyu_memory_reader_open(target, true);
         search->best = best;
         collect_shapes(search);
         count = pyu_min(target->regions(target->context, regions, count), count);

@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "memory/load.h"
+#include "target/load.h"
 
 #include <inttypes.h>
 #include <stdio.h>

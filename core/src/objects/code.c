@@ -53,10 +53,11 @@ static pyu_range tail_of(uint64_t data, uint64_t size) {
 }
 
 /* No flag marks the code type, so know it by its shape. */
-static bool check_type(pyu_heap *heap, uint64_t address, const uint8_t *header, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+static bool check_type(pyu_object_reader *objects, uint64_t address, const uint8_t *header,
+                       pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
     pyu_type type;
-    if (!pyu_read_type(heap, pyu_load_word(header, layout->object_type), &type, error))
+    if (!pyu_read_type(objects, pyu_load_word(header, layout->object_type), &type, error))
         return !pyu_error_is_fatal(error) && pyu_fail_corrupt(error, WHAT, address, "has no type");
     bool inline_bytecode = pyu_has(layout->code_bytecode);
     if ((type.flags & PYU_TYPE_HEAP) || type.item_size != (inline_bytecode ? 2 : 0) ||
@@ -65,12 +66,13 @@ static bool check_type(pyu_heap *heap, uint64_t address, const uint8_t *header, 
     return looks_alive(layout, header) || pyu_fail_corrupt(error, WHAT, address, "was freed");
 }
 
-static bool load_sizes(pyu_heap *heap, const uint8_t *header, pyu_code *code, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+static bool load_sizes(pyu_object_reader *objects, const uint8_t *header, pyu_code *code,
+                       pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
     uint64_t units = pyu_load_word(header, layout->var_length);
     if (pyu_has(layout->code_bytes)) {
         uint64_t data = 0;
-        if (!pyu_locate_bytes(heap, pyu_load_word(header, layout->code_bytes), &data, &units,
+        if (!pyu_locate_bytes(objects, pyu_load_word(header, layout->code_bytes), &data, &units,
                               "the bytecode", error))
             return false;
         units /= 2;
@@ -88,39 +90,41 @@ static bool load_sizes(pyu_heap *heap, const uint8_t *header, pyu_code *code, py
     return true;
 }
 
-static bool load_lines(pyu_heap *heap, uint64_t data, uint64_t size, pyu_code *code,
+static bool load_lines(pyu_object_reader *objects, uint64_t data, uint64_t size, pyu_code *code,
                        pyu_error *error) {
     if (size > MAX_LINE_TABLE)
         return PYU_FAIL(error, PYU_LIMIT, data,
                         "the line table at 0x%" PRIx64 " is past the limit of 256 MiB", data);
-    if (!pyu_probe(&heap->reader, data, size, "the line table", error))
+    if (!pyu_probe(&objects->reader, data, size, "the line table", error))
         return false;
     uint8_t *table = malloc(size + 1);
     if (!table)
         return PYU_FAIL_MEMORY(error);
-    bool ok = pyu_read(&heap->reader, data, table, size, "the line table", error) &&
-              (pyu_lines_decode((pyu_line_format)heap->layout->line_format, table, size,
+    bool ok = pyu_read(&objects->reader, data, table, size, "the line table", error) &&
+              (pyu_lines_decode((pyu_line_format)objects->layout->line_format, table, size,
                                 code->first_line, &code->lines) ||
                PYU_FAIL_MEMORY(error));
     free(table);
     return ok;
 }
 
-static bool load(pyu_heap *heap, pyu_interner *interner, pyu_code *code, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+static bool load(pyu_object_reader *objects, pyu_interner *interner, pyu_code *code,
+                 pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
     uint8_t buffers[PYU_CODE_PROOFS][PYU_MAX_PROOF_SIZE];
     const uint8_t *header = buffers[0];
     pyu_str name;
     pyu_str file;
     uint64_t table = 0;
     uint64_t table_size = 0;
-    if (!pyu_read(&heap->reader, code->address, buffers[0], header_size(layout), WHAT, error) ||
-        !check_type(heap, code->address, header, error) || !load_sizes(heap, header, code, error) ||
-        !pyu_locate_str(heap, pyu_load_word(header, layout->code_name), &name,
+    if (!pyu_read(&objects->reader, code->address, buffers[0], header_size(layout), WHAT, error) ||
+        !check_type(objects, code->address, header, error) ||
+        !load_sizes(objects, header, code, error) ||
+        !pyu_locate_str(objects, pyu_load_word(header, layout->code_name), &name,
                         "the function's name", error) ||
-        !pyu_locate_str(heap, pyu_load_word(header, layout->code_file), &file, "the file's name",
+        !pyu_locate_str(objects, pyu_load_word(header, layout->code_file), &file, "the file's name",
                         error) ||
-        !pyu_locate_bytes(heap, pyu_load_word(header, layout->code_lines), &table, &table_size,
+        !pyu_locate_bytes(objects, pyu_load_word(header, layout->code_lines), &table, &table_size,
                           "the line table", error))
         return false;
 
@@ -134,21 +138,22 @@ static bool load(pyu_heap *heap, pyu_interner *interner, pyu_code *code, pyu_err
     for (uint32_t i = 1; i < code->proof_count; i++) {
         copies[i] = code->proofs[i];
         copies[i].buffer = buffers[i];
-        if (!pyu_read(&heap->reader, copies[i].address, buffers[i], copies[i].size,
+        if (!pyu_read(&objects->reader, copies[i].address, buffers[i], copies[i].size,
                       "a part of the code object", error))
             return false;
     }
     code->identity = identity_of(layout, copies, code->proof_count);
 
-    return pyu_intern_str(heap, &name, interner, &code->function, "the function's name", error) &&
-           pyu_intern_str(heap, &file, interner, &code->file, "the file's name", error) &&
-           load_lines(heap, table, table_size, code, error);
+    return pyu_intern_str(objects, &name, interner, &code->function, "the function's name",
+                          error) &&
+           pyu_intern_str(objects, &file, interner, &code->file, "the file's name", error) &&
+           load_lines(objects, table, table_size, code, error);
 }
 
-bool pyu_code_load(pyu_heap *heap, pyu_interner *interner, uint64_t address, pyu_code *code,
-                   pyu_error *error) {
+bool pyu_code_load(pyu_object_reader *objects, pyu_interner *interner, uint64_t address,
+                   pyu_code *code, pyu_error *error) {
     *code = (pyu_code){.address = address};
-    if (load(heap, interner, code, error))
+    if (load(objects, interner, code, error))
         return true;
     pyu_code_free(code);
     return false;
@@ -185,17 +190,17 @@ static void classify(const pyu_layout *layout, const uint8_t *bytecode, uint32_t
     }
 }
 
-bool pyu_code_load_opcodes(pyu_heap *heap, pyu_code *code, pyu_error *error) {
+bool pyu_code_load_opcodes(pyu_object_reader *objects, pyu_code *code, pyu_error *error) {
     size_t size = 2 * (size_t)code->units;
-    uint64_t start = code->address + (uint64_t)heap->layout->code_bytecode;
-    if (!pyu_probe(&heap->reader, start, size, "the bytecode", error))
+    uint64_t start = code->address + (uint64_t)objects->layout->code_bytecode;
+    if (!pyu_probe(&objects->reader, start, size, "the bytecode", error))
         return false;
     uint8_t *bytecode = malloc(size + 1);
     char *kinds = malloc((size_t)code->units + 1);
     bool ok = ((bytecode && kinds) || PYU_FAIL_MEMORY(error)) &&
-              pyu_read(&heap->reader, start, bytecode, size, "the bytecode", error);
+              pyu_read(&objects->reader, start, bytecode, size, "the bytecode", error);
     if (ok) {
-        classify(heap->layout, bytecode, code->units, kinds);
+        classify(objects->layout, bytecode, code->units, kinds);
         code->opcode_kinds = kinds;
     } else {
         free(kinds);
@@ -210,19 +215,20 @@ void pyu_code_free(pyu_code *code) {
     *code = (pyu_code){.address = code->address};
 }
 
-bool pyu_code_bytecode(pyu_heap *heap, const pyu_code *code, int32_t tlbc_index, uint64_t *start,
-                       pyu_error *error) {
-    *start = code->address + (uint64_t)heap->layout->code_bytecode;
+bool pyu_code_bytecode(pyu_object_reader *objects, const pyu_code *code, int32_t tlbc_index,
+                       uint64_t *start, pyu_error *error) {
+    *start = code->address + (uint64_t)objects->layout->code_bytecode;
     if (tlbc_index == 0)
         return true;
     /* The array is a count and then pointers, and it moves as it grows. */
     const char *what = "the thread-local bytecode";
     uint64_t array = 0;
     uint64_t count = 0;
-    if (!pyu_read_field(heap, code->address, heap->layout->code_tlbc, &array, WHAT, error) ||
-        !pyu_read_word(&heap->reader, array, &count, what, error))
+    if (!pyu_read_field(objects, code->address, objects->layout->code_tlbc, &array, WHAT, error) ||
+        !pyu_read_word(&objects->reader, array, &count, what, error))
         return false;
     if (tlbc_index < 0 || (uint64_t)tlbc_index >= count)
         return pyu_fail_corrupt(error, what, array, "has no copy for this thread");
-    return pyu_read_word(&heap->reader, array + 8 + 8 * (uint64_t)tlbc_index, start, what, error);
+    return pyu_read_word(&objects->reader, array + 8 + 8 * (uint64_t)tlbc_index, start, what,
+                         error);
 }

@@ -3,8 +3,8 @@
 #define PYU_OBJECTS_CODE_H
 
 #include "base/interner.h"
-#include "objects/heap.h"
 #include "objects/lines.h"
+#include "objects/object_reader.h"
 
 enum { PYU_CODE_PROOFS = 4, PYU_MAX_PROOF_SIZE = PYU_MAX_EXTENT };
 
@@ -26,20 +26,20 @@ typedef struct pyu_code {
 } pyu_code;
 
 /* On failure nothing is left to free. */
-bool pyu_code_load(pyu_heap *heap, pyu_interner *interner, uint64_t address, pyu_code *code,
-                   pyu_error *error);
+bool pyu_code_load(pyu_object_reader *objects, pyu_interner *interner, uint64_t address,
+                   pyu_code *code, pyu_error *error);
 /* Stands in for _Py_InitCleanup, the constant code of the hidden frame under an inlined __init__.
  * It has no proofs, so it serves for one read of a stopped target. */
 bool pyu_code_assume_init_shim(const pyu_layout *layout, pyu_interner *interner, uint64_t address,
                                pyu_code *code, pyu_error *error);
-bool pyu_code_load_opcodes(pyu_heap *heap, pyu_code *code, pyu_error *error);
+bool pyu_code_load_opcodes(pyu_object_reader *objects, pyu_code *code, pyu_error *error);
 void pyu_code_free(pyu_code *code);
 
 /* Whether fresh copies of the code's proofs show the same, live, object. */
 bool pyu_code_is_same(const pyu_layout *layout, const pyu_code *code, const pyu_range *copies);
 
 /* Where a frame's bytecode begins: in 3.14t each thread may run its own copy. */
-bool pyu_code_bytecode(pyu_heap *heap, const pyu_code *code, int32_t tlbc_index, uint64_t *start,
-                       pyu_error *error);
+bool pyu_code_bytecode(pyu_object_reader *objects, const pyu_code *code, int32_t tlbc_index,
+                       uint64_t *start, pyu_error *error);
 
 #endif

@@ -8,11 +8,11 @@ enum { MAX_NAMESPACE_ENTRIES = 1 << 20 };
 /* The bytes that open inline values. */
 enum { INLINE_CAPACITY = 0, INLINE_VALID = 3 };
 
-static bool open_keys(pyu_heap *heap, uint64_t keys, uint64_t values, pyu_items *items,
+static bool open_keys(pyu_object_reader *objects, uint64_t keys, uint64_t values, pyu_items *items,
                       pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+    const pyu_layout *layout = objects->layout;
     uint8_t copy[PYU_MAX_EXTENT];
-    if (!pyu_read(&heap->reader, keys, copy, (size_t)layout->keys_extent, "the dict", error))
+    if (!pyu_read(&objects->reader, keys, copy, (size_t)layout->keys_extent, "the dict", error))
         return false;
     uint64_t index_bytes = 0;
     if (pyu_has(layout->keys_table_size)) {
@@ -33,28 +33,28 @@ static bool open_keys(pyu_heap *heap, uint64_t keys, uint64_t values, pyu_items 
         return pyu_fail_corrupt(error, "the dict", keys, "has an impossible size");
     /* From 3.13 a values array can be shorter than the keys that its class shares. */
     if (values && layout->attribute_format == PYU_ATTRIBUTES_INLINE_VALUES) {
-        if (!pyu_read(&heap->reader, values, copy, 4, "the dict", error))
+        if (!pyu_read(&objects->reader, values, copy, 4, "the dict", error))
             return false;
         items->count = pyu_min(items->count, copy[INLINE_CAPACITY]);
     }
     return true;
 }
 
-bool pyu_dict_items(pyu_heap *heap, uint64_t dict, pyu_items *items, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+bool pyu_dict_items(pyu_object_reader *objects, uint64_t dict, pyu_items *items, pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
     uint8_t copy[PYU_MAX_EXTENT];
     *items = (pyu_items){0};
-    return !dict || (pyu_read_object(heap, dict, PYU_TYPE_DICT, layout->dict_extent, copy,
+    return !dict || (pyu_read_object(objects, dict, PYU_TYPE_DICT, layout->dict_extent, copy,
                                      "the dict", error) &&
-                     open_keys(heap, pyu_load_word(copy, layout->dict_keys),
+                     open_keys(objects, pyu_load_word(copy, layout->dict_keys),
                                pyu_load_word(copy, layout->dict_values), items, error));
 }
 
 /* An instance of a managed class has a dict, bare values, or neither. */
-static bool find_managed(pyu_heap *heap, uint64_t object, const pyu_type *type, uint64_t *dict,
-                         uint64_t *values, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
-    pyu_reader *reader = &heap->reader;
+static bool find_managed(pyu_object_reader *objects, uint64_t object, const pyu_type *type,
+                         uint64_t *dict, uint64_t *values, pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
+    pyu_memory_reader *reader = &objects->reader;
     uint64_t slot = object - (uint64_t)layout->managed_dict_distance;
     if (!pyu_read_word(reader, slot, dict, "the object", error))
         return false;
@@ -72,40 +72,42 @@ static bool find_managed(pyu_heap *heap, uint64_t object, const pyu_type *type, 
     return true;
 }
 
-bool pyu_attribute_items(pyu_heap *heap, uint64_t object, pyu_items *items, pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+bool pyu_attribute_items(pyu_object_reader *objects, uint64_t object, pyu_items *items,
+                         pyu_error *error) {
+    const pyu_layout *layout = objects->layout;
     *items = (pyu_items){0};
     if (!object)
         return true;
     pyu_type type;
-    if (!pyu_read_type_of(heap, object, &type, error))
+    if (!pyu_read_type_of(objects, object, &type, error))
         return false;
     uint64_t dict = 0;
     uint64_t values = 0;
     if (layout->attribute_format != PYU_ATTRIBUTES_DICT && (type.flags & PYU_TYPE_MANAGED_DICT)) {
-        if (!find_managed(heap, object, &type, &dict, &values, error))
+        if (!find_managed(objects, object, &type, &dict, &values, error))
             return false;
     } else if (type.dict_offset > 0 &&
-               !pyu_read_word(&heap->reader, object + (uint64_t)type.dict_offset, &dict,
+               !pyu_read_word(&objects->reader, object + (uint64_t)type.dict_offset, &dict,
                               "the object", error)) {
         return false;
     }
     if (!values)
-        return pyu_dict_items(heap, dict, items, error);
+        return pyu_dict_items(objects, dict, items, error);
     uint64_t keys = 0;
-    return pyu_read_field(heap, type.address, layout->heap_type_keys, &keys, "the type", error) &&
-           open_keys(heap, keys, values, items, error);
+    return pyu_read_field(objects, type.address, layout->heap_type_keys, &keys, "the type",
+                          error) &&
+           open_keys(objects, keys, values, items, error);
 }
 
-bool pyu_items_next(pyu_heap *heap, pyu_items *items, uint64_t *key, uint64_t *value,
+bool pyu_items_next(pyu_object_reader *objects, pyu_items *items, uint64_t *key, uint64_t *value,
                     pyu_error *error) {
     while (items->next < items->count) {
         uint64_t index = items->next++;
         uint64_t pair[2]; /* the end of an entry, whether or not a hash comes first */
         uint64_t address = items->entries + (index + 1) * items->entry_size - sizeof pair;
-        if (!pyu_read(&heap->reader, address, pair, sizeof pair, "the dict", error) ||
-            (items->values &&
-             !pyu_read_word(&heap->reader, items->values + index * 8, &pair[1], "the dict", error)))
+        if (!pyu_read(&objects->reader, address, pair, sizeof pair, "the dict", error) ||
+            (items->values && !pyu_read_word(&objects->reader, items->values + index * 8, &pair[1],
+                                             "the dict", error)))
             return false;
         if (pair[0] && pair[1]) {
             *key = pair[0];
@@ -117,38 +119,39 @@ bool pyu_items_next(pyu_heap *heap, pyu_items *items, uint64_t *key, uint64_t *v
     return true;
 }
 
-static bool find_name(pyu_heap *heap, pyu_items *items, const char *name, uint64_t *value,
-                      pyu_error *error) {
+static bool find_name(pyu_object_reader *objects, pyu_items *items, const char *name,
+                      uint64_t *value, pyu_error *error) {
     items->count = pyu_min(items->count, MAX_NAMESPACE_ENTRIES);
     for (bool found = false; !found;) {
         uint64_t key = 0;
-        if (!pyu_items_next(heap, items, &key, value, error))
+        if (!pyu_items_next(objects, items, &key, value, error))
             return false;
         if (!key)
             break;
-        if (!pyu_str_equals(heap, key, name, &found, error))
+        if (!pyu_str_equals(objects, key, name, &found, error))
             return false;
     }
     return true;
 }
 
-bool pyu_dict_get(pyu_heap *heap, uint64_t dict, const char *name, uint64_t *value,
+bool pyu_dict_get(pyu_object_reader *objects, uint64_t dict, const char *name, uint64_t *value,
                   pyu_error *error) {
     pyu_items items;
-    return pyu_dict_items(heap, dict, &items, error) && find_name(heap, &items, name, value, error);
+    return pyu_dict_items(objects, dict, &items, error) &&
+           find_name(objects, &items, name, value, error);
 }
 
-bool pyu_attribute_get(pyu_heap *heap, uint64_t object, const char *name, uint64_t *value,
-                       pyu_error *error) {
+bool pyu_attribute_get(pyu_object_reader *objects, uint64_t object, const char *name,
+                       uint64_t *value, pyu_error *error) {
     pyu_items items;
-    return pyu_attribute_items(heap, object, &items, error) &&
-           find_name(heap, &items, name, value, error);
+    return pyu_attribute_items(objects, object, &items, error) &&
+           find_name(objects, &items, name, value, error);
 }
 
-bool pyu_module_get(pyu_heap *heap, uint64_t interpreter, const char *name, uint64_t *module,
-                    pyu_error *error) {
+bool pyu_module_get(pyu_object_reader *objects, uint64_t interpreter, const char *name,
+                    uint64_t *module, pyu_error *error) {
     uint64_t modules = 0;
-    return pyu_read_field(heap, interpreter, heap->layout->interp_modules, &modules,
+    return pyu_read_field(objects, interpreter, objects->layout->interp_modules, &modules,
                           "the interpreter", error) &&
-           pyu_dict_get(heap, modules, name, module, error);
+           pyu_dict_get(objects, modules, name, module, error);
 }

@@ -4,14 +4,14 @@
 
 enum { BATCH_BYTES = 4096, MAX_CODE_POINT = 0x10ffff, MAX_UTF8_BYTES = 4 };
 
-bool pyu_locate_str(pyu_heap *heap, uint64_t address, pyu_str *str, const char *what,
+bool pyu_locate_str(pyu_object_reader *objects, uint64_t address, pyu_str *str, const char *what,
                     pyu_error *error) {
-    const pyu_layout *layout = heap->layout;
+    const pyu_layout *layout = objects->layout;
     uint8_t copy[PYU_MAX_EXTENT];
     /* Not the whole extent: a short ASCII string ends before that. */
     int32_t header = (int32_t)pyu_max((uint64_t)layout->str_length + 8, //
                                       (uint64_t)layout->str_state + 4);
-    if (!pyu_read_object(heap, address, PYU_TYPE_STR, header, copy, what, error))
+    if (!pyu_read_object(objects, address, PYU_TYPE_STR, header, copy, what, error))
         return false;
     uint32_t state = (uint32_t)pyu_load_int(copy, layout->str_state);
     str->width = state >> layout->str_kind_shift & 7;
@@ -19,7 +19,7 @@ bool pyu_locate_str(pyu_heap *heap, uint64_t address, pyu_str *str, const char *
     if ((str->width != 1 && str->width != 2 && str->width != 4) || str->length >> 48)
         return pyu_fail_corrupt(error, what, address, "is not a valid string");
     if (!(state >> layout->str_compact_shift & 1)) /* an instance of a subclass */
-        return pyu_read_field(heap, address, layout->str_data, &str->data, what, error);
+        return pyu_read_field(objects, address, layout->str_data, &str->data, what, error);
     bool ascii = state >> layout->str_ascii_shift & 1;
     str->data = address + (uint64_t)(ascii ? layout->str_ascii_data : layout->str_data);
     return true;
@@ -37,13 +37,13 @@ static size_t encode_utf8(uint32_t point, uint8_t *out) {
     return size;
 }
 
-bool pyu_read_str(pyu_heap *heap, const pyu_str *str, uint64_t count, pyu_bytes *utf8,
+bool pyu_read_str(pyu_object_reader *objects, const pyu_str *str, uint64_t count, pyu_bytes *utf8,
                   const char *what, pyu_error *error) {
     uint8_t batch[BATCH_BYTES];
     for (uint64_t done = 0; done < count;) {
         size_t part = pyu_min(count - done, sizeof batch / str->width);
-        if (!pyu_read(&heap->reader, str->data + done * str->width, batch, part * str->width, what,
-                      error))
+        if (!pyu_read(&objects->reader, str->data + done * str->width, batch, part * str->width,
+                      what, error))
             return false;
         if (!PYU_RESERVE(*utf8, utf8->count + part * MAX_UTF8_BYTES) || !utf8->items)
             return PYU_FAIL_MEMORY(error);
@@ -59,29 +59,29 @@ bool pyu_read_str(pyu_heap *heap, const pyu_str *str, uint64_t count, pyu_bytes 
     return true;
 }
 
-bool pyu_intern_str(pyu_heap *heap, const pyu_str *str, pyu_interner *interner, uint32_t *index,
-                    const char *what, pyu_error *error) {
+bool pyu_intern_str(pyu_object_reader *objects, const pyu_str *str, pyu_interner *interner,
+                    uint32_t *index, const char *what, pyu_error *error) {
     if (str->length > PYU_MAX_NAME_LENGTH)
         return PYU_FAIL(error, PYU_LIMIT, str->data,
                         "%s at 0x%" PRIx64 " is past the limit of %d characters", what, str->data,
                         PYU_MAX_NAME_LENGTH);
     pyu_bytes utf8 = {0};
-    bool ok = pyu_read_str(heap, str, str->length, &utf8, what, error) &&
+    bool ok = pyu_read_str(objects, str, str->length, &utf8, what, error) &&
               pyu_intern_string(interner, utf8.items, utf8.count, index, error);
     free(utf8.items);
     return ok;
 }
 
-bool pyu_str_equals(pyu_heap *heap, uint64_t address, const char *ascii, bool *equal,
+bool pyu_str_equals(pyu_object_reader *objects, uint64_t address, const char *ascii, bool *equal,
                     pyu_error *error) {
     *equal = false;
     pyu_str str;
     char text[128];
-    if (!pyu_locate_str(heap, address, &str, "the string", error))
+    if (!pyu_locate_str(objects, address, &str, "the string", error))
         return !pyu_error_is_fatal(error);
     if (str.width != 1 || str.length != strlen(ascii) || str.length > sizeof text)
         return true;
-    if (!pyu_read(&heap->reader, str.data, text, str.length, "the string", error))
+    if (!pyu_read(&objects->reader, str.data, text, str.length, "the string", error))
         return !pyu_error_is_fatal(error);
     *equal = memcmp(text, ascii, str.length) == 0;
     return true;

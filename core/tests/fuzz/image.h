@@ -1,6 +1,6 @@
 /* A fuzzer's input as an address space: the few words of a real process that some code read.
  *
- * It is a header, then the symbols, the pieces, the changes and each piece's words. Any bytes make
+ * It is a header, then the symbols, the ranges, the changes and each range's words. Any bytes make
  * an image: a part that runs past the end is cut short. */
 #ifndef IMAGE_H
 #define IMAGE_H
@@ -11,9 +11,9 @@ enum { IMAGE_PAGE_SIZE = 4096 };
 
 typedef struct image_header {
     uint32_t symbol_count, piece_count, change_count;
-    uint32_t has_whole_pages; /* if odd, what a page holds beside its pieces reads as zeros */
+    uint32_t has_whole_pages; /* if odd, what a page holds beside its ranges reads as zeros */
     uint64_t choice;          /* for the exercise: a thread, a mode, an address */
-    pyu_region stray_region;  /* listed beside the pieces, as by a damaged core */
+    pyu_region stray_region;  /* listed beside the ranges, as by a damaged core */
 } image_header;
 
 typedef struct image_symbol {
@@ -46,7 +46,7 @@ typedef struct image {
     image_change *changes;
     uint64_t *words;
     size_t word_count;
-    image_span *spans; /* the pieces, in order and without overlaps */
+    image_span *spans; /* the ranges, in order and without overlaps */
     size_t span_count;
     uint64_t reads, bytes_read, polls;
     size_t changes_made;

@@ -32,19 +32,20 @@ bool exercise_lines(const subject *given) {
     pyu_runtime *runtime = NULL;
     if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
         return false;
-    pyu_heap heap = pyu_heap_open(&given->target, &runtime->layout);
+    pyu_object_reader objects = pyu_object_reader_open(&given->target, &runtime->layout);
     pyu_interner interner = {0};
     pyu_code code;
-    bool ok = check_outcome(pyu_code_load(&heap, &interner, given->choice, &code, &error), &error);
+    bool ok =
+        check_outcome(pyu_code_load(&objects, &interner, given->choice, &code, &error), &error);
     if (ok && runtime->layout.opcode_kinds)
-        check_outcome(pyu_code_load_opcodes(&heap, &code, &error), &error);
+        check_outcome(pyu_code_load_opcodes(&objects, &code, &error), &error);
     check_lines(&code.lines);
     check_outline(runtime, (pyu_code_line){given->choice, pyu_lines_find(&code.lines, 1)});
     pyu_catalog catalog = pyu_interner_catalog(&interner);
     check_catalog(&catalog);
     pyu_code_free(&code);
     pyu_interner_free(&interner);
-    pyu_heap_free(&heap);
+    pyu_object_reader_free(&objects);
     pyu_runtime_destroy(runtime);
     return ok;
 }

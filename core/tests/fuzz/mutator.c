@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "image.h"
 #include "libfuzzer.h"
-#include "memory/load.h"
+#include "target/load.h"
 
 enum { MOST_MUTATIONS = 4, TRIES = 8, NEARBY_WORDS = 32 };
 
@@ -18,7 +18,7 @@ static uint64_t pick(mutator *self, uint64_t limit) {
     return (self->state >> 32) % limit;
 }
 
-/* Most pieces are the names passed over in a search of a dict. An exercise comes to its own subject
+/* Most ranges are the names passed over in a search of a dict. An exercise comes to its own subject
  * late, and to the runtime and the threads early. */
 static const image_span *pick_span(mutator *self) {
     const image_span *best = NULL;

@@ -1,7 +1,7 @@
 /* The reader of tachyon files. Here the input is the file itself. */
 #include "checks.h"
 #include "libfuzzer.h"
-#include "tachyon/format.h"
+#include "profile/tachyon_format.h"
 
 #include <string.h>
 

@@ -47,7 +47,7 @@ bool exercise_stacks(const subject *given) {
     }
     pyu_snapshot_destroy(snapshot);
     const pyu_sampler_options *options = &samplings[given->choice % PYU_COUNT_OF(samplings)];
-    bool has_samples = exercise_ticker(given, runtime, options, TICKS);
+    bool has_samples = exercise_collector(given, runtime, options, TICKS);
     pyu_runtime_destroy(runtime);
     return frames > 0 || has_samples;
 }

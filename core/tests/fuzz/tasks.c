@@ -43,7 +43,7 @@ bool exercise_tasks(const subject *given) {
     uint64_t choice = given->choice % CHOICES;
     pyu_sampler_options options = {.tasks =
                                        choice == SAMPLE_ALL ? PYU_TASKS_ALL : PYU_TASKS_RUNNING};
-    bool ok = choice >= SAMPLE_RUNNING ? exercise_ticker(given, runtime, &options, TICKS)
+    bool ok = choice >= SAMPLE_RUNNING ? exercise_collector(given, runtime, &options, TICKS)
                                        : list_tasks(runtime, choice == LIST_WITH_VARIABLES);
     pyu_runtime_destroy(runtime);
     return ok;

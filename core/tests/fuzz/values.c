@@ -2,15 +2,16 @@
 #include "exercise.h"
 
 #include "discovery/runtime.h"
-#include "stacks/exception_text.h"
-#include "values/locals.h"
+#include "repr/locals.h"
+#include "unwind/exception_text.h"
 
-static bool show_thread(pyu_heap *heap, uint64_t interpreter, const pyu_thread_state *state) {
+static bool show_thread(pyu_object_reader *objects, uint64_t interpreter,
+                        const pyu_thread_state *state) {
     pyu_error error;
     pyu_interner interner = {0};
-    pyu_sites sites = {.heap = heap, .interner = &interner};
-    pyu_walker walker = {.sites = &sites};
-    pyu_locals locals = {.heap = heap, .interner = &interner, .interpreter = interpreter};
+    pyu_code_cache codes = {.objects = objects, .interner = &interner};
+    pyu_walker walker = {.codes = &codes};
+    pyu_locals locals = {.objects = objects, .interner = &interner, .interpreter = interpreter};
     pyu_stack stack = {0};
     pyu_thread thread = {0};
     check_outcome(pyu_walk_chain(&walker, state, &stack, &error), &error);
@@ -28,7 +29,7 @@ static bool show_thread(pyu_heap *heap, uint64_t interpreter, const pyu_thread_s
     free(stack.frames.items);
     pyu_locals_free(&locals);
     pyu_walker_free(&walker);
-    pyu_sites_free(&sites);
+    pyu_code_cache_free(&codes);
     pyu_interner_free(&interner);
     return variables.count > 0;
 }
@@ -38,14 +39,14 @@ bool exercise_values(const subject *given) {
     pyu_runtime *runtime = NULL;
     if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
         return false;
-    pyu_heap heap = pyu_heap_open(&given->target, &runtime->layout);
+    pyu_object_reader objects = pyu_object_reader_open(&given->target, &runtime->layout);
     pyu_thread_list list = {0};
-    CHECK(pyu_thread_list_read(&heap, runtime->info.address, &list, &error));
+    CHECK(pyu_thread_list_read(&objects, runtime->info.address, &list, &error));
     bool ok = list.threads.count > 0 &&
-              show_thread(&heap, list.interpreters.items[0].address,
+              show_thread(&objects, list.interpreters.items[0].address,
                           &list.threads.items[given->choice % list.threads.count].state);
     pyu_thread_list_free(&list);
-    pyu_heap_free(&heap);
+    pyu_object_reader_free(&objects);
     pyu_runtime_destroy(runtime);
     return ok;
 }

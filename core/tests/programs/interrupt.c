@@ -3,8 +3,8 @@
  * number of machine instructions that the thread takes to leave that state (-1 if it does not), the
  * reason and the stack. The last line is the number of stacks that were walked. */
 #include "discovery/runtime.h"
-#include "stacks/running.h"
 #include "tracee.h"
+#include "unwind/running_unwinder.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -20,8 +20,8 @@ typedef enum way { AS_SAMPLER, AS_SNAPSHOT, AS_RUNNING, WAYS } way;
 
 typedef struct reading {
     pyu_interner interner;
-    pyu_heap heap;
-    pyu_sites sites;
+    pyu_object_reader objects;
+    pyu_code_cache codes;
     pyu_walker walker;
     pyu_thread_list list;
     pyu_stack chain, stack;
@@ -29,10 +29,11 @@ typedef struct reading {
 
 static void open_reading(const pyu_runtime *runtime, reading *read) {
     pyu_error error;
-    *read = (reading){.heap = pyu_heap_open(&runtime->target, &runtime->layout)};
-    read->sites = (pyu_sites){.heap = &read->heap, .interner = &read->interner};
-    read->walker.sites = &read->sites;
-    require(pyu_thread_list_read(&read->heap, runtime->info.address, &read->list, &error), &error);
+    *read = (reading){.objects = pyu_object_reader_open(&runtime->target, &runtime->layout)};
+    read->codes = (pyu_code_cache){.objects = &read->objects, .interner = &read->interner};
+    read->walker.codes = &read->codes;
+    require(pyu_thread_list_read(&read->objects, runtime->info.address, &read->list, &error),
+            &error);
 }
 
 static void close_reading(reading *read) {
@@ -40,20 +41,20 @@ static void close_reading(reading *read) {
     free(read->stack.frames.items);
     pyu_thread_list_free(&read->list);
     pyu_walker_free(&read->walker);
-    pyu_sites_free(&read->sites);
-    pyu_heap_free(&read->heap);
+    pyu_code_cache_free(&read->codes);
+    pyu_object_reader_free(&read->objects);
     pyu_interner_free(&read->interner);
 }
 
 static bool walk_running(reading *read, const pyu_thread_state *thread, pyu_error *error) {
-    pyu_capture capture = {0};
-    pyu_deriver deriver = {.walker = &read->walker};
+    pyu_read_plan plan = {0};
+    pyu_running_unwinder unwinder = {.walker = &read->walker};
     pyu_doubts doubts;
-    read->walker.capture = &capture;
-    bool ok = pyu_walk_running(&deriver, thread, &read->stack, &doubts, error);
-    read->walker.capture = NULL;
-    pyu_deriver_free(&deriver);
-    pyu_capture_free(&capture);
+    read->walker.plan = &plan;
+    bool ok = pyu_walk_running(&unwinder, thread, &read->stack, &doubts, error);
+    read->walker.plan = NULL;
+    pyu_running_unwinder_free(&unwinder);
+    pyu_read_plan_free(&plan);
     if (!ok || read->chain.fault != PYU_FAULT_NONE)
         return ok;
     /* The two disagree, by design, about the moment at which a call starts or ends. */
@@ -63,7 +64,7 @@ static bool walk_running(reading *read, const pyu_thread_state *thread, pyu_erro
 }
 
 static bool walk(reading *read, const pyu_thread_state *thread, way how, pyu_error *error) {
-    read->sites.with_opcodes = how != AS_SNAPSHOT;
+    read->codes.with_opcodes = how != AS_SNAPSHOT;
     if (how != AS_RUNNING)
         return pyu_walk_chain(&read->walker, thread, &read->stack, error);
     (void)pyu_walk_chain(&read->walker, thread, &read->chain, error);

@@ -1,11 +1,11 @@
 /* replay PID: races without racing. Through one round of a tour it takes snapshots of the real
- * memory, and has the ticker read across each pair of them, changing from the earlier to the later
- * at every possible read. Another ticker reads at each instruction, as if the thread had been
- * preempted there. It prints each stack that was accepted, after its count in the races. */
+ * memory, and has the collector read across each pair of them, changing from the earlier to the
+ * later at every possible read. Another collector reads at each instruction, as if the thread had
+ * been preempted there. It prints each stack that was accepted, after its count in the races. */
 #include "tracee.h"
 
 #include "base/array.h"
-#include "sampling/ticker.h"
+#include "sampler/collector.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,22 +54,22 @@ static bool read_replayed(void *context, uint64_t address, void *buffer, size_t 
     return state->later->read(state->later->context, address, buffer, size);
 }
 
-static void tick(replay *state, pyu_ticker *ticker, size_t switch_at) {
+static void tick(replay *state, pyu_collector *collector, size_t switch_at) {
     pyu_error error;
     pyu_tick result;
     state->reads = 0;
     state->switch_at = switch_at;
-    require(pyu_ticker_read(ticker, false, &result, &error), &error);
-    require(pyu_ticker_record(ticker, 0, &error), &error);
+    require(pyu_collector_read(collector, false, &result, &error), &error);
+    require(pyu_collector_record(collector, 0, &error), &error);
     if (!result.accepted)
         puts(switch_at ? "refused" : "refused at rest");
     state->switch_at = 0;
 }
 
-static void print_profile(pyu_ticker *ticker, bool of_races) {
+static void print_profile(pyu_collector *collector, bool of_races) {
     pyu_error error;
     pyu_profile *profile = NULL;
-    require(pyu_ticker_finish(ticker, true, &profile, &error), &error);
+    require(pyu_collector_finish(collector, true, &profile, &error), &error);
     const pyu_profile_view *view = pyu_profile_describe(profile);
     for (const pyu_count *count = view->counts; count < view->counts + view->count_count; count++) {
         uint32_t path[64];
@@ -83,7 +83,7 @@ static void print_profile(pyu_ticker *ticker, bool of_races) {
         putchar('\n');
     }
     pyu_profile_destroy(profile);
-    pyu_ticker_destroy(ticker);
+    pyu_collector_destroy(collector);
 }
 
 int main(int argc, char **argv) {
@@ -94,14 +94,14 @@ int main(int argc, char **argv) {
     pyu_error error;
     pyu_process *process = NULL;
     pyu_runtime *runtime = NULL;
-    pyu_ticker *ticker = NULL, *at_rest = NULL;
+    pyu_collector *collector = NULL, *at_rest = NULL;
     tracee_seize(&pid);
     require(pyu_process_open((uint64_t)pid, &process, &error), &error);
     state.later = pyu_process_memory(process);
     pyu_target target = tracee_target(&pid, (pyu_memory){.context = &state, .read = read_replayed});
     require(pyu_runtime_open(&target, &runtime, &error), &error);
-    require(pyu_ticker_create(runtime, NULL, &ticker, &error), &error);
-    require(pyu_ticker_create(runtime, NULL, &at_rest, &error), &error);
+    require(pyu_collector_create(runtime, NULL, &collector, &error), &error);
+    require(pyu_collector_create(runtime, NULL, &at_rest, &error), &error);
 
     uint32_t random = 1;
     for (tour_progress progress = {0}; !progress.is_over;) {
@@ -114,17 +114,17 @@ int main(int argc, char **argv) {
         /* Each race follows a tick of the earlier memory alone, as it would in a real run. */
         size_t switch_at = 0;
         do {
-            tick(&state, ticker, SIZE_MAX);
-            tick(&state, ticker, ++switch_at);
+            tick(&state, collector, SIZE_MAX);
+            tick(&state, collector, ++switch_at);
         } while (switch_at < state.reads);
-        tick(&state, ticker, 0);
+        tick(&state, collector, 0);
 
         pyu_snapshot *snapshot = NULL;
         require(pyu_snapshot_take(runtime, NULL, &snapshot, &error), &error);
         tour_follow(&progress, snapshot);
         pyu_snapshot_destroy(snapshot);
     }
-    print_profile(ticker, true);
+    print_profile(collector, true);
     print_profile(at_rest, false);
     pyu_runtime_destroy(runtime);
     pyu_process_destroy(process);

@@ -1,0 +1,20 @@
+/* Small reads that the steps of reading tasks share. All count against one budget of work. */
+#ifndef PYU_ANALYSIS_TASK_ACCESS_H
+#define PYU_ANALYSIS_TASK_ACCESS_H
+
+#include "analysis/task_graph.h"
+
+typedef PYU_ARRAY(uint64_t) pyu_addresses;
+
+bool pyu_task_word(pyu_task_graph *graph, uint64_t object, int32_t offset, uint64_t *word,
+                   const char *what, pyu_error *error);
+/* Whether the object is of this class, which may be 0, or of a subclass. */
+bool pyu_task_is_a(pyu_task_graph *graph, uint64_t object, uint64_t class, bool *is,
+                   pyu_error *error);
+/* These append the members of a container, whose address may be 0. */
+bool pyu_task_set_members(pyu_task_graph *graph, uint64_t set, pyu_addresses *members,
+                          pyu_error *error);
+bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t sequence, pyu_addresses *members,
+                               pyu_error *error);
+
+#endif

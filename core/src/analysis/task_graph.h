@@ -1,0 +1,75 @@
+/* The unfinished asyncio tasks of a stopped target, and who awaits whom. */
+#ifndef PYU_ANALYSIS_TASK_GRAPH_H
+#define PYU_ANALYSIS_TASK_GRAPH_H
+
+#include "unwind/walker.h"
+
+enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 1 << 26 };
+
+typedef struct pyu_task_node {
+    uint64_t address;
+    size_t interpreter;     /* an index into the list of threads, as the graph was read with */
+    uint64_t pthread;       /* of the thread that runs its loop, or 0 */
+    uint64_t thread_state;  /* that thread's, in the task's interpreter, or 0 */
+    uint32_t name, problem; /* strings of `words`, or PYU_NONE */
+    uint32_t first_frame, frame_count, first_awaiter, awaiter_count;
+    uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
+    bool awaits_a_task;
+    bool is_damaged; /* it has a problem, other than a sound chain that ends in compiled code */
+    uint32_t mark;   /* scratch for walks over the graph */
+} pyu_task_node;
+
+/* The classes of one interpreter's _asyncio; 0 where that is not loaded. */
+typedef struct pyu_task_classes {
+    uint64_t task, future;
+} pyu_task_classes;
+
+/* It can be read again at each stop. */
+typedef struct pyu_task_graph {
+    const pyu_layout *layout;
+    pyu_object_reader *objects;
+    pyu_code_cache *codes;
+    pyu_interner *words; /* for names and problems */
+
+    PYU_ARRAY(pyu_task_node) tasks;
+    pyu_stack frames;             /* each task's suspended ones, outermost first */
+    PYU_ARRAY(uint32_t) awaiters; /* each task's, as indices */
+    pyu_map by_address, by_running_frame;
+    pyu_error problem; /* not PYU_OK if tasks may be missing */
+    size_t foreign;    /* tasks of other classes, which were left out */
+
+    pyu_task_classes classes; /* of the interpreter that is being read */
+    pyu_map loops;            /* from a loop to the first of its tasks */
+    pyu_map loop_threads;     /* from a loop to an index into the list of threads, or past it */
+    size_t work;
+    bool has_heads;
+    int32_t thread_head, interpreter_head; /* where the lists of tasks start, from 3.14 */
+    int32_t running_loop;                  /* where a thread state names its loop, from 3.14 */
+} pyu_task_graph;
+
+static inline pyu_task_graph pyu_task_graph_open(pyu_code_cache *codes, pyu_interner *words) {
+    return (pyu_task_graph){
+        .layout = codes->layout, .objects = codes->objects, .codes = codes, .words = words};
+}
+
+/* Fails with PYU_UNSUPPORTED for a version whose tasks cannot be read. */
+bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error);
+/* Only a fatal error fails. It may ask the debugger for a section. */
+bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error);
+void pyu_task_graph_free(pyu_task_graph *graph);
+
+/* The index of the task whose coroutine has this frame of a thread, or PYU_NONE. */
+static inline uint32_t pyu_task_running_at(const pyu_task_graph *graph, const pyu_frame *frame) {
+    return pyu_map_get(&graph->by_running_frame, frame->address, 0);
+}
+
+/* The steps of a read. Each keeps what it had read when it fails. */
+bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
+                    pyu_error *error);
+bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,
+                          pyu_error *error);
+/* Fails with PYU_UNSUPPORTED where the chain goes on in something that has no Python frame. */
+bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error);
+bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
+
+#endif

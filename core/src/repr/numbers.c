@@ -1,0 +1,150 @@
+/* bool, int, float and complex. */
+#include "repr/printer.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* This many digits hold the 4300 decimal ones past which Python's own repr refuses. */
+enum { MAX_DIGITS = 477, BILLION = 1000000000 };
+enum { MAX_PRECISION = 17, FIRST_PLAIN_POINT = -3, LAST_PLAIN_POINT = 16 };
+
+static bool read_int_size(pyu_printer *printer, uint64_t object, uint64_t *count, bool *negative) {
+    uint64_t tag = 0;
+    if (!pyu_peek_field(printer, object, printer->layout->int_tag, &tag))
+        return false;
+    *count = pyu_count_digits(printer->layout, tag, negative);
+    return *count >> 40 == 0 || pyu_reject(printer, object);
+}
+
+bool pyu_put_bool(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)class;
+    uint64_t count = 0;
+    bool negative = false;
+    return read_int_size(printer, object, &count, &negative) &&
+           pyu_put(printer, count ? "True" : "False");
+}
+
+static bool put_huge_int(pyu_printer *printer, uint64_t object, uint64_t count, bool negative) {
+    uint32_t top = 0;
+    uint64_t digits = object + (uint64_t)printer->layout->int_digits;
+    if (!pyu_peek(printer, digits + (count - 1) * sizeof top, &top, sizeof top))
+        return false;
+    if (!top || top >> PYU_DIGIT_BITS)
+        return pyu_reject(printer, object);
+    uint64_t bits = (count - 1) * PYU_DIGIT_BITS + 32 - (uint64_t)__builtin_clz(top);
+    return pyu_put_format(printer, "<%sint of %" PRIu64 " bits>", negative ? "negative " : "",
+                          bits);
+}
+
+bool pyu_put_int(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)class;
+    uint64_t count = 0;
+    bool negative = false;
+    if (!read_int_size(printer, object, &count, &negative))
+        return false;
+    if (count > MAX_DIGITS)
+        return put_huge_int(printer, object, count, negative);
+    uint32_t digits[MAX_DIGITS];
+    uint32_t groups[MAX_DIGITS + 4]; /* of nine decimal digits, lowest first */
+    size_t used = 0;
+    if (!pyu_peek(printer, object + (uint64_t)printer->layout->int_digits, digits,
+                  count * sizeof *digits))
+        return false;
+    while (count-- > 0) {
+        uint64_t carry = digits[count];
+        if (carry >> PYU_DIGIT_BITS)
+            return pyu_reject(printer, object);
+        for (size_t i = 0; i < used; i++, carry /= BILLION) {
+            carry += (uint64_t)groups[i] << PYU_DIGIT_BITS;
+            groups[i] = (uint32_t)(carry % BILLION);
+        }
+        for (; carry; carry /= BILLION)
+            groups[used++] = (uint32_t)(carry % BILLION);
+    }
+    if (!used)
+        return pyu_put(printer, "0");
+    bool ok = pyu_put_format(printer, "%s%" PRIu32, negative ? "-" : "", groups[--used]);
+    while (ok && used > 0)
+        ok = pyu_put_format(printer, "%09" PRIu32, groups[--used]);
+    return ok;
+}
+
+/* significand * 10 ** exponent. It has no decimal point, which the debugger's locale would set. */
+typedef struct decimal {
+    uint64_t significand;
+    int exponent;
+} decimal;
+
+static decimal round_to(double value, int precision) {
+    char text[48];
+    (void)snprintf(text, sizeof text, "%.*e", precision - 1, value);
+    decimal rounded = {0};
+    const char *at = text;
+    for (; *at && *at != 'e'; at++) {
+        if (*at >= '0' && *at <= '9')
+            rounded.significand = rounded.significand * 10 + (uint64_t)(*at - '0');
+    }
+    rounded.exponent = (int)strtol(at + 1, NULL, 10) - (precision - 1);
+    return rounded;
+}
+
+static bool reads_back(decimal number, double value) {
+    char text[48];
+    (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", number.significand, number.exponent);
+    return strtod(text, NULL) == value;
+}
+
+static decimal shortest(double value) {
+    int binary_exponent = 0;
+    bool is_power_of_two = frexp(value, &binary_exponent) == 0.5;
+    for (int precision = 1; precision < MAX_PRECISION; precision++) {
+        decimal number = round_to(value, precision);
+        if (reads_back(number, value))
+            return number;
+        /* Doubles lie twice as far apart above a power of two, so the farther decimal may do. */
+        number.significand++;
+        if (is_power_of_two && reads_back(number, value))
+            return number;
+    }
+    return round_to(value, MAX_PRECISION);
+}
+
+/* `plus` goes before a number that is not negative, and `whole` after one without a fraction. */
+static bool put_double(pyu_printer *printer, double value, const char *plus, const char *whole) {
+    static const char zeros[] = "0000000000000000";
+    if (!pyu_put(printer, signbit(value) && !isnan(value) ? "-" : plus))
+        return false;
+    if (!isfinite(value))
+        return pyu_put(printer, isnan(value) ? "nan" : "inf");
+    decimal number = shortest(fabs(value));
+    char digits[24];
+    int count = snprintf(digits, sizeof digits, "%" PRIu64, number.significand);
+    int point = count + number.exponent;
+    if (point < FIRST_PLAIN_POINT || point > LAST_PLAIN_POINT)
+        return pyu_put_format(printer, "%c%s%se%+03d", digits[0], count > 1 ? "." : "", digits + 1,
+                              point - 1);
+    if (point <= 0)
+        return pyu_put_format(printer, "0.%.*s%s", -point, zeros, digits);
+    if (point >= count)
+        return pyu_put_format(printer, "%s%.*s%s", digits, point - count, zeros, whole);
+    return pyu_put_format(printer, "%.*s.%s", point, digits, digits + point);
+}
+
+bool pyu_put_float(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)class;
+    double value = 0;
+    return pyu_peek(printer, object + (uint64_t)printer->layout->float_value, &value,
+                    sizeof value) &&
+           put_double(printer, value, "", ".0");
+}
+
+bool pyu_put_complex(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)class;
+    double parts[2];
+    if (!pyu_peek(printer, object + (uint64_t)printer->layout->complex_value, parts, sizeof parts))
+        return false;
+    if (parts[0] == 0 && !signbit(parts[0]))
+        return put_double(printer, parts[1], "", "") && pyu_put(printer, "j");
+    return pyu_put(printer, "(") && put_double(printer, parts[0], "", "") &&
+           put_double(printer, parts[1], "+", "") && pyu_put(printer, "j)");
+}

@@ -1,0 +1,109 @@
+/* str, bytes and bytearray. */
+#include "objects/str.h"
+#include "repr/printer.h"
+
+enum { MAX_CODE_POINT = 0x10ffff, DELETE = 0x7f };
+
+/* Each run lasts until the next. Python prints more characters as Unicode assigns them. */
+static const struct run {
+    uint32_t start : 24;
+    uint32_t since_level : 8; /* 0 for never */
+} printable_runs[] = {
+#include "repr/printable.inc"
+};
+
+static bool is_printable(const pyu_layout *layout, uint32_t point) {
+    size_t low = 0;
+    for (size_t high = PYU_COUNT_OF(printable_runs); high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(printable_runs[middle].start <= point ? &low : &high) = middle;
+    }
+    uint32_t since = printable_runs[low].since_level;
+    return since && since <= (uint32_t)layout->printable_level;
+}
+
+static bool put_escape(pyu_printer *printer, uint32_t point) {
+    if (point == '\t' || point == '\n' || point == '\r')
+        return pyu_put(printer, point == '\t' ? "\\t" : point == '\n' ? "\\n" : "\\r");
+    if (point <= UINT8_MAX)
+        return pyu_put_format(printer, "\\x%02" PRIx32, point);
+    return point <= UINT16_MAX ? pyu_put_format(printer, "\\u%04" PRIx32, point)
+                               : pyu_put_format(printer, "\\U%08" PRIx32, point);
+}
+
+static bool put_cut(pyu_printer *printer, uint64_t shown, uint64_t length, const char *unit) {
+    return shown == length || pyu_put_format(printer, "...<%" PRIu64 " %s>", length, unit);
+}
+
+static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_shape shape) {
+    bool is_text = shape == PYU_SHAPE_STR;
+    size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
+    uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
+    uint32_t points[PYU_TEXT_CHARACTERS] = {0};
+    bool has_single = false;
+    bool has_double = false;
+    if (!pyu_peek(printer, str->data, copy, count * str->width))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        memcpy(&points[i], copy + i * str->width, str->width);
+        if (points[i] > MAX_CODE_POINT)
+            return pyu_reject(printer, str->data);
+        has_single |= points[i] == '\'';
+        has_double |= points[i] == '"';
+    }
+    const char *quote = has_single && !has_double ? "\"" : "'";
+    bool always = shape == PYU_SHAPE_BYTEARRAY && printer->layout->bytearray_escapes_apostrophes;
+    uint32_t escaped = always ? '\'' : (uint32_t)*quote;
+    bool ok = pyu_put(printer, is_text ? "" : "b") && pyu_put(printer, quote);
+    for (size_t i = 0; ok && i < count; i++) {
+        uint32_t point = points[i];
+        if (point >= ' ' && point < DELETE) {
+            const char text[] = {'\\', (char)point, 0};
+            ok = pyu_put(printer, point == escaped || point == '\\' ? text : text + 1);
+        } else if (is_text && is_printable(printer->layout, point)) {
+            pyu_str one = {.data = str->data + i * str->width, .length = 1, .width = str->width};
+            ok = pyu_read_str(printer->objects, &one, 1, printer->out, "the string",
+                              &printer->error);
+        } else {
+            ok = put_escape(printer, point);
+        }
+    }
+    return ok && pyu_put(printer, quote) &&
+           put_cut(printer, count, str->length, is_text ? "characters" : "bytes");
+}
+
+bool pyu_put_str(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)class;
+    pyu_str str;
+    return pyu_locate_str(printer->objects, object, &str, "the string", &printer->error) &&
+           put_quoted(printer, &str, PYU_SHAPE_STR);
+}
+
+bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_characters) {
+    pyu_str str;
+    if (!pyu_locate_str(printer->objects, object, &str, "the string", &printer->error))
+        return false;
+    uint64_t count = pyu_min(str.length, most_characters);
+    return pyu_read_str(printer->objects, &str, count, printer->out, "the string",
+                        &printer->error) &&
+           put_cut(printer, count, str.length, "characters");
+}
+
+static bool put_binary(pyu_printer *printer, uint64_t object, uint64_t data, pyu_shape shape) {
+    pyu_str str = {.data = data, .width = 1};
+    return pyu_peek_field(printer, object, printer->layout->var_length, &str.length) &&
+           (str.length >> 48 == 0 || pyu_reject(printer, object)) &&
+           put_quoted(printer, &str, shape);
+}
+
+bool pyu_put_bytes(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    return put_binary(printer, object, object + (uint64_t)printer->layout->bytes_data,
+                      class->shape);
+}
+
+bool pyu_put_bytearray(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    uint64_t data = 0;
+    return pyu_peek_field(printer, object, printer->layout->bytearray_data, &data) &&
+           pyu_put_short_type_name(printer, class->type.address) && pyu_put(printer, "(") &&
+           put_binary(printer, object, data, class->shape) && pyu_put(printer, ")");
+}

@@ -1,0 +1,207 @@
+#include "sampler/task_stacks.h"
+
+/* A task that awaits another shows in that one's stack. */
+static bool is_waiting_leaf(const pyu_task_node *task) {
+    return !task->running_frame && !task->awaits_a_task;
+}
+
+/* Waiting tasks are sampled along with their thread's own stack, so they need a thread with one. */
+static bool has_sampled_thread(const pyu_task_node *task, const pyu_thread_table *table) {
+    for (size_t i = 0; task->thread_state && i < table->threads.count; i++) {
+        const pyu_sampled_thread *thread = table->threads.items[i];
+        if (thread->state.address == task->thread_state)
+            return thread->is_ignored || thread->stack.frames.count || thread->stack.fault;
+    }
+    return false;
+}
+
+static void count_omitted(const pyu_task_stacks *stacks, const pyu_thread_table *table) {
+    const pyu_task_graph *graph = &stacks->graph;
+    uint64_t omitted = graph->foreign;
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        const pyu_task_node *task = &graph->tasks.items[i];
+        omitted += is_waiting_leaf(task) && !has_sampled_thread(task, table);
+    }
+    if (omitted > table->profile->omitted_tasks)
+        table->profile->omitted_tasks = omitted;
+}
+
+bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table,
+                          pyu_error *error) {
+    pyu_interner_free(&stacks->names);
+    stacks->names = (pyu_interner){0};
+    stacks->graph.words = &stacks->names;
+    if (!pyu_task_graph_read(&stacks->graph, &table->list, error))
+        return false;
+    if (stacks->choice == PYU_TASKS_ALL)
+        count_omitted(stacks, table);
+    return true;
+}
+
+/* The task, its first awaiter, that one's, and so on until none is left or a cycle closes. */
+static pyu_fault trace_lineage(pyu_task_stacks *stacks, uint32_t index) {
+    const pyu_task_graph *graph = &stacks->graph;
+    stacks->lineage.count = 0;
+    for (;;) {
+        const pyu_task_node *task = &graph->tasks.items[index];
+        for (size_t i = 0; i < stacks->lineage.count; i++) {
+            if (stacks->lineage.items[i] == index)
+                return PYU_FAULT_NONE;
+        }
+        if (task->is_damaged)
+            return PYU_FAULT_UNREADABLE;
+        if (stacks->lineage.count == PYU_COUNT_OF(stacks->lineage.items))
+            return PYU_FAULT_TOO_DEEP;
+        stacks->lineage.items[stacks->lineage.count++] = index;
+        if (!task->awaiter_count)
+            return PYU_FAULT_NONE;
+        index = graph->awaiters.items[task->first_awaiter];
+    }
+}
+
+/* The outermost, since an eager task runs inside the one that creates it. */
+static uint32_t find_running(const pyu_task_stacks *stacks, const pyu_stack *stack, size_t *depth) {
+    for (*depth = 0; *depth < stack->frames.count; ++*depth) {
+        uint32_t index = pyu_task_running_at(&stacks->graph, &stack->frames.items[*depth]);
+        if (index != PYU_NONE)
+            return index;
+    }
+    return PYU_NONE;
+}
+
+static bool counts_as_waiting(const pyu_task_stacks *stacks, const pyu_task_node *task,
+                              const pyu_sampled_thread *thread) {
+    return stacks->choice == PYU_TASKS_ALL && is_waiting_leaf(task) &&
+           task->thread_state == thread->state.address;
+}
+
+void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, pyu_tick *tick) {
+    const pyu_task_graph *graph = &stacks->graph;
+    size_t depth = 0;
+    uint32_t running = find_running(stacks, &thread->stack, &depth);
+    pyu_fault fault = graph->problem.status != PYU_OK ? pyu_fault_of(&graph->problem)
+                      : running != PYU_NONE           ? trace_lineage(stacks, running)
+                                                      : PYU_FAULT_NONE;
+    if (fault != PYU_FAULT_NONE) {
+        thread->stack.fault = fault;
+        thread->is_settled = false;
+        tick->accepted--;
+        tick->rejected[fault]++;
+        tick->has_drops = true;
+        return;
+    }
+    for (uint32_t i = 0; i < graph->tasks.count; i++) {
+        if (!counts_as_waiting(stacks, &graph->tasks.items[i], thread))
+            continue;
+        fault = trace_lineage(stacks, i);
+        if (fault == PYU_FAULT_NONE)
+            tick->accepted++;
+        else
+            tick->rejected[fault]++;
+        tick->has_drops |= fault != PYU_FAULT_NONE;
+    }
+}
+
+static bool is_default_name(const char *name, size_t size) {
+    size_t at = strlen("Task-");
+    if (size <= at || memcmp(name, "Task-", at) != 0)
+        return false;
+    while (at < size && name[at] >= '0' && name[at] <= '9')
+        at++;
+    return at == size;
+}
+
+/* Default names are left out, so that equal work adds up. */
+static bool push_marker(pyu_task_stacks *stacks, const pyu_task_node *task, pyu_error *error) {
+    pyu_interner *interner = stacks->graph.codes->interner;
+    pyu_bytes *label = &stacks->label;
+    label->count = 0;
+    bool ok = pyu_bytes_append(label, "<task", strlen("<task"));
+    if (task->name != PYU_NONE) {
+        pyu_catalog names = pyu_interner_catalog(&stacks->names);
+        size_t start = names.string_starts[task->name];
+        size_t size = names.string_starts[task->name + 1] - start;
+        if (size && !is_default_name(names.text + start, size))
+            ok = ok && pyu_bytes_append(label, " ", 1) &&
+                 pyu_bytes_append(label, names.text + start, size);
+    }
+    if (!ok || !pyu_bytes_append(label, ">", 1))
+        return PYU_FAIL_MEMORY(error);
+    pyu_location marker = {.line = PYU_NO_LINE, .kind = PYU_FRAME_TASK};
+    pyu_frame frame = {0};
+    return pyu_intern_string(interner, label->items, label->count, &marker.function, error) &&
+           pyu_intern_string(interner, "", 0, &marker.file, error) &&
+           pyu_intern_location(interner, marker, &frame.location, error) &&
+           (PYU_PUSH(stacks->stack.frames, frame) || PYU_FAIL_MEMORY(error));
+}
+
+static bool push_lineage(pyu_task_stacks *stacks, pyu_error *error) {
+    const pyu_task_graph *graph = &stacks->graph;
+    stacks->stack.frames.count = 0;
+    for (size_t i = stacks->lineage.count; i-- > 0;) {
+        const pyu_task_node *task = &graph->tasks.items[stacks->lineage.items[i]];
+        if (!push_marker(stacks, task, error))
+            return false;
+        for (size_t at = 0; at < task->frame_count; at++) {
+            if (!PYU_PUSH(stacks->stack.frames, graph->frames.frames.items[task->first_frame + at]))
+                return PYU_FAIL_MEMORY(error);
+        }
+    }
+    return true;
+}
+
+/* The thread's own stack is evidence for the next tick, so it is put back. */
+static bool record_instead(pyu_task_stacks *stacks, pyu_thread_table *table,
+                           pyu_sampled_thread *thread, size_t gc_depth, pyu_error *error) {
+    pyu_stack own = thread->stack;
+    size_t own_gc_depth = thread->gc_depth;
+    thread->stack = stacks->stack;
+    thread->gc_depth = gc_depth;
+    thread->is_recorded = false;
+    bool ok = pyu_thread_table_record(table, thread, error);
+    thread->stack = own;
+    thread->gc_depth = own_gc_depth;
+    thread->is_recorded = false;
+    return ok;
+}
+
+static bool record_running(pyu_task_stacks *stacks, pyu_thread_table *table,
+                           pyu_sampled_thread *thread, pyu_error *error) {
+    size_t depth = 0;
+    uint32_t running = find_running(stacks, &thread->stack, &depth);
+    if (running == PYU_NONE)
+        return pyu_thread_table_record(table, thread, error);
+    (void)trace_lineage(stacks, running); /* the tally has judged it */
+    if (!push_lineage(stacks, error))
+        return false;
+    size_t gc_depth = 0;
+    for (size_t i = depth; i < thread->stack.frames.count; i++) {
+        const pyu_frame *frame = &thread->stack.frames.items[i];
+        uint32_t inner = i > depth ? pyu_task_running_at(&stacks->graph, frame) : PYU_NONE;
+        if (inner != PYU_NONE && !push_marker(stacks, &stacks->graph.tasks.items[inner], error))
+            return false;
+        if (!PYU_PUSH(stacks->stack.frames, *frame))
+            return PYU_FAIL_MEMORY(error);
+        if (i + 1 == thread->gc_depth)
+            gc_depth = stacks->stack.frames.count;
+    }
+    return record_instead(stacks, table, thread, gc_depth, error);
+}
+
+bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_thread_table *table,
+                            pyu_sampled_thread *thread, pyu_error *error) {
+    for (uint32_t i = 0; i < stacks->graph.tasks.count; i++) {
+        if (counts_as_waiting(stacks, &stacks->graph.tasks.items[i], thread) &&
+            trace_lineage(stacks, i) == PYU_FAULT_NONE &&
+            !(push_lineage(stacks, error) && record_instead(stacks, table, thread, 0, error)))
+            return false;
+    }
+    return record_running(stacks, table, thread, error);
+}
+
+void pyu_task_stacks_free(pyu_task_stacks *stacks) {
+    pyu_task_graph_free(&stacks->graph);
+    pyu_interner_free(&stacks->names);
+    free(stacks->stack.frames.items);
+    free(stacks->label.items);
+}

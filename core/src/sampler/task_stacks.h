@@ -1,0 +1,33 @@
+/* Stacks that follow asyncio's awaits: a task's frames under those of the tasks that await it. */
+#ifndef PYU_SAMPLER_TASK_STACKS_H
+#define PYU_SAMPLER_TASK_STACKS_H
+
+#include "analysis/task_graph.h"
+#include "sampler/collector.h"
+#include "sampler/thread_table.h"
+
+enum { PYU_MAX_LINEAGE = 1000 };
+
+/* Set the graph's `codes` and the choice, and zero the rest. */
+typedef struct pyu_task_stacks {
+    pyu_task_graph graph;
+    pyu_task_choice choice;
+    pyu_interner names; /* of this tick's tasks: a profile must not grow with each new one */
+    pyu_stack stack;
+    pyu_bytes label;
+    struct {
+        uint32_t items[PYU_MAX_LINEAGE];
+        size_t count;
+    } lineage;
+} pyu_task_stacks;
+
+/* Reads the tasks of a stopped target. Only a fatal error fails. */
+bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error);
+/* Corrects the tick for a thread that it has counted as accepted. */
+void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, pyu_tick *tick);
+/* Stands in for pyu_thread_table_record. */
+bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_thread_table *table,
+                            pyu_sampled_thread *thread, pyu_error *error);
+void pyu_task_stacks_free(pyu_task_stacks *stacks);
+
+#endif

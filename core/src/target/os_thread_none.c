@@ -1,0 +1,41 @@
+/* The stand-in for builds without the direct reader, which can open no process. */
+#include "target/os_thread.h"
+
+uint64_t pyu_process_id(const pyu_process *process) {
+    (void)process;
+    return 0;
+}
+
+bool pyu_os_thread_inspect(uint64_t pid, uint64_t tid, pyu_os_thread *thread) {
+    (void)pid, (void)tid, (void)thread;
+    return false;
+}
+
+uint64_t pyu_os_thread_choose(uint64_t pid) {
+    (void)pid;
+    return 0;
+}
+
+bool pyu_os_thread_stop(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return false;
+}
+
+uint64_t pyu_os_thread_find(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return 0;
+}
+
+uint64_t pyu_os_thread_with_memory(uint64_t pid) {
+    (void)pid;
+    return 0;
+}
+
+pyu_activity pyu_os_thread_activity(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return PYU_ACTIVITY_UNKNOWN;
+}
+
+void pyu_os_thread_keep_clear_of(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+}
