@@ -6,11 +6,14 @@ if(NOT ZSTD_INCLUDE_DIR OR NOT ZSTD_LIBRARY)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-# A file named *_linux.c has a stand-in named *_none.c, for builds without the direct reader.
-if(PYUNWIND_DIRECT_READER)
+# A file named *_linux.c has a stand-in named *_none.c, for other systems.
+if(NOT on_linux)
+  list(FILTER sources EXCLUDE REGEX "_linux\\.c$")
+elseif(PYUNWIND_DIRECT_READER)
   list(FILTER sources EXCLUDE REGEX "_none\\.c$")
 else()
-  list(FILTER sources EXCLUDE REGEX "_linux\\.c$")
+  list(FILTER sources EXCLUDE REGEX "(_none|/process_linux)\\.c$")
+  list(APPEND sources src/target/process_none.c)
 endif()
 
 # The unit tests link these objects, to reach what the shared library hides.

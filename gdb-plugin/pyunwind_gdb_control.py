@@ -15,7 +15,6 @@ from pyunwind_gdb_query import QUESTIONS, ask, execute
 from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.errors import CommandError
 from pyunwind.hosts import gdb_options, stubs, supervision
-from pyunwind.sampling.signaller import send_stop
 from pyunwind.system import procfs
 
 _LATE_INTERRUPT_ATTEMPTS = 4
@@ -82,28 +81,22 @@ class GdbControl:
         self._replaced |= event.progspace == self._inferior.progspace
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
-        def work_and_report() -> None:
-            work()
-            if self.is_local and not self._has_ended and gdb_options.has_mi():
-                self._stop_aloud()
+        supervision.work_here(work, watch, must_end=lambda: self._replaced)
 
-        supervision.work_here(work_and_report, watch, must_end=lambda: self._replaced)
-
-    def _stop_aloud(self) -> None:
+    def finish(self, take_signals: Callable[[int], None]) -> None:
         """MI reports a silent stop with no reason, thread or frame, all of which front ends want.
 
-        So one thread takes one more SIGSTOP, before it can run an instruction.
+        So one thread stops once more, and GDB announces that.
         """
-        if not QUESTIONS.stops_for("SIGSTOP"):
-            return
-        execute(f"disable {self._catchpoint}")
-        select(self._home)
-        send_stop(self._inferior.pid)
-        for _ in range(_LATE_INTERRUPT_ATTEMPTS):  # GDB may be holding an older event
-            with self.aside(gdb.selected_thread().ptid[1]):
-                stop = self.resume()
-            if stop.requested or stop.reason in ("exit", "error"):
-                break
+        if (
+            self.is_local
+            and not self._has_ended
+            and gdb_options.has_mi()
+            and QUESTIONS.stops_for("SIGSTOP")
+        ):
+            execute(f"disable {self._catchpoint}")
+            select(self._home)
+            take_signals(gdb.selected_thread().ptid[1])
 
     def resume(self) -> Stop:
         self._event = None

@@ -53,6 +53,7 @@ class LldbControl:
         self._signals = process.GetUnixSignals()
         self._home = process.GetSelectedThread().GetThreadID()  # the thread to leave selected
         self._asked = False
+        self._undelivered: list[int] = []  # threads with a signal that is to pass without a stop
         cleanup.callback(lambda: process.SetSelectedThreadByID(self._home))
         cleanup.callback(self._debugger.SetAsync, self._debugger.GetAsync())
         self._debugger.SetAsync(False)
@@ -64,6 +65,10 @@ class LldbControl:
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
         was_interrupted = self._debugger.GetCommandInterpreter().WasInterrupted
         supervision.watch_here(work, watch, lambda: bool(self._presses) or was_interrupted())
+
+    def finish(self, take_signals: Callable[[int], None]) -> None:
+        for tid in self._undelivered if self.is_local else ():  # a detach would lose their signals
+            take_signals(tid)
 
     def resume(self) -> Stop:
         stop = self._continue()
@@ -93,19 +98,19 @@ class LldbControl:
             return Stop(reason="exit", detail=f"status {status}" if status >= 0 else None)
         if error.Fail() or state not in (lldb.eStateStopped, lldb.eStateCrashed):
             return Stop(reason="error", detail=error.GetCString() or "the process was lost")
-        requested, other, undelivered = False, Stop(), []
+        requested, other, self._undelivered = False, Stop(), []
         for thread in map(self._process.GetThreadAtIndex, range(self._process.GetNumThreads())):
             if thread.GetStopReason() == lldb.eStopReasonNone:
                 continue  # most threads, at every tick
             number = self._passing_signal(thread)
             if number and not self._signals.GetShouldStop(number):
-                undelivered.append(thread.GetThreadID())
+                self._undelivered.append(thread.GetThreadID())
             stop = Stop() if thread.IsSuspended() else self._explain(thread, asked)
             requested |= stop.requested
             if stop.reason and not other.reason:
                 other, self._home = stop, thread.GetThreadID()
         requested |= not other.reason
-        return other._replace(requested=requested, undelivered=tuple(undelivered))
+        return other._replace(requested=requested)
 
     def _passing_signal(self, thread: lldb.SBThread) -> int:
         """The signal that the thread gets when it resumes, or 0."""

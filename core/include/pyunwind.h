@@ -482,6 +482,9 @@ typedef struct pyu_sampler_options {
      * within pyu_sampler_stopped. */
     pyu_unwind unwind;
     pyu_task_choice tasks;
+    /* Without `process`: the id of a target on this Linux host that the caller traces, so that it
+     * can be signalled all the same. Otherwise 0. */
+    uint64_t local_pid;
 } pyu_sampler_options;
 
 enum {
@@ -519,6 +522,8 @@ PYU_API void pyu_sampler_resuming(pyu_sampler *sampler);
 PYU_API pyu_ending pyu_sampler_stopped(pyu_sampler *sampler, uint32_t causes);
 /* `tid` is 0 for a request that went through request_stop. */
 PYU_API bool pyu_sampler_unanswered(pyu_sampler *sampler, uint64_t *tid);
+/* After the run has ended: makes an unanswered request to this thread of a local target. */
+PYU_API void pyu_sampler_stop_thread(pyu_sampler *sampler, uint64_t tid);
 
 /* These two may be called from any thread, at any time. */
 PYU_API void pyu_sampler_interrupt(pyu_sampler *sampler);

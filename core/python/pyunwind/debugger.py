@@ -35,8 +35,6 @@ class Stop(NamedTuple):
     # Any other cause: "breakpoint", "signal", "exit", "exec", "interrupt" or "error".
     reason: str | None = None
     detail: str | None = None
-    # Threads with a signal that is to pass without a stop, and that a detach now would lose.
-    undelivered: tuple[int, ...] = ()
 
 
 def stop_at(kind: str, number: int | None, function: str | None) -> Stop:
@@ -69,6 +67,10 @@ class RunControl(Protocol):
 
     def aside(self, tid: int) -> ContextManager[None]:
         """Within this, `resume` runs one thread only. The stop before it is then put back."""
+
+    def finish(self, take_signals: Callable[[int], None]) -> None:
+        """Tidies up after the last stop. The argument resumes a local thread and stops it again
+        before it runs an instruction."""
 
 
 class Target(Protocol):

@@ -76,8 +76,8 @@ bool pyu_change_detector_check(pyu_change_detector *detector, pyu_object_reader 
                                pyu_runtime_changes *changes, pyu_error *error) {
     const pyu_layout *layout = objects->layout;
     /* Entering an interpreter that shares the GIL changes none of the GIL's words. */
-    *changes =
-        (pyu_runtime_changes){.gil_moved = layout->free_threaded || list->interpreters.count != 1};
+    changes->gil_moved |= layout->free_threaded || list->interpreters.count != 1;
+    changes->tlbc_generation = 0;
     uint64_t first_interpreter = 0;
     uint64_t generation = 0;
     bool ok = true;
@@ -88,9 +88,9 @@ bool pyu_change_detector_check(pyu_change_detector *detector, pyu_object_reader 
                          &first_interpreter, error);
     changes->lists_changed |= !ok || first_interpreter != list->first_interpreter;
     changes->gil_moved |= changes->lists_changed;
-    changes->code_may_be_freed = changes->lists_changed ||
-                                 generation != detector->code_generation ||
-                                 !pyu_has(layout->interp_code_generation);
+    changes->code_may_be_freed |= changes->lists_changed ||
+                                  generation != detector->code_generation ||
+                                  !pyu_has(layout->interp_code_generation);
     detector->code_generation = generation;
     return ok || !pyu_error_is_fatal(error);
 }

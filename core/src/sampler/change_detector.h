@@ -18,9 +18,8 @@ typedef struct pyu_change_detector {
     uint64_t code_generation;
 } pyu_change_detector;
 
-/* Compares the refreshed read plan with `list`, whose GIL and collector states it brings up to
- * date.
- */
+/* Compares the refreshed plan with `list`, whose GIL and collector states it brings up to date. It
+ * adds to `changes`, and clears none of them. */
 bool pyu_change_detector_check(pyu_change_detector *detector, pyu_object_reader *objects,
                                uint64_t runtime, pyu_thread_list *list,
                                pyu_runtime_changes *changes, pyu_error *error);

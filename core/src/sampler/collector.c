@@ -1,12 +1,30 @@
 #include "sampler/collector.h"
 
 #include "discovery/runtime.h"
-#include "sampler/thread_reader.h"
+#include "sampler/recorder.h"
+#include "sampler/task_stacks.h"
+#include "sampler/validator.h"
+#include "target/process.h"
 
 enum { MAX_PASSES = 3 };
 
+struct pyu_collector {
+    pyu_profile *profile;
+    pyu_object_reader objects;
+    pyu_code_cache codes;
+    pyu_thread_table table;
+    pyu_filter filter;
+    pyu_thread_reader reader;
+    pyu_validator validator;
+    pyu_task_stacks tasks;
+    pyu_recorder recorder;
+    bool expects_exits;
+};
+
 bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options *options,
                           pyu_collector **collector, pyu_error *error) {
+    static const pyu_sampler_options defaults = {0};
+    options = options ? options : &defaults;
     pyu_profile *profile = NULL;
     *collector = NULL;
     if (!pyu_profile_create(&profile, error))
@@ -16,22 +34,18 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
         pyu_profile_destroy(profile);
         return PYU_FAIL_MEMORY(error);
     }
+    self->profile = profile;
     self->objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     self->codes = pyu_code_cache_open(&self->objects, &profile->interner, PYU_CODES_FOR_SAMPLING);
-    self->walker = pyu_walker_open(&self->codes, false);
-    self->unwinder = pyu_running_unwinder_open(&self->walker);
-    self->table = (pyu_thread_table){
-        .objects = &self->objects, .profile = profile, .runtime = runtime->info.address};
-    self->lists_changed = true;
-    if (options && options->unwind) {
-        self->table.merger =
-            (pyu_native_merger){.unwind = options->unwind, .context = options->context};
-        self->walker.with_anchors = true;
-    }
-    self->tasks.graph = pyu_task_graph_open(&self->codes, &self->tasks.names);
-    self->tasks.choice = options ? options->tasks : PYU_TASKS_NONE;
-    if ((self->tasks.choice && !pyu_tasks_are_readable(&runtime->layout, error)) ||
-        (options && !pyu_filter_start(&self->filter, options, &self->table, error))) {
+    self->table = pyu_thread_table_open(&self->objects, runtime->info.address,
+                                        pyu_process_id(options->process));
+    pyu_thread_reader_init(&self->reader, &self->codes, &self->table, &self->filter);
+    self->reader.walker.with_anchors = options->unwind != NULL;
+    self->validator = pyu_validator_open(&self->reader);
+    pyu_task_stacks_init(&self->tasks, &self->codes, profile, options->tasks);
+    self->recorder = pyu_recorder_open(profile, &self->table, options->unwind, options->context);
+    if ((options->tasks && !pyu_tasks_are_readable(&runtime->layout, error)) ||
+        !pyu_filter_start(&self->filter, options, &self->table, error)) {
         pyu_collector_destroy(self);
         return false;
     }
@@ -42,193 +56,196 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
 void pyu_collector_destroy(pyu_collector *collector) {
     if (!collector)
         return;
-    pyu_profile_destroy(collector->table.profile);
-    pyu_thread_table_free(&collector->table);
-    pyu_read_plan_free(&collector->detector.plan);
+    pyu_recorder_free(&collector->recorder);
     pyu_task_stacks_free(&collector->tasks);
-    pyu_call_history_free(&collector->calls);
-    pyu_running_unwinder_free(&collector->unwinder);
-    pyu_walker_free(&collector->walker);
+    pyu_validator_free(&collector->validator);
+    pyu_thread_reader_free(&collector->reader);
+    free(collector->filter.threads.items);
+    pyu_thread_table_free(&collector->table);
     pyu_code_cache_free(&collector->codes);
     pyu_object_reader_free(&collector->objects);
-    free((void *)collector->due.items);
-    free(collector->ranges.items);
-    free(collector->filter.threads.items);
-    free(collector->fresh.frames.items);
-    free(collector->again.frames.items);
+    pyu_profile_destroy(collector->profile);
     free(collector);
 }
 
-static bool is_due(const pyu_sampled_thread *thread) {
-    return !thread->is_done && !thread->is_settled && !thread->is_ignored;
-}
-
-/* Only the holder of the GIL can change a stack, so while that stays put the others need no read.
- */
+/* Reads the threads that are due. `*more` says that another pass is needed: the lists changed, or
+ * the GIL moved and so put carried stacks in doubt. */
 static bool read_due_threads(pyu_collector *collector, bool *more, pyu_error *error) {
     pyu_thread_table *table = &collector->table;
+    pyu_thread_reader *reader = &collector->reader;
+    pyu_sampled_thread *const *threads = table->threads.items;
     size_t count = table->threads.count;
-    if (!PYU_RESERVE(collector->due, count))
-        return PYU_FAIL_MEMORY(error);
     for (size_t i = 0; i < count; i++) {
-        if (is_due(table->threads.items[i]))
-            collector->due.items[collector->due.count++] = &table->threads.items[i]->plan;
-    }
-    if (!pyu_copy_due(collector, true, error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        pyu_sampled_thread *thread = table->threads.items[i];
-        if (!is_due(thread))
-            continue;
-        const pyu_gil_state *gil = &table->list.interpreters.items[thread->interpreter].gil;
-        bool is_holder = gil->last_holder == thread->state.address;
-        if (!pyu_read_tracked(collector, thread, !collector->gil_moved && !is_holder, error))
+        if (threads[i]->read_state == PYU_THREAD_DUE &&
+            !pyu_thread_reader_queue(reader, threads[i], error))
             return false;
-        /* The holder unlinks itself as it exits, which changes no word that is watched. */
-        collector->lists_changed |= is_holder && thread->stack.frames.count == 0;
     }
-    *more = collector->lists_changed;
-    for (size_t i = 0; collector->gil_moved && i < count; i++) {
-        table->threads.items[i]->is_settled = false;
-        *more |= is_due(table->threads.items[i]);
-    }
-    collector->gil_moved = false;
-    return true;
-}
-
-static void enter_mode(pyu_collector *collector, bool stopped) {
-    collector->stopped = collector->objects.reader.may_cancel = stopped;
-    pyu_memory_reader_restart(&collector->objects.reader, stopped);
-}
-
-static bool relist(pyu_collector *collector, pyu_error *error) {
-    pyu_thread_table *table = &collector->table;
-    if (!pyu_thread_table_refresh(table, error))
+    if (!pyu_thread_reader_copy(reader, true, error))
         return false;
-    for (size_t i = 0; i < table->threads.count; i++) {
-        pyu_sampled_thread *thread = table->threads.items[i];
-        /* Who runs a subinterpreter's state is known only once that has been read. */
-        thread->is_ignored =
-            !thread->interpreter && !pyu_filter_takes_thread(&collector->filter, &thread->state);
+
+    for (size_t i = 0; i < count; i++) {
+        pyu_sampled_thread *thread = threads[i];
+        if (thread->read_state != PYU_THREAD_DUE)
+            continue;
+        bool is_quiet = !reader->changes.gil_moved && !pyu_is_last_holder(table, thread);
+        pyu_read_result result;
+        if (!pyu_thread_reader_read(reader, thread, &result, error) ||
+            !pyu_validate(&collector->validator, thread, &result, is_quiet, error))
+            return false;
+        if (is_quiet && thread->stack.fault == PYU_FAULT_NONE)
+            thread->read_state = PYU_THREAD_STILL;
     }
-    collector->lists_changed = false;
+
+    *more = reader->changes.lists_changed;
+    if (reader->changes.gil_moved) {
+        reader->changes.gil_moved = false;
+        pyu_thread_table_apply(table, PYU_GIL_MOVES);
+        for (size_t i = 0; i < count; i++)
+            *more |= threads[i]->read_state == PYU_THREAD_DUE;
+    }
     return true;
 }
 
 static bool is_wanted(const pyu_collector *collector, const pyu_sampled_thread *thread) {
-    if (!thread->interpreter || !collector->filter.threads.count)
-        return !thread->is_ignored;
-    return pyu_filter_takes_thread(&collector->filter,
-                                   pyu_thread_table_host(&collector->table, thread));
-}
-
-static bool has_result(const pyu_sampled_thread *thread) {
-    return (thread->is_done || thread->is_settled) && !thread->is_gone;
-}
-
-static bool tally(pyu_collector *collector, pyu_sampled_thread *thread, pyu_tick *tick,
-                  pyu_error *error) {
-    /* Without the GIL, a thread whose stack stands still may be computing or asleep. */
-    if (collector->filter.mode == PYU_MODE_CPU && thread->is_settled && !thread->is_done &&
-        !pyu_apply_mode(collector, thread, &thread->is_skipped, error))
+    if (thread->has_exited)
         return false;
-    const pyu_gil_state *gil = &collector->table.list.interpreters.items[thread->interpreter].gil;
-    bool is_holder = gil->last_holder == thread->state.address;
-    if (is_holder && collector->filter.pid && thread->stack.frames.count > 0) {
-        if (!pyu_find_host_tid(&collector->filter, &collector->table, thread, error) &&
-            pyu_error_is_fatal(error))
-            return false;
-        tick->busy_tid = thread->host_tid;
-    }
+    if (!thread->interpreter || !collector->filter.threads.count)
+        return thread->read_state != PYU_THREAD_IGNORED;
+    return pyu_filter_takes_thread(&collector->filter,
+                                   pyu_thread_table_runner(&collector->table, thread));
+}
+
+typedef enum verdict { ACCEPTED, EMPTY, SKIPPED, REJECTED } verdict;
+
+static verdict verdict_of(const pyu_sampled_thread *thread) {
+    if (!pyu_has_stack(thread))
+        return REJECTED;
+    bool is_sound = thread->stack.fault == PYU_FAULT_NONE;
+    if (is_sound && thread->stack.frames.count == 0)
+        return EMPTY;
+    if (thread->is_skipped)
+        return SKIPPED;
+    return is_sound ? ACCEPTED : REJECTED;
+}
+
+static bool note_activity(pyu_collector *collector, pyu_sampled_thread *thread, pyu_tick *tick,
+                          pyu_error *error) {
+    pyu_thread_table *table = &collector->table;
+    /* Without the GIL, a thread whose stack stands still may be computing or asleep. */
+    if (thread->read_state == PYU_THREAD_CARRIED)
+        return collector->filter.mode != PYU_MODE_CPU ||
+               pyu_thread_reader_apply_mode(&collector->reader, thread, &thread->is_skipped, error);
+    bool is_holder = pyu_is_last_holder(table, thread);
     /* The start of a call is also where threads give up the GIL, and wait. */
-    tick->is_on_edge |= thread->is_done && thread->is_on_edge && (is_holder || !gil->enabled);
-    pyu_fault fault = has_result(thread) ? thread->stack.fault : PYU_FAULT_UNCONFIRMED;
-    if (fault == PYU_FAULT_NONE && thread->stack.frames.count == 0) {
-        tick->empty++;
-    } else if (thread->is_skipped) {
-        tick->skipped++;
-    } else if (fault == PYU_FAULT_NONE) {
+    tick->is_on_edge |=
+        thread->is_on_edge &&
+        (is_holder || !table->list.interpreters.items[thread->interpreter].gil.enabled);
+    if (!is_holder || !table->pid || thread->stack.frames.count == 0)
+        return true;
+    bool ok = pyu_thread_table_find_os_thread(table, thread, error) || !pyu_error_is_fatal(error);
+    tick->busy_tid = thread->os_thread;
+    return ok;
+}
+
+static void tally(pyu_collector *collector, pyu_sampled_thread *thread, pyu_tick *tick) {
+    switch (verdict_of(thread)) {
+    case ACCEPTED:
         tick->accepted++;
         if (collector->tasks.choice)
             pyu_task_stacks_tally(&collector->tasks, thread, tick);
-    } else {
-        tick->rejected[fault]++;
+        break;
+    case EMPTY:
+        tick->empty++;
+        break;
+    case SKIPPED:
+        tick->skipped++;
+        break;
+    case REJECTED:
+        tick->rejected[pyu_has_stack(thread) ? thread->stack.fault : PYU_FAULT_UNCONFIRMED]++;
         tick->has_drops = true;
+    }
+}
+
+static bool tally_all(pyu_collector *collector, pyu_tick *tick, pyu_error *error) {
+    const pyu_thread_table *table = &collector->table;
+    const pyu_thread_list *list = &table->list;
+    *tick = (pyu_tick){0};
+    if (collector->expects_exits && !pyu_thread_table_find_exits(&collector->table, error))
+        return false;
+    collector->expects_exits = false;
+    /* A thread that a broken list does not reach may still be there, so it counts as rejected. */
+    if (list->problem.status != PYU_OK) {
+        size_t lost = pyu_max(table->whole_count, list->threads.count + 1) - list->threads.count;
+        tick->rejected[pyu_fault_of(&list->problem)] += (uint32_t)lost;
+        tick->lost_threads = tick->has_drops = true;
+    }
+    for (size_t i = 0; i < table->threads.count; i++) {
+        pyu_sampled_thread *thread = table->threads.items[i];
+        if (!is_wanted(collector, thread))
+            continue;
+        if (!note_activity(collector, thread, tick, error))
+            return false;
+        tally(collector, thread, tick);
     }
     return true;
 }
 
-/* A thread that a broken list does not reach may still be there, so it counts as rejected. */
-static void tally_lost(const pyu_thread_table *table, pyu_tick *tick) {
-    const pyu_thread_list *list = &table->list;
-    if (list->problem.status == PYU_OK)
-        return;
-    size_t lost = pyu_max(table->whole_count, list->threads.count + 1) - list->threads.count;
-    tick->rejected[pyu_fault_of(&list->problem)] += (uint32_t)lost;
-    tick->lost_threads = tick->has_drops = true;
+static void begin_tick(pyu_collector *collector, pyu_access access) {
+    pyu_thread_reader_set_access(&collector->reader, access);
+    pyu_thread_table_apply(&collector->table, PYU_TICK_BEGINS);
+    collector->reader.changes.lists_changed |= collector->table.list.problem.status != PYU_OK;
+}
+
+void pyu_collector_expect_exits(pyu_collector *collector) {
+    collector->expects_exits = true;
 }
 
 bool pyu_collector_before_stop(pyu_collector *collector, pyu_error *error) {
-    enter_mode(collector, false);
+    pyu_thread_reader_set_access(&collector->reader, PYU_ACCESS_RUNNING);
     return pyu_filter_before_stop(&collector->filter, &collector->table, error);
 }
 
 bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, pyu_error *error) {
-    pyu_thread_table *table = &collector->table;
-    enter_mode(collector, stopped);
-    collector->ticks++;
-    for (size_t i = 0; i < table->threads.count; i++)
-        table->threads.items[i]->is_done = false;
-    collector->lists_changed |= table->list.problem.status != PYU_OK;
+    begin_tick(collector, stopped ? PYU_ACCESS_STOPPED : PYU_ACCESS_RUNNING);
     bool more = true;
     for (int pass = 0; more && pass < MAX_PASSES; pass++) {
-        if ((collector->lists_changed && !relist(collector, error)) ||
+        if (!pyu_thread_reader_relist(&collector->reader, error) ||
             !read_due_threads(collector, &more, error))
             return false;
     }
     /* Only a whole list can show that a thread which was not found has exited. */
-    if (collector->lists_changed && !relist(collector, error))
-        return false;
-    if (collector->tasks.choice && !pyu_task_stacks_read(&collector->tasks, table, error))
-        return false;
-    *tick = (pyu_tick){0};
-    tally_lost(table, tick);
-    for (size_t i = 0; i < table->threads.count; i++) {
-        pyu_sampled_thread *thread = table->threads.items[i];
-        if (is_wanted(collector, thread) && !tally(collector, thread, tick, error))
-            return false;
-    }
-    return true;
+    return pyu_thread_reader_relist(&collector->reader, error) &&
+           (!collector->tasks.choice ||
+            pyu_task_stacks_read(&collector->tasks, &collector->table, error)) &&
+           tally_all(collector, tick, error);
 }
 
 bool pyu_collector_record(pyu_collector *collector, uint64_t nanoseconds, pyu_error *error) {
-    pyu_thread_table *table = &collector->table;
+    pyu_recorder *recorder = &collector->recorder;
     collector->objects.reader.may_cancel =
         false; /* or the profile holds a tick that was not counted */
-    pyu_thread_table_advance(table, nanoseconds);
-    for (size_t i = 0; i < table->threads.count; i++) {
-        pyu_sampled_thread *thread = table->threads.items[i];
-        if (has_result(thread) && !thread->is_skipped && thread->stack.fault == PYU_FAULT_NONE &&
-            thread->stack.frames.count > 0 && is_wanted(collector, thread) &&
+    pyu_recorder_advance(recorder, nanoseconds);
+    for (size_t i = 0; i < collector->table.threads.count; i++) {
+        pyu_sampled_thread *thread = collector->table.threads.items[i];
+        if (verdict_of(thread) == ACCEPTED && is_wanted(collector, thread) &&
             !(collector->tasks.choice
-                  ? pyu_task_stacks_record(&collector->tasks, table, thread, error)
-                  : pyu_thread_table_record(table, thread, error)))
+                  ? pyu_task_stacks_record(&collector->tasks, recorder, thread, error)
+                  : pyu_recorder_add(recorder, thread, error)))
             return false;
     }
-    return pyu_thread_table_name(table, false, error);
+    return pyu_recorder_name_threads(recorder, false, error);
 }
 
 bool pyu_collector_finish(pyu_collector *collector, bool stopped, pyu_profile **profile,
                           pyu_error *error) {
-    pyu_thread_table *table = &collector->table;
     *profile = NULL;
-    enter_mode(collector, true);
+    pyu_thread_reader_set_access(&collector->reader, PYU_ACCESS_STOPPED);
     collector->objects.reader.may_cancel = false; /* Ctrl-C ends the run, and must not lose it */
-    if ((stopped &&
-         !(pyu_thread_table_refresh(table, error) && pyu_thread_table_name(table, true, error))) ||
-        !pyu_profile_seal(table->profile, error))
+    if ((stopped && !(pyu_thread_table_refresh(&collector->table, error) &&
+                      pyu_recorder_name_threads(&collector->recorder, true, error))) ||
+        !pyu_profile_seal(collector->profile, error))
         return false;
-    *profile = table->profile;
-    table->profile = NULL;
+    *profile = collector->profile;
+    collector->profile = NULL;
     return true;
 }

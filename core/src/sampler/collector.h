@@ -23,6 +23,8 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
                           pyu_collector **collector, pyu_error *error);
 void pyu_collector_destroy(pyu_collector *collector);
 
+/* Has the next tick check for threads that have exited and left their stacks behind. */
+void pyu_collector_expect_exits(pyu_collector *collector);
 /* Call it just before asking for the stop of a tick. */
 bool pyu_collector_before_stop(pyu_collector *collector, pyu_error *error);
 /* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.

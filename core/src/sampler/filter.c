@@ -2,18 +2,18 @@
 
 #include "target/os_thread.h"
 #include "unwind/exceptions.h"
-#include "unwind/thread_names.h"
 
-static bool check_mode(const pyu_filter *filter, const pyu_thread_list *list, pyu_error *error) {
+static bool check_mode(const pyu_filter *filter, const pyu_thread_table *table, pyu_error *error) {
+    const pyu_thread_list *list = &table->list;
     if ((unsigned)filter->mode > PYU_MODE_EXCEPTION)
         return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "there is no such mode");
-    if (filter->mode == PYU_MODE_CPU && !filter->pid)
+    if (filter->mode == PYU_MODE_CPU && !table->pid)
         return PYU_FAIL(
             error, PYU_UNSUPPORTED, 0,
             "the cpu mode asks this host's kernel about each thread, so it needs a local "
             "process and the direct reader");
     if (filter->mode == PYU_MODE_CPU &&
-        pyu_os_thread_activity(filter->pid, pyu_os_thread_choose(filter->pid)) ==
+        pyu_os_thread_activity(table->pid, pyu_os_thread_choose(table->pid)) ==
             PYU_ACTIVITY_UNKNOWN)
         return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
                         "the cpu mode needs /proc/PID/task/TID/syscall, which cannot be read here");
@@ -27,12 +27,11 @@ static bool check_mode(const pyu_filter *filter, const pyu_thread_list *list, py
 bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options,
                       pyu_thread_table *table, pyu_error *error) {
     filter->mode = options->mode;
-    filter->pid = options->process ? pyu_process_id(options->process) : 0;
     for (size_t i = 0; i < options->thread_count; i++) {
         if (!PYU_PUSH(filter->threads, options->threads[i]))
             return PYU_FAIL_MEMORY(error);
     }
-    return pyu_thread_table_refresh(table, error) && check_mode(filter, &table->list, error);
+    return pyu_thread_table_refresh(table, error) && check_mode(filter, table, error);
 }
 
 bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread) {
@@ -42,35 +41,6 @@ bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *t
             return true;
     }
     return filter->threads.count == 0;
-}
-
-bool pyu_find_host_tid(const pyu_filter *filter, pyu_thread_table *table,
-                       pyu_sampled_thread *thread, pyu_error *error) {
-    const pyu_thread_state *runner = pyu_thread_table_host(table, thread);
-    if (thread->host_tid && thread->host_pthread == runner->pthread)
-        return true;
-    thread->host_pthread = runner->pthread;
-    thread->host_tid = 0;
-    uint64_t tid = runner->tid;
-    if (runner->pthread == table->list.main_pthread && !tid) {
-        thread->host_tid = filter->pid;
-        return true;
-    }
-    if (!tid) {
-        pyu_thread_objects thread_objects = {0};
-        uint32_t name = PYU_NONE;
-        bool ok = pyu_thread_objects_read(table->objects, &table->list, &thread_objects, error) &&
-                  pyu_thread_identify(table->objects, &thread_objects, runner->pthread,
-                                      &table->profile->interner, &name, &tid, error);
-        pyu_thread_objects_free(&thread_objects);
-        if (!ok)
-            return false;
-    }
-    thread->host_tid = pyu_os_thread_find(filter->pid, tid);
-    /* Some versions leave the parent's id in the thread that survives a fork. */
-    if (!thread->host_tid && runner->pthread == table->list.main_pthread)
-        thread->host_tid = filter->pid;
-    return thread->host_tid || pyu_fail_unreadable(error, "the thread", thread->state.address);
 }
 
 /* A stop hides whether a thread was working or waiting in a call such as read, and waits for the
@@ -84,18 +54,19 @@ static bool is_on_cpu(pyu_activity activity, bool stopped, bool ran_before_stop)
 bool pyu_filter_before_stop(const pyu_filter *filter, pyu_thread_table *table, pyu_error *error) {
     for (size_t i = 0; filter->mode == PYU_MODE_CPU && i < table->threads.count; i++) {
         pyu_sampled_thread *thread = table->threads.items[i];
-        bool is_known = pyu_find_host_tid(filter, table, thread, error);
+        bool is_known = pyu_thread_table_find_os_thread(table, thread, error);
         if (!is_known && pyu_error_is_fatal(error))
             return false;
         thread->ran_before_stop =
             is_known &&
-            pyu_os_thread_activity(filter->pid, thread->host_tid) == PYU_ACTIVITY_RUNNING;
+            pyu_os_thread_activity(table->pid, thread->os_thread) == PYU_ACTIVITY_RUNNING;
     }
     return true;
 }
 
 bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_thread_table *table, pyu_walker *walker,
-                             pyu_sampled_thread *thread, bool *takes, pyu_error *error) {
+                             pyu_sampled_thread *thread, bool stopped, bool *takes,
+                             pyu_error *error) {
     const pyu_thread_state *state = &thread->state;
     *takes = true;
     if (filter->mode == PYU_MODE_GIL) {
@@ -107,12 +78,12 @@ bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_thread_table *table, 
             return false;
         *takes = exception != 0;
     } else if (filter->mode == PYU_MODE_CPU && thread->stack.frames.count > 0) {
-        if (!pyu_find_host_tid(filter, table, thread, error))
+        if (!pyu_thread_table_find_os_thread(table, thread, error))
             return false;
-        pyu_activity activity = pyu_os_thread_activity(filter->pid, thread->host_tid);
+        pyu_activity activity = pyu_os_thread_activity(table->pid, thread->os_thread);
         if (activity == PYU_ACTIVITY_UNKNOWN)
             return pyu_fail_unreadable(error, "the activity of the thread", state->address);
-        *takes = is_on_cpu(activity, table->objects->reader.caching, thread->ran_before_stop);
+        *takes = is_on_cpu(activity, stopped, thread->ran_before_stop);
     }
     return true;
 }

@@ -6,7 +6,6 @@
 
 typedef struct pyu_filter {
     pyu_mode mode;
-    uint64_t pid; /* of a local process, or 0 */
     PYU_ARRAY(pyu_thread_id) threads;
 } pyu_filter;
 
@@ -14,13 +13,11 @@ typedef struct pyu_filter {
 bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options,
                       pyu_thread_table *table, pyu_error *error);
 bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread);
-/* Sets the thread's `host_tid`, by which this host's /proc knows it. */
-bool pyu_find_host_tid(const pyu_filter *filter, pyu_thread_table *table,
-                       pyu_sampled_thread *thread, pyu_error *error);
 /* Notes what a stop would hide. Call it while the target still runs. */
 bool pyu_filter_before_stop(const pyu_filter *filter, pyu_thread_table *table, pyu_error *error);
 /* Whether the thread counts at the moment of its last read. The walker must have its read plan. */
 bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_thread_table *table, pyu_walker *walker,
-                             pyu_sampled_thread *thread, bool *takes, pyu_error *error);
+                             pyu_sampled_thread *thread, bool stopped, bool *takes,
+                             pyu_error *error);
 
 #endif

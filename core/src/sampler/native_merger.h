@@ -5,7 +5,6 @@
 #include "profile/profile.h"
 #include "unwind/walker.h"
 
-/* Set the first two members and zero the rest. */
 typedef struct pyu_native_merger {
     pyu_unwind unwind; /* NULL for a profile of Python frames alone */
     void *context;

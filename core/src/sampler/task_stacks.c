@@ -10,7 +10,8 @@ static bool has_sampled_thread(const pyu_task_node *task, const pyu_thread_table
     for (size_t i = 0; task->thread_state && i < table->threads.count; i++) {
         const pyu_sampled_thread *thread = table->threads.items[i];
         if (thread->state.address == task->thread_state)
-            return thread->is_ignored || thread->stack.frames.count || thread->stack.fault;
+            return thread->read_state == PYU_THREAD_IGNORED || thread->stack.frames.count ||
+                   thread->stack.fault;
     }
     return false;
 }
@@ -22,15 +23,20 @@ static void count_omitted(const pyu_task_stacks *stacks, const pyu_thread_table 
         const pyu_task_node *task = &graph->tasks.items[i];
         omitted += is_waiting_leaf(task) && !has_sampled_thread(task, table);
     }
-    if (omitted > table->profile->omitted_tasks)
-        table->profile->omitted_tasks = omitted;
+    if (omitted > stacks->profile->omitted_tasks)
+        stacks->profile->omitted_tasks = omitted;
+}
+
+void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_code_cache *codes, pyu_profile *profile,
+                          pyu_task_choice choice) {
+    *stacks = (pyu_task_stacks){
+        .profile = profile, .graph = pyu_task_graph_open(codes, &stacks->names), .choice = choice};
 }
 
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table,
                           pyu_error *error) {
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
-    stacks->graph.words = &stacks->names;
     if (!pyu_task_graph_read(&stacks->graph, &table->list, error))
         return false;
     if (stacks->choice == PYU_TASKS_ALL)
@@ -84,7 +90,7 @@ void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, 
                                                       : PYU_FAULT_NONE;
     if (fault != PYU_FAULT_NONE) {
         thread->stack.fault = fault;
-        thread->is_settled = false;
+        thread->read_state = PYU_THREAD_READ;
         tick->accepted--;
         tick->rejected[fault]++;
         tick->has_drops = true;
@@ -151,26 +157,26 @@ static bool push_lineage(pyu_task_stacks *stacks, pyu_error *error) {
 }
 
 /* The thread's own stack is evidence for the next tick, so it is put back. */
-static bool record_instead(pyu_task_stacks *stacks, pyu_thread_table *table,
+static bool record_instead(pyu_task_stacks *stacks, pyu_recorder *recorder,
                            pyu_sampled_thread *thread, size_t gc_depth, pyu_error *error) {
     pyu_stack own = thread->stack;
     size_t own_gc_depth = thread->gc_depth;
     thread->stack = stacks->stack;
     thread->gc_depth = gc_depth;
-    thread->is_recorded = false;
-    bool ok = pyu_thread_table_record(table, thread, error);
+    thread->record.node = PYU_NONE;
+    bool ok = pyu_recorder_add(recorder, thread, error);
     thread->stack = own;
     thread->gc_depth = own_gc_depth;
-    thread->is_recorded = false;
+    thread->record.node = PYU_NONE;
     return ok;
 }
 
-static bool record_running(pyu_task_stacks *stacks, pyu_thread_table *table,
+static bool record_running(pyu_task_stacks *stacks, pyu_recorder *recorder,
                            pyu_sampled_thread *thread, pyu_error *error) {
     size_t depth = 0;
     uint32_t running = find_running(stacks, &thread->stack, &depth);
     if (running == PYU_NONE)
-        return pyu_thread_table_record(table, thread, error);
+        return pyu_recorder_add(recorder, thread, error);
     (void)trace_lineage(stacks, running); /* the tally has judged it */
     if (!push_lineage(stacks, error))
         return false;
@@ -185,18 +191,18 @@ static bool record_running(pyu_task_stacks *stacks, pyu_thread_table *table,
         if (i + 1 == thread->gc_depth)
             gc_depth = stacks->stack.frames.count;
     }
-    return record_instead(stacks, table, thread, gc_depth, error);
+    return record_instead(stacks, recorder, thread, gc_depth, error);
 }
 
-bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_thread_table *table,
+bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_recorder *recorder,
                             pyu_sampled_thread *thread, pyu_error *error) {
     for (uint32_t i = 0; i < stacks->graph.tasks.count; i++) {
         if (counts_as_waiting(stacks, &stacks->graph.tasks.items[i], thread) &&
             trace_lineage(stacks, i) == PYU_FAULT_NONE &&
-            !(push_lineage(stacks, error) && record_instead(stacks, table, thread, 0, error)))
+            !(push_lineage(stacks, error) && record_instead(stacks, recorder, thread, 0, error)))
             return false;
     }
-    return record_running(stacks, table, thread, error);
+    return record_running(stacks, recorder, thread, error);
 }
 
 void pyu_task_stacks_free(pyu_task_stacks *stacks) {

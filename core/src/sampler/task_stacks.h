@@ -4,12 +4,12 @@
 
 #include "analysis/task_graph.h"
 #include "sampler/collector.h"
-#include "sampler/thread_table.h"
+#include "sampler/recorder.h"
 
 enum { PYU_MAX_LINEAGE = 1000 };
 
-/* Set the graph's `codes` and the choice, and zero the rest. */
 typedef struct pyu_task_stacks {
+    pyu_profile *profile;
     pyu_task_graph graph;
     pyu_task_choice choice;
     pyu_interner names; /* of this tick's tasks: a profile must not grow with each new one */
@@ -21,12 +21,15 @@ typedef struct pyu_task_stacks {
     } lineage;
 } pyu_task_stacks;
 
+/* The stacks must not move afterwards. */
+void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_code_cache *codes, pyu_profile *profile,
+                          pyu_task_choice choice);
 /* Reads the tasks of a stopped target. Only a fatal error fails. */
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error);
 /* Corrects the tick for a thread that it has counted as accepted. */
 void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, pyu_tick *tick);
-/* Stands in for pyu_thread_table_record. */
-bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_thread_table *table,
+/* Stands in for pyu_recorder_add. */
+bool pyu_task_stacks_record(pyu_task_stacks *stacks, pyu_recorder *recorder,
                             pyu_sampled_thread *thread, pyu_error *error);
 void pyu_task_stacks_free(pyu_task_stacks *stacks);
 

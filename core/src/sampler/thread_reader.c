@@ -3,218 +3,177 @@
 #include "unwind/garbage_collection.h"
 #include "unwind/greenlet.h"
 
-/* Frames that never ran together pass one more read with odds of about 1 in 7 at best. */
-enum { CONFIRMATIONS = 8, GREENLET_LOOK_TICKS = 1024 };
-/* Watching a new call ends after this many reads in all, or in a row that do not show its line. */
-enum { MOST_WATCHES = 512, MOST_IDLE_WATCHES = 16 };
+enum { GREENLET_LOOK_WALKS = 1024 };
 
-bool pyu_copy_due(pyu_collector *collector, bool checks_code, pyu_error *error) {
-    pyu_thread_table *table = &collector->table;
-    pyu_runtime_changes changes;
-    if (!PYU_PUSH(collector->due, &collector->detector.plan))
-        return PYU_FAIL_MEMORY(error);
-    if (!pyu_read_plans_refresh(&collector->objects.reader, collector->due.items,
-                                collector->due.count, &collector->ranges, error) ||
-        !pyu_change_detector_check(&collector->detector, &collector->objects, table->runtime,
-                                   &table->list, &changes, error))
-        return false;
-    collector->due.count = 0;
-    collector->lists_changed |= changes.lists_changed;
-    collector->gil_moved |= changes.gil_moved;
-    collector->code_unchecked |= changes.code_may_be_freed;
-    if (!checks_code)
+void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_code_cache *codes,
+                            pyu_thread_table *table, const pyu_filter *filter) {
+    *reader = (pyu_thread_reader){
+        .objects = codes->objects,
+        .codes = codes,
+        .table = table,
+        .filter = filter,
+        .walker = pyu_walker_open(codes, false),
+        .changes.lists_changed = true,
+    };
+    reader->unwinder = pyu_running_unwinder_open(&reader->walker);
+}
+
+void pyu_thread_reader_free(pyu_thread_reader *reader) {
+    pyu_read_plan_free(&reader->detector.plan);
+    pyu_running_unwinder_free(&reader->unwinder);
+    pyu_walker_free(&reader->walker);
+    free((void *)reader->batch.items);
+    free(reader->ranges.items);
+    free(reader->spare.frames.items);
+}
+
+void pyu_thread_reader_set_access(pyu_thread_reader *reader, pyu_access access) {
+    reader->access = access;
+    reader->objects->reader.may_cancel = access == PYU_ACCESS_STOPPED;
+    pyu_memory_reader_restart(&reader->objects->reader, access == PYU_ACCESS_STOPPED);
+}
+
+bool pyu_thread_reader_relist(pyu_thread_reader *reader, pyu_error *error) {
+    pyu_thread_table *table = reader->table;
+    if (!reader->changes.lists_changed)
         return true;
-    bool may_be_freed = collector->code_unchecked;
-    collector->code_unchecked = false;
-    return pyu_code_cache_new_read(&collector->codes, may_be_freed, changes.tlbc_generation, error);
+    if (!pyu_thread_table_refresh(table, error))
+        return false;
+    for (size_t i = 0; i < table->threads.count; i++) {
+        pyu_sampled_thread *thread = table->threads.items[i];
+        /* Who runs a subinterpreter's state is known only once that has been read. */
+        if (!thread->interpreter && !pyu_filter_takes_thread(reader->filter, &thread->state))
+            thread->read_state = PYU_THREAD_IGNORED;
+    }
+    reader->changes.lists_changed = false;
+    return true;
+}
+
+bool pyu_thread_reader_queue(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                             pyu_error *error) {
+    return PYU_PUSH(reader->batch, &thread->plan) || PYU_FAIL_MEMORY(error);
+}
+
+bool pyu_thread_reader_copy(pyu_thread_reader *reader, bool checks_code, pyu_error *error) {
+    pyu_thread_table *table = reader->table;
+    pyu_runtime_changes *changes = &reader->changes;
+    bool ok = (PYU_PUSH(reader->batch, &reader->detector.plan) || PYU_FAIL_MEMORY(error)) &&
+              pyu_read_plans_refresh(&reader->objects->reader, reader->batch.items,
+                                     reader->batch.count, &reader->ranges, error) &&
+              pyu_change_detector_check(&reader->detector, reader->objects, table->runtime,
+                                        &table->list, changes, error);
+    reader->batch.count = 0;
+    if (!ok || !checks_code)
+        return ok;
+    bool may_be_freed = changes->code_may_be_freed;
+    changes->code_may_be_freed = false;
+    return pyu_code_cache_new_read(reader->codes, may_be_freed, changes->tlbc_generation, error);
 }
 
 /* False if the thread has gone, or the error is fatal. */
-static bool read_state(pyu_collector *collector, pyu_sampled_thread *thread, pyu_error *error) {
-    const pyu_layout *layout = collector->objects.layout;
+static bool read_state(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_error *error) {
+    const pyu_layout *layout = reader->objects->layout;
     pyu_thread_state *known = &thread->state;
     size_t size = (size_t)layout->thread_extent;
     pyu_region span = {.start = known->address, .end = known->address + size};
-    const uint8_t *copy =
-        pyu_read_plan_get(&thread->plan, &collector->objects.reader, known->address, size, span,
-                          &size, "the thread state", error);
+    const uint8_t *copy = pyu_read_plan_get(&thread->plan, &reader->objects->reader, known->address,
+                                            size, span, &size, "the thread state", error);
     if (!copy)
         return false;
     pyu_thread_state state = pyu_parse_thread_state(layout, known->address, copy);
     if (state.serial != known->serial || state.interpreter != known->interpreter)
         return pyu_fail_corrupt(error, "the thread state", known->address, "was freed");
-    collector->lists_changed |= state.next != known->next;
+    reader->changes.lists_changed |= state.next != known->next;
     *known = state;
     /* A thread stalls at its next write to a cache line that was just read from it. Reading its
      * state first would so catch the chunk in a call or a return far too often. */
-    thread->plan.lead = collector->filter.mode == PYU_MODE_EXCEPTION ? 0 : state.chunk;
+    thread->plan.lead = reader->filter->mode == PYU_MODE_EXCEPTION ? 0 : state.chunk;
     return true;
 }
 
-static bool accept_own_end(pyu_collector *collector, const pyu_sampled_thread *thread,
+static bool accept_own_end(pyu_thread_reader *reader, const pyu_sampled_thread *thread,
                            pyu_stack *stack, pyu_error *error) {
-    if (!collector->has_greenlets && collector->ticks >= collector->next_greenlet_look) {
-        collector->next_greenlet_look =
-            collector->ticks + pyu_min(collector->ticks, GREENLET_LOOK_TICKS);
-        if (!pyu_has_greenlets(&collector->objects, thread->state.interpreter,
-                               &collector->has_greenlets, error))
+    if (!reader->has_greenlets && reader->walks >= reader->next_greenlet_look) {
+        reader->next_greenlet_look = reader->walks + pyu_min(reader->walks, GREENLET_LOOK_WALKS);
+        if (!pyu_has_greenlets(reader->objects, thread->state.interpreter, &reader->has_greenlets,
+                               error))
             return false;
     }
-    stack->fault = collector->has_greenlets ? PYU_FAULT_NONE : PYU_FAULT_NO_BASE_FRAME;
+    stack->fault = reader->has_greenlets ? PYU_FAULT_NONE : PYU_FAULT_NO_BASE_FRAME;
     return true;
 }
 
-/* Leaves the verdict in the stack's fault. Only a fatal error fails. */
-static bool walk(pyu_collector *collector, pyu_sampled_thread *thread, pyu_stack *stack,
-                 pyu_doubts *doubts, pyu_error *error) {
+bool pyu_thread_reader_walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stack *stack,
+                            pyu_doubts *doubts, pyu_error *error) {
     *doubts = (pyu_doubts){0};
-    if (!read_state(collector, thread, error)) {
+    if (!read_state(reader, thread, error)) {
         stack->fault = PYU_FAULT_UNREADABLE;
-        thread->is_gone = collector->lists_changed = true;
+        thread->read_state = PYU_THREAD_MISSING;
+        reader->changes.lists_changed = true;
         return !pyu_error_is_fatal(error);
     }
-    collector->walker.plan = &thread->plan;
-    bool whole =
-        collector->stopped && pyu_walk_chain(&collector->walker, &thread->state, stack, error);
+    reader->walker.plan = &thread->plan;
+    reader->walks++;
+    bool is_still = reader->access != PYU_ACCESS_RUNNING;
+    bool whole = is_still && pyu_walk_chain(&reader->walker, &thread->state, stack, error);
     /* In the middle of a return, the thread state can name a frame that is gone. */
-    bool lost_top =
-        collector->stopped && !whole && stack->frames.count == 0 && !pyu_error_is_fatal(error);
-    if (!collector->stopped || lost_top)
-        whole = pyu_walk_running(&collector->unwinder, &thread->state, stack, doubts, error);
+    bool lost_top = is_still && !whole && stack->frames.count == 0 && !pyu_error_is_fatal(error);
+    if (!is_still || lost_top)
+        whole = pyu_walk_running(&reader->unwinder, &thread->state, stack, doubts, error);
     if (!whole && pyu_error_is_fatal(error))
         return false;
     bool is_sound = whole || stack->fault == PYU_FAULT_NO_BASE_FRAME;
-    return !(is_sound && stack->has_own_end) || accept_own_end(collector, thread, stack, error);
+    return !(is_sound && stack->has_own_end) || accept_own_end(reader, thread, stack, error);
 }
 
-bool pyu_apply_mode(pyu_collector *collector, pyu_sampled_thread *thread, bool *skips,
-                    pyu_error *error) {
+bool pyu_thread_reader_apply_mode(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                                  bool *skips, pyu_error *error) {
     bool takes = true;
-    collector->walker.plan = &thread->plan;
-    bool ok = thread->is_gone || pyu_filter_takes_moment(&collector->filter, &collector->table,
-                                                         &collector->walker, thread, &takes, error);
+    reader->walker.plan = &thread->plan;
+    bool ok = thread->read_state == PYU_THREAD_MISSING ||
+              pyu_filter_takes_moment(reader->filter, reader->table, &reader->walker, thread,
+                                      reader->access == PYU_ACCESS_STOPPED, &takes, error);
     *skips = !takes;
     if (!ok) {
         thread->stack.fault = pyu_fault_of(error);
-        thread->is_settled = false;
+        thread->read_state = PYU_THREAD_READ;
     }
     return ok || !pyu_error_is_fatal(error);
 }
 
-static bool find_collection(pyu_collector *collector, pyu_sampled_thread *thread,
+static bool find_collection(pyu_thread_reader *reader, pyu_sampled_thread *thread,
                             pyu_error *error) {
-    pyu_interpreter *interpreter = &collector->table.list.interpreters.items[thread->interpreter];
+    pyu_interpreter *interpreter = &reader->table->list.interpreters.items[thread->interpreter];
     pyu_collection collection = {0};
     bool ok = thread->stack.fault != PYU_FAULT_NONE ||
-              pyu_find_collection(&collector->codes, interpreter, &thread->state, &thread->stack,
+              pyu_find_collection(reader->codes, interpreter, &thread->state, &thread->stack,
                                   &collection, error);
     thread->gc_depth = collection.depth;
     return ok;
 }
 
-static bool read_again(pyu_collector *collector, pyu_sampled_thread *thread, bool checks_code,
-                       pyu_doubts *doubts, pyu_error *error) {
-    if (!PYU_PUSH(collector->due, &thread->plan))
-        return PYU_FAIL_MEMORY(error);
-    return pyu_copy_due(collector, checks_code, error) &&
-           walk(collector, thread, &collector->again, doubts, error);
-}
+bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                            pyu_read_result *result, pyu_error *error) {
+    thread->read_state = PYU_THREAD_READ;
+    reader->codes->replaced = false;
+    if (!pyu_thread_reader_walk(reader, thread, &reader->spare, &result->doubts, error))
+        return false;
+    const pyu_stack last = thread->stack, fresh = reader->spare;
+    thread->stack = fresh;
+    reader->spare = last;
+    thread->record.node = PYU_NONE;
 
-/* Reads on until each new call from frame `from` on is familiar, or has proved to be rare. */
-static bool watch_new_calls(pyu_collector *collector, pyu_sampled_thread *thread, size_t from,
-                            pyu_error *error) {
-    bool has_rare = false;
-    uint64_t needed =
-        pyu_call_history_weigh_new(&collector->calls, &thread->stack, from, &has_rare);
-    for (int reads = 0, idle = 0;
-         needed && !has_rare && reads < MOST_WATCHES && idle < MOST_IDLE_WATCHES; reads++) {
-        pyu_doubts doubts;
-        if (!read_again(collector, thread, true, &doubts, error) ||
-            (collector->again.fault == PYU_FAULT_NONE &&
-             !pyu_call_history_observe(&collector->calls, &collector->again, from, &doubts, error)))
-            return false;
-        uint64_t before = needed;
-        needed = pyu_call_history_weigh_new(&collector->calls, &thread->stack, from, &has_rare);
-        idle = needed < before ? 0 : idle + 1;
-    }
-    if (has_rare)
-        thread->stack.fault = PYU_FAULT_UNCONFIRMED;
-    return true;
-}
-
-/* Later reads are only evidence. Taking one as the sample would favour what is easy to read. */
-static bool confirm(pyu_collector *collector, pyu_sampled_thread *thread, size_t frames,
-                    uint32_t reads, pyu_error *error) {
-    for (; reads > 0 && thread->stack.fault == PYU_FAULT_NONE; reads--) {
-        pyu_doubts doubts;
-        bool has_left = false;
-        /* Most confirmations fail early, so only the last pays for checking the code objects. */
-        if (!read_again(collector, thread, reads == 1, &doubts, error) ||
-            (collector->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped &&
-             !pyu_apply_mode(collector, thread, &has_left, error)))
-            return false;
-        if (!has_left && collector->again.fault == PYU_FAULT_NONE &&
-            pyu_frames_in_common(&thread->stack, &collector->again) >= frames)
-            thread->streak++;
-        else
-            thread->stack.fault = PYU_FAULT_UNCONFIRMED;
-    }
-    return true;
-}
-
-/* Turns the thread's fault into PYU_FAULT_UNCONFIRMED if later reads do not settle the doubts.
- * `same` frames were there in the read before. */
-static bool settle_doubts(pyu_collector *collector, pyu_sampled_thread *thread, size_t same,
-                          pyu_doubts doubts, pyu_error *error) {
-    const pyu_stack *stack = &thread->stack;
-    if (!pyu_call_history_observe(&collector->calls, stack, same, &doubts, error))
-        return false;
-    /* The code at a reused address may be newer than the copy of the frame that names it. */
-    size_t suspect = collector->codes.replaced ? stack->frames.count : doubts.unproven;
-    uint32_t reads = doubts.assembled ? CONFIRMATIONS - thread->streak : 0;
-    /* The exception was seen before the stack was copied, so it must be seen after that too. */
-    bool needs_a_read =
-        suspect > 0 || (collector->filter.mode == PYU_MODE_EXCEPTION && !thread->is_skipped);
-    if (!confirm(collector, thread, pyu_max(doubts.assembled, suspect),
-                 (uint32_t)pyu_max(reads, needs_a_read), error))
-        return false;
-    return stack->fault != PYU_FAULT_NONE ||
-           (pyu_call_history_prove(&collector->calls, stack, pyu_min(same, suspect - 1), suspect,
-                                   error) &&
-            watch_new_calls(collector, thread, pyu_max(same, doubts.assembled), error));
-}
-
-bool pyu_read_tracked(pyu_collector *collector, pyu_sampled_thread *thread, bool is_quiet,
-                      pyu_error *error) {
-    pyu_doubts doubts;
-    collector->codes.replaced = false;
-    if (!walk(collector, thread, &collector->fresh, &doubts, error))
-        return false;
-    pyu_stack last = thread->stack;
-    thread->stack = collector->fresh;
-    collector->fresh = last;
-    thread->is_done = true;
-    thread->is_recorded = false;
-    const pyu_stack *stack = &thread->stack;
-    size_t same = last.fault == PYU_FAULT_NONE ? pyu_frames_in_common(&last, stack) : 0;
-    bool continues = doubts.assembled <= pyu_min(same, thread->agreed);
-    thread->streak = continues ? (uint32_t)pyu_min(thread->streak + 1, CONFIRMATIONS) : 0;
-    thread->agreed = doubts.assembled;
-    bool stands_still =
-        same == stack->frames.count && same == last.frames.count &&
-        (!same || last.frames.items[same - 1].location == stack->frames.items[same - 1].location);
-    thread->is_on_edge = doubts.is_on_edge && !stands_still;
-    if (!find_collection(collector, thread, error))
-        return false;
-    bool is_exact = collector->stopped || (is_quiet && !thread->plan.missed);
-    if (!pyu_apply_mode(collector, thread, &thread->is_skipped, error))
-        return false;
-    if (stack->fault != PYU_FAULT_NONE || (thread->is_skipped && !is_quiet))
-        return true;
-    if (!(is_exact
-              ? pyu_call_history_prove(&collector->calls, stack, same, stack->frames.count, error)
-              : settle_doubts(collector, thread, same, doubts, error)))
-        return false;
-    thread->is_settled = is_quiet && stack->fault == PYU_FAULT_NONE;
-    return true;
+    size_t same = last.fault == PYU_FAULT_NONE ? pyu_frames_in_common(&last, &fresh) : 0;
+    result->same_frames = same;
+    result->is_unchanged =
+        last.fault == PYU_FAULT_NONE && same == fresh.frames.count && same == last.frames.count &&
+        (!same || last.frames.items[same - 1].location == fresh.frames.items[same - 1].location);
+    thread->is_on_edge = result->doubts.is_on_edge && !result->is_unchanged;
+    thread->has_exited &=
+        fresh.fault != PYU_FAULT_NONE || last.fault != PYU_FAULT_NONE || result->is_unchanged;
+    /* The holder unlinks itself as it exits, which changes no word that the detector reads. */
+    reader->changes.lists_changed |=
+        fresh.frames.count == 0 && pyu_is_last_holder(reader->table, thread);
+    return find_collection(reader, thread, error) &&
+           pyu_thread_reader_apply_mode(reader, thread, &thread->is_skipped, error);
 }

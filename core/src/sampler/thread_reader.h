@@ -1,43 +1,67 @@
-/* Reading one thread within a tick, and confirming what is in doubt. Only the collector uses it. */
+/* Copies the memory that threads' stacks lie in, and walks the copies. */
 #ifndef PYU_SAMPLER_THREAD_READER_H
 #define PYU_SAMPLER_THREAD_READER_H
 
-#include "sampler/call_history.h"
 #include "sampler/change_detector.h"
-#include "sampler/collector.h"
 #include "sampler/filter.h"
-#include "sampler/task_stacks.h"
-#include "sampler/thread_table.h"
 #include "unwind/running_unwinder.h"
 
-struct pyu_collector {
-    pyu_object_reader objects;
-    pyu_code_cache codes;
+/* What the target does while it is read. */
+typedef enum pyu_access {
+    PYU_ACCESS_RUNNING,
+    PYU_ACCESS_STOPPED, /* only then may the reader call the debugger */
+} pyu_access;
+
+typedef struct pyu_thread_reader {
+    pyu_object_reader *objects;
+    pyu_code_cache *codes;
+    pyu_thread_table *table;
+    const pyu_filter *filter;
     pyu_walker walker;
     pyu_running_unwinder unwinder;
-    pyu_thread_table table;
+
+    pyu_access access;
     pyu_change_detector detector;
-    pyu_call_history calls;
-    pyu_filter filter;
-    pyu_task_stacks tasks;
-    PYU_ARRAY(pyu_read_plan *) due;
+    pyu_runtime_changes changes; /* since each was last acted on */
+    PYU_ARRAY(pyu_read_plan *) batch;
     pyu_ranges ranges;
-    pyu_stack fresh, again;
+    pyu_stack spare;
 
-    bool stopped, lists_changed, gil_moved;
     bool has_greenlets;
-    bool code_unchecked; /* some may have been freed since the cache last heard */
-    uint64_t ticks, next_greenlet_look;
-};
+    uint64_t walks, next_greenlet_look;
+} pyu_thread_reader;
 
-/* One vectored read of the due read plans and then the watch, which so vouches for all before it.
- */
-bool pyu_copy_due(pyu_collector *collector, bool checks_code, pyu_error *error);
-/* Leaves the verdict in the thread's stack. `is_quiet` says that it cannot be running Python. */
-bool pyu_read_tracked(pyu_collector *collector, pyu_sampled_thread *thread, bool is_quiet,
-                      pyu_error *error);
-/* A moment that cannot be judged is rejected, like a stack that cannot be read. */
-bool pyu_apply_mode(pyu_collector *collector, pyu_sampled_thread *thread, bool *skips,
-                    pyu_error *error);
+/* How a fresh stack relates to the thread's last one. */
+typedef struct pyu_read_result {
+    pyu_doubts doubts;
+    size_t same_frames; /* the outermost ones; 0 if the last stack had a fault */
+    bool is_unchanged;
+} pyu_read_result;
+
+/* The reader must not move afterwards, and the other three must outlive it. */
+void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_code_cache *codes,
+                            pyu_thread_table *table, const pyu_filter *filter);
+void pyu_thread_reader_free(pyu_thread_reader *reader);
+void pyu_thread_reader_set_access(pyu_thread_reader *reader, pyu_access access);
+/* Lists the threads again if they may have changed. */
+bool pyu_thread_reader_relist(pyu_thread_reader *reader, pyu_error *error);
+
+/* In the rest, only a fatal error fails. A stack that cannot be read gets a fault. */
+
+/* Adds the thread to the next copy. */
+bool pyu_thread_reader_queue(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                             pyu_error *error);
+/* Copies the queued threads and then the runtime's words, in one vectored read. If those words show
+ * no move of the GIL since the copy before, only its holder can have run in between. */
+bool pyu_thread_reader_copy(pyu_thread_reader *reader, bool checks_code, pyu_error *error);
+/* Walks the thread's copy into `stack`. */
+bool pyu_thread_reader_walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stack *stack,
+                            pyu_doubts *doubts, pyu_error *error);
+/* Makes the thread's copy its last read, and leaves it PYU_THREAD_READ or PYU_THREAD_MISSING. */
+bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                            pyu_read_result *result, pyu_error *error);
+/* A moment that the mode cannot judge is rejected, like a stack that cannot be read. */
+bool pyu_thread_reader_apply_mode(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                                  bool *skips, pyu_error *error);
 
 #endif

@@ -1,20 +1,19 @@
-/* The kernel's view of the threads of a process that the direct reader has opened. */
+/* The kernel's view of the threads of a process on this host. */
 #ifndef PYU_TARGET_OS_THREAD_H
 #define PYU_TARGET_OS_THREAD_H
 
-#include "pyunwind.h"
+#include "base/map.h"
 
 typedef struct pyu_os_thread {
     uint64_t parent, tracer; /* process and thread ids; 0 for none */
     uint64_t process;
+    uint64_t siblings;      /* all threads of the process, and a main one that has exited */
     uint64_t own_id;        /* in its own PID namespace */
     bool has_memory;        /* an exiting thread loses it before it becomes a zombie */
     bool held;              /* it is stopped, and runs only when its tracer says so */
     bool stop_pending;      /* a SIGSTOP waits for this very thread */
     bool interrupt_blocked; /* a SIGINT waits for the process, and this thread blocks it */
 } pyu_os_thread;
-
-uint64_t pyu_process_id(const pyu_process *process);
 
 /* False if the thread has exited. */
 bool pyu_os_thread_inspect(uint64_t pid, uint64_t tid, pyu_os_thread *thread);
@@ -24,8 +23,13 @@ uint64_t pyu_os_thread_choose(uint64_t pid);
 uint64_t pyu_os_thread_with_memory(uint64_t pid);
 /* Sets errno if it is false. */
 bool pyu_os_thread_exists(uint64_t pid, uint64_t tid);
-/* Our id for the thread that calls itself `tid` in its own PID namespace; 0 if there is none. */
-uint64_t pyu_os_thread_find(uint64_t pid, uint64_t tid);
+/* Ids of threads that exist, by the ids that they have in their own PID namespace. */
+typedef struct pyu_os_thread_index {
+    pyu_map by_own_id, indexed;
+} pyu_os_thread_index;
+
+/* Our id for the thread that calls itself `own_id`; 0 if there is none. `index` starts zeroed. */
+uint64_t pyu_os_thread_find(pyu_os_thread_index *index, uint64_t pid, uint64_t own_id);
 
 typedef enum pyu_activity {
     PYU_ACTIVITY_UNKNOWN,   /* the kernel would not say */

@@ -47,6 +47,7 @@ bool pyu_os_thread_inspect(uint64_t pid, uint64_t tid, pyu_os_thread *thread) {
             thread->own_id = strtoull(strrchr(line, '\t'), NULL, 10);
         thread->has_memory |= value_of(line, "VmSize:") != NULL;
         parse_number(line, "Tgid:", 10, &thread->process);
+        parse_number(line, "Threads:", 10, &thread->siblings);
         parse_number(line, "PPid:", 10, &thread->parent);
         parse_number(line, "TracerPid:", 10, &thread->tracer);
         parse_number(line, "SigPnd:", 16, &pending);
@@ -60,21 +61,11 @@ bool pyu_os_thread_inspect(uint64_t pid, uint64_t tid, pyu_os_thread *thread) {
     return state != 'X' && state != 'Z';
 }
 
-typedef bool (*thread_test)(const pyu_os_thread *thread, uint64_t own_id);
+typedef bool thread_test(uint64_t pid, uint64_t tid, void *context);
 
-/* With this id of its own, unless that is 0. */
-static bool is_traced(const pyu_os_thread *thread, uint64_t own_id) {
-    return thread->tracer != 0 && (!own_id || thread->own_id == own_id);
-}
-
-static bool has_memory(const pyu_os_thread *thread, uint64_t own_id) {
-    (void)own_id;
-    return thread->has_memory;
-}
-
-static uint64_t search(uint64_t pid, uint64_t likely, thread_test matches, uint64_t own_id) {
-    pyu_os_thread thread;
-    if (pyu_os_thread_inspect(pid, likely, &thread) && matches(&thread, own_id))
+/* The first thread that passes, starting with the `likely` one; 0 if none does. */
+static uint64_t search(uint64_t pid, uint64_t likely, thread_test *passes, void *context) {
+    if (passes(pid, likely, context))
         return likely;
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/%" PRIu64 "/task", pid);
@@ -84,27 +75,66 @@ static uint64_t search(uint64_t pid, uint64_t likely, thread_test matches, uint6
     uint64_t chosen = 0;
     for (const struct dirent *entry; !chosen && (entry = readdir(threads));) {
         uint64_t tid = strtoull(entry->d_name, NULL, 10);
-        if (tid && pyu_os_thread_inspect(pid, tid, &thread) && matches(&thread, own_id))
+        if (tid && passes(pid, tid, context))
             chosen = tid;
     }
     closedir(threads);
     return chosen;
 }
 
+static bool is_traced(uint64_t pid, uint64_t tid, void *context) {
+    (void)context;
+    pyu_os_thread thread;
+    return pyu_os_thread_inspect(pid, tid, &thread) && thread.tracer != 0;
+}
+
 uint64_t pyu_os_thread_choose(uint64_t pid) {
-    return search(pid, pid, is_traced, 0);
+    return search(pid, pid, is_traced, NULL);
+}
+
+static bool has_memory(uint64_t pid, uint64_t tid, void *context) {
+    (void)context;
+    pyu_os_thread thread;
+    return pyu_os_thread_inspect(pid, tid, &thread) && thread.has_memory;
 }
 
 uint64_t pyu_os_thread_with_memory(uint64_t pid) {
-    return search(pid, pid, has_memory, 0);
+    return search(pid, pid, has_memory, NULL);
 }
 
 bool pyu_os_thread_exists(uint64_t pid, uint64_t tid) {
     return syscall(SYS_tgkill, (pid_t)pid, (pid_t)tid, 0) == 0 || errno == EPERM;
 }
 
-uint64_t pyu_os_thread_find(uint64_t pid, uint64_t tid) {
-    return tid ? search(pid, tid, is_traced, tid) : 0;
+typedef struct lookup {
+    pyu_os_thread_index *index;
+    uint64_t own_id;
+} lookup;
+
+/* A thread that is known by another id is not asked again, or finding them all would be quadratic.
+ */
+static bool has_own_id(uint64_t pid, uint64_t tid, void *context) {
+    const lookup *wanted = context;
+    pyu_os_thread_index *index = wanted->index;
+    uint32_t known = pyu_map_get(&index->indexed, tid, 0);
+    pyu_os_thread thread;
+    if ((known != PYU_NONE && known != wanted->own_id) || !pyu_os_thread_inspect(pid, tid, &thread))
+        return false;
+    (void)(pyu_map_put(&index->by_own_id, thread.own_id, 0, tid) &&
+           pyu_map_put(&index->indexed, tid, 0, thread.own_id));
+    return thread.own_id == wanted->own_id;
+}
+
+uint64_t pyu_os_thread_find(pyu_os_thread_index *index, uint64_t pid, uint64_t own_id) {
+    enum { MOST_INDEXED = 1 << 13 }; /* emptied before the kernel can reuse an id */
+    if (index->indexed.count >= MOST_INDEXED) {
+        pyu_map_clear(&index->by_own_id);
+        pyu_map_clear(&index->indexed);
+    }
+    uint32_t known = pyu_map_get(&index->by_own_id, own_id, 0);
+    return own_id ? search(pid, known == PYU_NONE ? own_id : known, has_own_id,
+                           &(lookup){index, own_id})
+                  : 0;
 }
 
 static bool read_file(uint64_t pid, uint64_t tid, const char *name, char *text, size_t capacity) {

@@ -1,10 +1,5 @@
-/* The stand-in for builds without the direct reader, which can open no process. */
+/* The stand-in for systems without /proc. */
 #include "target/os_thread.h"
-
-uint64_t pyu_process_id(const pyu_process *process) {
-    (void)process;
-    return 0;
-}
 
 bool pyu_os_thread_inspect(uint64_t pid, uint64_t tid, pyu_os_thread *thread) {
     (void)pid, (void)tid, (void)thread;
@@ -21,9 +16,14 @@ bool pyu_os_thread_stop(uint64_t pid, uint64_t tid) {
     return false;
 }
 
-uint64_t pyu_os_thread_find(uint64_t pid, uint64_t tid) {
-    (void)pid, (void)tid;
+uint64_t pyu_os_thread_find(pyu_os_thread_index *index, uint64_t pid, uint64_t own_id) {
+    (void)index, (void)pid, (void)own_id;
     return 0;
+}
+
+bool pyu_os_thread_exists(uint64_t pid, uint64_t tid) {
+    (void)pid, (void)tid;
+    return false;
 }
 
 uint64_t pyu_os_thread_with_memory(uint64_t pid) {

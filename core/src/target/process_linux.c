@@ -2,6 +2,7 @@
 #define _GNU_SOURCE /* NOLINT: the C library's own name, for process_vm_readv() */
 #include "base/error.h"
 #include "target/os_thread.h"
+#include "target/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -144,5 +145,5 @@ const char *pyu_process_read_path(const pyu_process *process) {
 }
 
 uint64_t pyu_process_id(const pyu_process *process) {
-    return (uint64_t)process->pid;
+    return process ? (uint64_t)process->pid : 0;
 }

@@ -1,5 +1,6 @@
 /* The direct reader's stand-in. No process can be opened, so the rest is never reached. */
 #include "base/error.h"
+#include "target/process.h"
 
 bool pyu_process_open(uint64_t pid, pyu_process **process, pyu_error *error) {
     (void)pid;
@@ -19,6 +20,11 @@ bool pyu_process_is_our_tracee(const pyu_process *process) {
 const pyu_memory *pyu_process_memory(const pyu_process *process) {
     (void)process;
     return NULL;
+}
+
+uint64_t pyu_process_id(const pyu_process *process) {
+    (void)process;
+    return 0;
 }
 
 const char *pyu_process_read_path(const pyu_process *process) {

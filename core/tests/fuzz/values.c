@@ -9,8 +9,8 @@ static bool show_thread(pyu_object_reader *objects, uint64_t interpreter,
                         const pyu_thread_state *state) {
     pyu_error error;
     pyu_interner interner = {0};
-    pyu_code_cache codes = {.objects = objects, .interner = &interner};
-    pyu_walker walker = {.codes = &codes};
+    pyu_code_cache codes = pyu_code_cache_open(objects, &interner, PYU_CODES_FOR_ONE_STOP);
+    pyu_walker walker = pyu_walker_open(&codes, false);
     pyu_locals locals = {.objects = objects, .interner = &interner, .interpreter = interpreter};
     pyu_stack stack = {0};
     pyu_thread thread = {0};

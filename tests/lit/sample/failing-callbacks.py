@@ -7,13 +7,13 @@ from harness.profiles import assert_runs_on, by_thread, sample
 from harness.session import Session
 from harness.target import Target
 
-# Without the direct reader, every read and every request for a stop is a callback.
+# Without the direct reader, every read is a callback.
 os.environ["PYUNWIND_TEST_PREFIX"] = str(matrix.prefix() / "portable")
 
 Path("sabotage.py").write_text("""
 from pyunwind.binding.callbacks import Callbacks
 from pyunwind.binding.sampler import Sampler
-from pyunwind.sampling import profile_ids, progress, signaller, unwinder
+from pyunwind.sampling import profile_ids, progress, unwinder
 
 def sabotage(owner, name, error, ticks=5):
     original, stopped, close = getattr(owner, name), Sampler.stopped, Sampler.close
@@ -43,7 +43,6 @@ with Target("busy.py") as target, Session() as session:
         ("Callbacks, '_read', OSError", "--until-stop", FAILED),
         ("Callbacks, '_read', KeyboardInterrupt", "--until-stop", ("interrupt", None)),
         ("Callbacks, '_read', OSError", "5", FAILED),  # in the last look at thread names
-        ("signaller.Signaller, 'request_stop', OSError", "--until-stop", FAILED),
         ("progress.ProgressLine, 'is_due', OSError", "--until-stop", FAILED),
         ("profile_ids.ProfileIds, 'translate', OSError", "5", FAILED),
         ("Sampler, 'resuming', OSError", "--until-stop", FAILED),

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 from harness.process import wait_until
-from harness.profiles import by_thread, find_summary, read_folded
+from harness.profiles import by_thread, find_summary, read_folded, sample
 from harness.session import Session
 from harness.target import Target
 
@@ -30,5 +30,7 @@ for policy in ("", "--blocking --rate 100"):
         worker = by_thread(read_folded("p.folded"))["worker"]
         assert summary["ended_by"] == "duration", summary
         assert worker + dropped >= summary["ticks"] and worker > 0.9 * summary["ticks"], summary
+        _, rows = sample(session, f"10 {policy}")
+        assert by_thread(rows) == {"worker": 10}, "Threads that have exited were sampled"
         assert "worker" in session.run("py-stack all")
         session.kill()  # GDB 13 fails an assertion if it detaches from this process

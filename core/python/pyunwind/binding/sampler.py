@@ -51,6 +51,7 @@ class Options(ctypes.Structure):
         ("thread_count", ctypes.c_size_t),
         ("unwind", UnwindCallback),
         ("tasks", c_int),
+        ("local_pid", c_uint64),
     )
 
 
@@ -78,6 +79,7 @@ _destroy = Function("pyu_sampler_destroy", None, c_void_p)
 _resuming = Function("pyu_sampler_resuming", None, c_void_p)
 _stopped = Function("pyu_sampler_stopped", c_int, c_void_p, c_uint32)
 _unanswered = Function("pyu_sampler_unanswered", c_bool, c_void_p, _NUMBER)
+_stop_thread = Function("pyu_sampler_stop_thread", None, c_void_p, c_uint64)
 _interrupt = Function("pyu_sampler_interrupt", None, c_void_p)
 _progress = Function("pyu_sampler_progress", None, c_void_p, _NUMBER, _NUMBER)
 _describe = Function("pyu_sampler_describe", POINTER(Summary), c_void_p)
@@ -131,6 +133,9 @@ class Sampler:
         """The thread that still has a stop request coming; 0 if the callback made it."""
         tid = c_uint64()
         return tid.value if _unanswered(self._handle, byref(tid)) else None
+
+    def stop_thread(self, tid: int) -> None:
+        _stop_thread(self._handle, tid)
 
     def interrupt(self) -> None:
         _interrupt(self._handle)

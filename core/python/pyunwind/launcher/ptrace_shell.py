@@ -18,7 +18,6 @@ from pyunwind.hosts import supervision
 from pyunwind.launcher.driver import WITHHELD, Refused, StopSignal, drive
 from pyunwind.launcher.tracer import Tracer
 from pyunwind.machine import CRASH_SIGNALS, OsThread, Signal, Unwind
-from pyunwind.sampling.signaller import send_stop
 from pyunwind.system import procfs
 
 _ENDINGS = {signal.Signals[name].value: name for name in CRASH_SIGNALS + WITHHELD}
@@ -53,7 +52,10 @@ class _Control:
         return Stop("SIGSTOP" in names, "signal" if other else None, other)
 
     def request_stop(self) -> None:
-        send_stop(self._pid)
+        """It is asked only if the sampler finds no thread to signal, and so none to stop."""
+
+    def finish(self, take_signals: Callable[[int], None]) -> None:
+        """Its detach delivers every signal."""
 
     @contextlib.contextmanager
     def aside(self, tid: int) -> Iterator[None]:

@@ -25,7 +25,6 @@ from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.profile import Profile
 from pyunwind.sampling.profile_ids import ProfileIds
 from pyunwind.sampling.progress import ProgressLine
-from pyunwind.sampling.signaller import Signaller, send_stop
 from pyunwind.sampling.unwinder import Unwinder
 
 # One left-over request can wait in the debugger, and another in the kernel.
@@ -61,6 +60,7 @@ class Outcome:
     ended_by: str
     detail: str | None  # such as "breakpoint 1 in main", "SIGSEGV" or "status 3"
     skipped: int = 0  # stacks that the mode left out
+    partial_ticks: int = 0  # ticks at which the list of threads could not be read whole
     marred_ticks: int = 0  # ticks at which some stack was rejected
     mode: str = "wall"
     slow_option: str | None = None  # one that needs every stop, and works during each
@@ -77,74 +77,38 @@ def tick_interval(rate: float, summary: Summary) -> float | None:
 
 
 class _Run:
-    def __init__(
-        self, sampler: Sampler, control: RunControl, target: Target, signaller: Signaller | None
-    ) -> None:
-        self._target = target
+    """The debugger's side of the sampler's protocol. Only the sampler asks for stops."""
+
+    def __init__(self, sampler: Sampler, control: RunControl) -> None:
         self._sampler = sampler
         self._control = control
-        self._signaller = signaller
         self._stop = Stop()  # the one that ended the run
         self._last = Stop()
 
     def work(self) -> None:
-        ending = Ending.NONE
-        while ending is Ending.NONE:
-            ending = self._resume()
-        self._drain()
-        if self._control.is_local:
-            for tid in self._last.undelivered:
-                self._drain_thread(tid)
+        while self._resume() is Ending.NONE:
+            pass
+        if tid := self._sampler.unanswered():  # a request lost a race with another cause
+            self._take_signals(tid)
+        self._control.finish(self._take_signals)
 
     def _resume(self) -> Ending:
-        with self._signaller.resumed() if self._signaller else contextlib.nullcontext():
-            self._sampler.resuming()
-            stop = self._control.resume()
-        self._note(stop)
+        self._sampler.resuming()
+        self._last = stop = self._control.resume()
+        if not self._stop.reason:
+            self._stop = stop
         return self._sampler.stopped(requested=stop.requested, other=bool(stop.reason))
 
-    def _drain(self) -> None:
-        """Takes up a stop request that lost a race with another cause."""
-        tid = self._sampler.unanswered()
-        if self._stop.reason == "exit":
+    def _take_signals(self, tid: int) -> None:
+        """Lets one thread take its signals, without running any of its code."""
+        if self._last.reason in ("exit", "error"):
             return
-        # The signal by which the debugger itself stops a thread can be left over too.
-        if self._signaller and (tid is not None or self._stop.reason in ("breakpoint", "signal")):
-            self._drain_every_thread()
-        if not tid:
-            return
+        self._sampler.stop_thread(tid)
         with self._control.aside(tid):
             for _ in range(_DRAIN_ATTEMPTS):
                 self._resume()
                 if self._last.reason in ("exit", "error") or self._sampler.unanswered() is None:
                     break
-
-    def _drain_every_thread(self) -> None:
-        """Any thread may have taken a signal to the process, and the debugger may be holding it.
-
-        A new signal keeps each thread from running. If the first round yields an old one instead,
-        the second round's merges with the one that is still pending. So two rounds leave none.
-        """
-        for thread in self._target.threads():
-            self._drain_thread(thread.tid)
-
-    def _drain_thread(self, tid: int) -> None:
-        """Lets one thread take its signals, without running any of its code."""
-        if self._last.reason in ("exit", "error"):
-            return
-        with self._control.aside(tid):
-            answers = 0
-            for _ in range(_DRAIN_ATTEMPTS):
-                send_stop(self._target.kind.pid)
-                self._note(self._control.resume())
-                answers += self._last.requested
-                if answers == 2 or self._last.reason in ("exit", "error"):
-                    break
-
-    def _note(self, stop: Stop) -> None:
-        self._last = stop
-        if not self._stop.reason:
-            self._stop = stop
 
     def _ending(self) -> tuple[str, str | None]:
         if self._stop.reason:
@@ -172,6 +136,7 @@ class _Run:
             ended_by=ended_by,
             detail=detail,
             skipped=summary.skipped,
+            partial_ticks=summary.partial_ticks,
             marred_ticks=summary.marred_ticks,
             mode=plan.mode,
             slow_option="--native" if plan.native else _TASK_OPTIONS.get(plan.tasks or ""),
@@ -219,19 +184,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
     guard, outcome = runtime.guard, None
     with _surviving(guard), contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
-        # A debugger's own interrupt is slow, or is a SIGINT that the target may block.
-        is_signalled = control.is_local and runtime.process is None
-        signaller = Signaller(target.kind.pid, plan.rate) if is_signalled else None
-
-        def request_stop() -> None:
-            try:
-                (signaller or control).request_stop()
-            except Exception:
-                if control.is_local:  # or the run would never end
-                    send_stop(target.kind.pid)
-                raise
-
-        sampler = Sampler(runtime, options, request_stop)
+        options.local_pid = target.kind.pid if control.is_local else 0
+        sampler = Sampler(runtime, options, control.request_stop)
         cleanup.callback(sampler.close)
         progress = ProgressLine(console, plan.ticks, plan.seconds)
         cleanup.callback(progress.erase)
@@ -249,7 +203,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
                 if progress.is_due():
                     progress.show(*sampler.progress())
 
-        run = _Run(sampler, control, target, signaller)
+        run = _Run(sampler, control)
         try:
             control.supervise(run.work, watch)
         except Exception as error:

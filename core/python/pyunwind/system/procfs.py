@@ -65,10 +65,6 @@ def is_nested(pid: int) -> bool:
     return len(namespace_ids(pid)) > 1
 
 
-def is_held(pid: int) -> bool:
-    return _live_status(pid).get("State", "").startswith("t")
-
-
 def is_stopped(pid: int) -> bool:
     """By a signal, and not by a debugger."""
     return _live_status(pid).get("State", "").startswith("T")

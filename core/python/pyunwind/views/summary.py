@@ -60,6 +60,11 @@ def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page) -> str:
 
 def _advice(outcome: Outcome) -> list[str]:
     advice = list(outcome.profile.warnings)
+    if outcome.partial_ticks and outcome.ended_by != "exec":  # which takes the list away
+        advice.append(
+            f"at {plural(outcome.partial_ticks, 'tick')} the list of threads could not be read"
+            " whole, so threads may be missing; `py-stack all` tells whether it still cannot"
+        )
     if set(outcome.rejected) == {"limit"}:
         advice.append("stacks past a limit were dropped; the manual's page on limits lists them")
     elif outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
