@@ -1,4 +1,4 @@
-"""Unusual but sound chains are complete, under every policy. Chains that are cut are not."""
+"""Sound chains of an unusual shape are complete under every policy. Cut chains are not."""
 
 # PYTHONS: 3.11.17 3.12.15 3.13.16 3.14.8 3.14.7t 3.15.1
 # DEBUGGERS: gdb
