@@ -49,7 +49,7 @@ find_pythons(releases "supported|first")
 add_test_if_present(layout-tables NEEDS ${releases}
                     COMMAND tools/generate-layouts --check ${releases})
 
-# A second build, as on a system without the direct reader. tests/lit/places/portable.py loads it.
+# A build as on a system without the direct reader. tests/lit/environments/portable.py loads it.
 include(ExternalProject)
 ExternalProject_Add(portable
   SOURCE_DIR "${PROJECT_SOURCE_DIR}" BINARY_DIR "${PROJECT_BINARY_DIR}/portable"

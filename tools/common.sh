@@ -77,6 +77,17 @@ choose_llvm() {
 # History gets its first package only once micromamba has linked them all.
 environment_is_whole() { grep -qs '^+' "$cache/envs/$1/conda-meta/history"; }
 
+# Prints the packages $2 of the environment $1, with the release in place of {} or {3.12}.
+fill_in_release() {
+    local release=${1%t}
+    if [[ $2 =~ \{([0-9.]+)\} ]]; then
+        release=$(awk -v minor="${BASH_REMATCH[1]}." \
+            '$2 == "supported" && index($1, minor) == 1 && $1 !~ /t$/ { print $1 }' \
+            tools/environments.txt)
+    fi
+    echo "${2/\{*\}/$release}"
+}
+
 # Makes the missing environments of environments.txt: `--only GROUP` or `--except 'GROUP|...'`.
 # Fails if one is still missing afterwards.
 make_environments() {
@@ -87,7 +98,7 @@ make_environments() {
         environment_is_whole "$name" && drop_dwarf "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"
-            read -ra packages <<<"$specs"
+            read -ra packages <<<"$(fill_in_release "$name" "$specs")"
             rm -rf "${cache:?}/envs/$name"
             MAMBA_ROOT_PREFIX=$cache/mamba micromamba create -q -y -p "$cache/envs/$name" \
                 --override-channels -c conda-forge "${packages[@]}" </dev/null &&

@@ -19,7 +19,7 @@ WORKLOADS = (
     "recompiling",
     "phases",
 )
-PYTHONS = ("3.11.17", "3.12.15", "3.13.16", "3.14.8", "3.15.1")
+PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 POLICIES = {"--nonblocking": "--nonblocking", "default": "", "--blocking": "--blocking"}
 SWITCH_GENERATORS = ("generators", "coroutines", "phases")
 MOST_IMPOSSIBLE, MOST_DISTANCE = 1e-5, 0.05

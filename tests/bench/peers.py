@@ -13,8 +13,8 @@ from common import matrix
 
 from harness.process import spawn
 
-TACHYON_PYTHON = "3.15.1"  # Tachyon reads only its own version
-OLDER_PYTHON = "3.13.16"  # the newest that py-spy and Austin read
+TACHYON_PYTHON = "3.15"  # Tachyon reads only its own version
+OLDER_PYTHON = "3.13"  # the newest that py-spy and Austin read
 PROGRAMS = matrix.ENVIRONMENTS / "peers/bin"
 _COLON_FRAME = r".*:(.+):(-?\d+)"
 _BRACKET_FRAME = r"(.+) \(.*?(?::(\d+))?\)"

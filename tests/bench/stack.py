@@ -75,7 +75,7 @@ def measure(debugger, shape, runs):
 
 
 def main():
-    options = parse_options(__doc__, python="3.13.16")  # the newest that all the peers read
+    options = parse_options(__doc__, python="3.13")  # the newest that all the peers read
     if not install_peers():
         return "The peers could not be installed."
     with started("sizes.py", "threads", *COMPARED) as target:

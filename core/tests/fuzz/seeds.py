@@ -16,7 +16,7 @@ from pyunwind.formats import tachyon
 
 WALL, GIL, EXCEPTION, NATIVE = range(4)  # as in stacks.c
 # One for each shape of frame, dict, line table and task list.
-FEW_PYTHONS = ["3.8.20", "3.10.22", "3.11.17", "3.12.15", "3.14.7t", "3.15.1"]
+FEW_PYTHONS = ["3.8", "3.10", "3.11", "3.12", "3.14t", "3.15"]
 
 
 def output_of(*command, **options):

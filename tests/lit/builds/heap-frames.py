@@ -1,5 +1,5 @@
 # Before 3.11 a chain has no marked end. Damage must show, and unusual but sound stacks must pass.
-# PYTHONS: 3.8.20 3.9.23 3.10.22
+# PYTHONS: 3.8 3.9 3.10
 from harness import matrix
 from harness.profiles import read_folded
 from harness.session import Session
@@ -12,7 +12,7 @@ with Target("heap_frames.py") as target, Session() as session:
     session.run("py-sample 5 -o heap.folded")
     sampled = {row[0] for row in read_folded("heap.folded")}
     assert len(threads) == 10 and not sampled & set(problems), sampled
-    if matrix.this_python() == "3.10.22":
+    if matrix.this_python() == "3.10":
         problems["cut"] = "the C stack is running more"
     for thread in threads:
         name = thread["name"]

@@ -1,4 +1,4 @@
-# PYTHONS: 3.14.8 newest
+# PYTHONS: 3.14 newest
 from harness.builds import assert_readable
 from harness.target import Target
 

@@ -1,5 +1,5 @@
 # With -X perf, every call goes through a trampoline and so through C.
-# PYTHONS: 3.12.15 newest
+# PYTHONS: 3.12 newest
 import os
 
 from harness.builds import assert_readable

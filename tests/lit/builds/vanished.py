@@ -1,5 +1,5 @@
 # The executable is deleted, or replaced by another version, after it has started.
-# PYTHONS: 3.10.22 newest
+# PYTHONS: 3.10 newest
 from harness.builds import assert_readable, copy_as, installed, shipped
 
 program = copy_as(installed(), "deleted")
@@ -9,5 +9,5 @@ with shipped(program) as target:
 
 program = copy_as(installed(), "replaced")
 with shipped(program) as target:
-    copy_as(installed("3.12.15"), "upgrade").replace(program)
+    copy_as(installed("3.12"), "upgrade").replace(program)
     assert_readable(target)

@@ -1,6 +1,7 @@
 """The debuggers and interpreters that a test can ask for, and where they are."""
 
 import os
+import re
 import shutil
 import sysconfig
 from pathlib import Path
@@ -36,6 +37,9 @@ def _read_groups():
 
 
 GROUPS = _read_groups()
+# A supported interpreter goes by its minor version, such as 3.13t, and its folder by its release.
+_FOLDERS = {re.sub(r"\.\d+(t?)$", r"\1", folder): folder for folder in GROUPS["supported"]}
+GROUPS["supported"] = list(_FOLDERS)
 GROUPS["oldest"] = GROUPS["supported"][:1]
 GROUPS["newest"] = GROUPS["supported"][-1:]
 
@@ -52,7 +56,13 @@ def default_python():
 
 
 def find_python(name):
-    return shutil.which(SYSTEM_PYTHONS.get(name) or str(ENVIRONMENTS / name / "bin/python"))
+    folder = ENVIRONMENTS / _FOLDERS.get(name, name)
+    return shutil.which(SYSTEM_PYTHONS.get(name) or str(folder / "bin/python"))
+
+
+def release(name):
+    """The full version of an interpreter that is named by its version."""
+    return _FOLDERS.get(name, name).rstrip("t")
 
 
 def debugger_kind(name):

@@ -1,5 +1,5 @@
 # py-info names the runtime, the source of its layout, its checks and the read path.
-# PYTHONS: 3.11.17 3.14.7t newest
+# PYTHONS: 3.11 3.14t newest
 import json
 
 from harness.session import Session

@@ -4,7 +4,7 @@
 # REQUIRES: namespaces
 from types import SimpleNamespace
 
-from harness.places import UNSHARE, only_child
+from harness.environments import UNSHARE, only_child
 from harness.profiles import sample, samples_in
 from harness.session import Session
 from harness.target import Target

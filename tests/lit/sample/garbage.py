@@ -1,5 +1,5 @@
 # A garbage collection shows as <GC>, in the thread that runs it alone.
-# PYTHONS: oldest 3.14.7t newest
+# PYTHONS: oldest 3.14t newest
 from harness import matrix
 from harness.profiles import sample, samples_in
 from harness.session import Session

@@ -1,5 +1,5 @@
 # Each mode counts the threads and moments that it names, with and without stops.
-# PYTHONS: oldest 3.14.7t newest
+# PYTHONS: oldest 3.14t newest
 from harness.profiles import by_thread, sample, samples_in
 from harness.session import Session
 from harness.target import Target

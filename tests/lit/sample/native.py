@@ -1,5 +1,5 @@
 # Profiles have C frames between the Python frames, on each way of anchoring them.
-# PYTHONS: oldest 3.10.22 3.11.17 newest
+# PYTHONS: oldest 3.10 3.11 newest
 from harness.extensions import crashing_target, unwinding_session
 from harness.profiles import read_folded
 

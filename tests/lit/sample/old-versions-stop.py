@@ -1,5 +1,5 @@
 # Without stack chunks, the default stops the target for every tick.
-# PYTHONS: 3.8.20 3.9.23 3.10.22
+# PYTHONS: 3.8 3.9 3.10
 # DEBUGGERS: gdb
 from harness.profiles import sample
 from harness.session import Session

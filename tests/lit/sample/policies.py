@@ -1,5 +1,5 @@
 # The default makes no stop on a steady program, and a run with heavy pauses names the cure.
-# PYTHONS: 3.11.17 newest
+# PYTHONS: 3.11 newest
 from harness.profiles import sample
 from harness.session import Session
 from harness.target import Target

@@ -14,7 +14,7 @@ with Target("busy.py") as target, Session() as session:
             summary["samples"] + summary["empty"] + sum(summary["rejected"].values()) == 2 * ticks
         )
         assert summary["samples"] > ticks
-        always_stops = options or this_python().startswith(("3.8.", "3.9.", "3.10."))
+        always_stops = options or this_python() in ("3.8", "3.9", "3.10")
         assert summary["stops"] >= ticks if always_stops else summary["stops"] < ticks
         assert 0 <= summary["paused_seconds"] <= summary["seconds"]
         assert_busy_profile(summary, "busy.folded")

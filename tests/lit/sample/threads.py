@@ -1,5 +1,5 @@
 # --thread takes names and the debugger's numbers, and --rate max loses no tick.
-# PYTHONS: 3.10.22 newest
+# PYTHONS: 3.10 newest
 from harness.profiles import by_thread, sample, samples_in
 from harness.session import Session
 from harness.target import Target

@@ -1,5 +1,5 @@
 # A thread that wants the GIL is told from one that sleeps, live and in a core.
-# PYTHONS: oldest 3.14.8
+# PYTHONS: oldest 3.14
 # REQUIRES: kernel-cores
 from pathlib import Path
 

@@ -1,6 +1,6 @@
 """Each thread's exception, and which one collects garbage."""
 
-# PYTHONS: 3.8.20 3.11.17 3.13.16 3.14.7t newest
+# PYTHONS: 3.8 3.11 3.13 3.14t newest
 from harness.matrix import this_python
 from harness.session import Session
 from harness.target import Target

@@ -1,6 +1,6 @@
 """With CPython's own tests as the target, a stack is rejected only in the middle of a change."""
 
-# PYTHONS: 3.11.17 3.12.15 3.13.16 3.14.8 3.14.7t 3.15.1
+# PYTHONS: 3.11 3.12 3.13 3.14 3.14t 3.15
 # DEBUGGERS: gdb
 # NEEDS: cpython-tests
 import os

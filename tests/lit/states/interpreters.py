@@ -1,5 +1,5 @@
 # A thread shows once for each interpreter that it is in. Threads without Python are accounted for.
-# PYTHONS: 3.10.22 3.12.15 newest
+# PYTHONS: 3.10 3.12 newest
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target

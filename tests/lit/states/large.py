@@ -1,5 +1,5 @@
 # 100,000 frames, a very large function and very long names are read whole, by both commands.
-# PYTHONS: 3.9.23 newest
+# PYTHONS: 3.9 newest
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target

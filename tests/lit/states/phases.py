@@ -1,5 +1,5 @@
 # Both commands work before, during and after the interpreter's life, and py-stack names the phase.
-# PYTHONS: 3.8.20 3.12.15 newest
+# PYTHONS: 3.8 3.12 newest
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target

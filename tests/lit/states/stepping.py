@@ -1,6 +1,6 @@
 """The same as every-instruction.py, for a stretch of the debugger's own instruction steps."""
 
-# PYTHONS: 3.12.15 newest
+# PYTHONS: 3.12 newest
 from harness.possible import PossibleStacks
 from harness.session import Session
 from harness.target import Target

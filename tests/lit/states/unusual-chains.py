@@ -1,6 +1,6 @@
 """Sound chains of an unusual shape are complete under every policy. Cut chains are not."""
 
-# PYTHONS: 3.11.17 3.12.15 3.13.16 3.14.8 3.14.7t 3.15.1
+# PYTHONS: 3.11 3.12 3.13 3.14 3.14t 3.15
 # DEBUGGERS: gdb
 from harness.extensions import build_extension
 from harness.process import sleeps_in, wait_until

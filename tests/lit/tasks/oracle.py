@@ -1,4 +1,4 @@
-# PYTHONS: 3.11.17 3.12.15 3.13.16 3.13.13t 3.14.0 3.14.8 3.14.7t 3.15.1
+# PYTHONS: 3.11 3.12 3.13 3.13t 3.14.0 3.14 3.14t 3.15
 # DEBUGGERS: gdb
 """py-stack --tasks agrees with asyncio itself, on each layout of tasks."""
 

@@ -1,4 +1,4 @@
-# PYTHONS: uvloop 3.12.15 3.13.0 3.13.13t 3.14.0 3.15.1
+# PYTHONS: uvloop 3.12 3.13.0 3.13t 3.14.0 3.15
 # DEBUGGERS: gdb
 """Tasks have their thread under any loop, and keep their frames above a compiled coroutine."""
 

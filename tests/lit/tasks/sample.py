@@ -1,4 +1,4 @@
-# PYTHONS: 3.11.17 3.15.1
+# PYTHONS: 3.11 3.15
 """py-sample --tasks puts the running task under those that await it."""
 
 from harness.profiles import sample, samples_in

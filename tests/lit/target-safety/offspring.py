@@ -1,7 +1,7 @@
 # A target that forks, spawns and starts threads all the time is sampled to the count, and its
 # children run unharmed. An exec ends the run, and the new program runs on.
-from harness.harm import PLACES, POLICIES, Trial
 from harness.session import Session
+from harness.target_safety import PLACES, POLICIES, Trial
 
 with Session() as session, (trial := Trial(session, seed=6)).new_target() as target:
     for place in PLACES:

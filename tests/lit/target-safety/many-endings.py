@@ -2,9 +2,9 @@
 # no breakpoint is missed or counted twice, and the target runs on after a detach.
 import signal
 
-from harness.harm import Trial
 from harness.process import WAIT_SECONDS
 from harness.session import Session
+from harness.target_safety import Trial
 
 # The opposite of what a run needs, so that each must be put back.
 SETTINGS = {

@@ -2,8 +2,8 @@
 # debugger handles it. That holds for one that meets a run's last stop, and is followed by a detach.
 import signal
 
-from harness.harm import PLACES, Trial
 from harness.session import Session
+from harness.target_safety import PLACES, Trial
 
 STOP, ANNOUNCE, PASS = {
     "gdb": [f"handle SIGUSR1 {how}" for how in ("stop", "nostop print", "noprint")],

@@ -5,7 +5,7 @@ import os
 import signal
 from types import SimpleNamespace
 
-from harness.places import only_child, served
+from harness.environments import only_child, served
 from harness.session import Session
 from harness.target import Target
 

@@ -1,5 +1,5 @@
 # Where process_vm_readv is refused, the direct reader uses /proc/PID/mem, and py-info says so.
-from harness.places import sample_busy
+from harness.environments import sample_busy
 from harness.profiles import assert_runs_on
 from harness.session import Session
 from harness.target import Target, compile_c

@@ -1,5 +1,5 @@
 # A core that is cut short gives the frames that survive, marked incomplete, and invents none.
-# PYTHONS: 3.10.22 3.12.15
+# PYTHONS: 3.10 3.12
 # REQUIRES: kernel-cores
 import json
 import os
@@ -7,7 +7,7 @@ import re
 import subprocess
 
 from harness import matrix
-from harness.places import frames_of, true_stacks
+from harness.environments import frames_of, true_stacks
 from harness.session import Session
 from harness.target import Target
 
@@ -42,7 +42,7 @@ def cut_at(length):
 # The main thread's C stack comes last. From 3.11 the chain of frames passes through it.
 threads = cut_at(segments[-1][0])
 assert {thread["tid"]: frames_of(thread) for thread in threads} == truth
-if matrix.this_python() != "3.10.22":
+if matrix.this_python() != "3.10":
     assert threads[0]["verdict"] == "incomplete", threads[0]
 
 # The heap follows the program's data. These cuts fall among the mappings, then inside that data,

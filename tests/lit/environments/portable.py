@@ -2,8 +2,8 @@
 import os
 
 from harness import matrix
+from harness.environments import assert_races_leave_nothing, sample_busy
 from harness.oracle import assert_stacks_match
-from harness.places import assert_races_leave_nothing, sample_busy
 from harness.profiles import assert_runs_on
 from harness.session import Session
 from harness.target import Target

@@ -1,7 +1,7 @@
 # Both commands work through gdbserver and lldb-server, and leave the target unharmed.
 # DEBUGGERS: gdb lldb gdb-10
+from harness.environments import assert_races_leave_nothing, sample_busy, served
 from harness.oracle import assert_stacks_match
-from harness.places import assert_races_leave_nothing, sample_busy, served
 from harness.profiles import assert_runs_on
 from harness.session import Session
 from harness.target import Target

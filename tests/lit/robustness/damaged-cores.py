@@ -1,6 +1,6 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
 # and time. PYUNWIND_TEST_SCALE multiplies the number of cores.
-# PYTHONS: oldest 3.12.15 3.14.7t newest
+# PYTHONS: oldest 3.12 3.14t newest
 # REQUIRES: kernel-cores
 import json
 import random

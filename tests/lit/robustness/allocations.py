@@ -1,5 +1,5 @@
 # On real values and tasks too, a failed allocation at any point gives an error and leaks nothing.
-# PYTHONS: oldest 3.11.17 3.14.7t newest
+# PYTHONS: oldest 3.11 3.14t newest
 # DEBUGGERS: gdb
 import subprocess
 

@@ -1,8 +1,8 @@
 # The oldest and newest debuggers: a process, a core, and sampling.
 # DEBUGGERS: gdb-10 gdb-18 lldb-14 lldb-21 lldb-22
 from harness import matrix
+from harness.environments import assert_races_leave_nothing, sample_busy
 from harness.oracle import assert_stacks_match
-from harness.places import assert_races_leave_nothing, sample_busy
 from harness.profiles import assert_runs_on
 from harness.session import Session
 from harness.target import Target

@@ -1,5 +1,5 @@
 # A core whose binary is gone, or has been replaced by another version, gives the right frames.
-# PYTHONS: 3.11.17 newest
+# PYTHONS: 3.11 newest
 # REQUIRES: kernel-cores
 import shutil
 from pathlib import Path
@@ -22,7 +22,7 @@ with Session() as session:
     assert_stacks_match(session, target)
     assert "cannot be sampled" in session.fail("py-sample")
 
-for wrong in ("3.11.0", "3.12.15"):
+for wrong in ("3.11.0", "3.12"):
     shutil.copy(matrix.find_python(wrong), copy)
     with Session() as session:
         session.open_core(core, copy)

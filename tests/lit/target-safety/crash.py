@@ -1,9 +1,9 @@
 # A crash in any thread ends the run there, with the fault's address, and still kills the target.
 import signal
 
-from harness.harm import PLACES, POLICIES, Trial
 from harness.process import WAIT_SECONDS
 from harness.session import Session
+from harness.target_safety import PLACES, POLICIES, Trial
 
 FAULT = {"gdb": "p/x $_siginfo._sifields._sigfault.si_addr", "lldb": "thread info"}
 

@@ -3,11 +3,11 @@
 # REQUIRES: namespaces
 from types import SimpleNamespace
 
-from harness.harm import threads_awaiting_stop
-from harness.places import UNSHARE, only_child
+from harness.environments import UNSHARE, only_child
 from harness.profiles import assert_runs_on, find_summary, sample, samples_in
 from harness.session import Session
 from harness.target import Target
+from harness.target_safety import threads_awaiting_stop
 
 with Target("busy.py", "crowd", wrapper=UNSHARE) as target, Session() as session:
     pid = only_child(target.pid)

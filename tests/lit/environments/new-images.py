@@ -1,13 +1,13 @@
 # Nothing of one image is seen in the next: two targets, an exec, a re-run, a new core.
 # REQUIRES: kernel-cores
 from harness import matrix
+from harness.environments import sample_busy
 from harness.oracle import assert_stacks_match
-from harness.places import sample_busy
 from harness.profiles import assert_runs_on, find_summary
 from harness.session import Session
 from harness.target import Target
 
-OTHER = "3.11.17"
+OTHER = "3.11"
 other = matrix.find_python(OTHER)
 
 
@@ -20,7 +20,7 @@ with Target("service.py") as first, Target("busy.py", python=other) as second, S
     assert_stacks_match(session, first)
     session.add_target()
     session.attach(second)
-    assert version(session) == OTHER
+    assert version(session) == matrix.release(OTHER)
     sample_busy(session, 50)
     session.select_target(0)
     assert_stacks_match(session, first)
@@ -31,14 +31,14 @@ with Target("service.py") as first, Target("busy.py", python=other) as second, S
 
 with Target("successor.py", other) as target, Session() as session:
     session.attach(target)
-    assert version(session) == matrix.this_python()
+    assert version(session) == matrix.release(matrix.this_python())
     session.break_at("getppid")
     target.send("go")
     summary = find_summary(session.run("py-sample 100000 --json"))
     assert summary["ended_by"] == "exec", summary
     if "getppid" not in session.run("bt 1"):
         session.resume()
-    assert version(session) == OTHER
+    assert version(session) == matrix.release(OTHER)
     sample_busy(session, 50)
     session.kill()
 

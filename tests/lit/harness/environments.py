@@ -1,4 +1,4 @@
-"""What the tests of unusual places share."""
+"""What the tests of containers, remote targets, cores and other debuggers share."""
 
 import contextlib
 import json

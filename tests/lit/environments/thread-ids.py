@@ -1,6 +1,6 @@
 # In its own PID and mount namespaces, or as a forked child, a target's threads get the debugger's
 # ids in both commands.
-# PYTHONS: 3.8.20 newest
+# PYTHONS: 3.8 newest
 # REQUIRES: namespaces
 import os
 import re
@@ -8,7 +8,7 @@ import signal
 from pathlib import Path
 from types import SimpleNamespace
 
-from harness.places import UNSHARE, only_child
+from harness.environments import UNSHARE, only_child
 from harness.profiles import find_summary, read_folded
 from harness.session import Session
 from harness.target import Target
