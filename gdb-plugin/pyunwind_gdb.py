@@ -9,14 +9,14 @@ if os.path.dirname(os.path.realpath(__file__)) not in sys.path:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
 
 if os.path.isdir(os.path.join(os.path.dirname(os.path.realpath(__file__)), "pyunwind")):
-    import pyunwind_gdb_requirements
+    import pyunwind_gdb_plugin.requirements
 
-    if pyunwind_gdb_requirements.shortfall():
-        pyunwind_gdb_requirements.register_unavailable_commands()
+    if pyunwind_gdb_plugin.requirements.shortfall():
+        pyunwind_gdb_plugin.requirements.register_unavailable_commands()
     else:
-        import pyunwind_gdb_commands
+        import pyunwind_gdb_plugin.registration
 
-        pyunwind_gdb_commands.register_commands()
+        pyunwind_gdb_plugin.registration.register_commands()
 else:
     sys.stderr.write(
         "The rest of pyunwind is not beside this file.\n"

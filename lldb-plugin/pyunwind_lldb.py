@@ -19,7 +19,7 @@ def __lldb_init_module(debugger: lldb.SBDebugger, session: dict[str, object]) ->
         return
     if folder not in sys.path:
         sys.path.insert(0, folder)
-    import pyunwind_lldb_commands
+    import pyunwind_lldb_plugin.registration
 
-    session["pyunwind_lldb_commands"] = pyunwind_lldb_commands  # where LLDB looks for classes
-    pyunwind_lldb_commands.register_commands(debugger)
+    session["pyunwind_lldb_plugin"] = pyunwind_lldb_plugin  # where LLDB looks for classes
+    pyunwind_lldb_plugin.registration.register_commands(debugger)

@@ -46,6 +46,7 @@ ship_matching(launcher bin pyunwind)
 ship_matching(core/python share/pyunwind *.py *.html *.css *.js)
 ship_matching(gdb-plugin share/pyunwind *.py)
 ship_matching(lldb-plugin share/pyunwind *.py)
+ship_matching(launcher share/pyunwind *.py)
 
 ship("${PROJECT_SOURCE_DIR}/README.md" share/doc/pyunwind/README.md)
 ship("${PROJECT_SOURCE_DIR}/LICENSE" share/doc/pyunwind/LICENSE)

@@ -15,7 +15,7 @@ from flame_page import FlamePage
 
 from pyunwind.formats import FORMATS
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 
 FLAMEGRAPH = FORMATS["flamegraph"]
 PINK, RED, BLUE = 320, 6, 215

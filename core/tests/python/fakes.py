@@ -6,7 +6,7 @@ import contextlib
 from pyunwind.debugger import TargetKind
 from pyunwind.machine import OsThread
 from pyunwind.model import RuntimeInfo, ThreadState
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 from pyunwind.source_paths import SourcePaths
 
 PID = 100

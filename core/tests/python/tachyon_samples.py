@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pyunwind.formats import tachyon
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 
 PLACES = [
     *(Location(f"Job.step{n % 50}", f"/app/part{n % 7}.py", 1 + 3 * n) for n in range(200)),

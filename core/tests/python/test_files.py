@@ -12,7 +12,7 @@ from unittest import mock
 from fakes import FakeConsole
 
 from pyunwind.errors import CommandError
-from pyunwind.formats.reading import read_profile
+from pyunwind.formats.loading import read_profile
 from pyunwind.system import corefile, regular_files, sources
 from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile

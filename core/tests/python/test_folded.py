@@ -9,7 +9,7 @@ from test_files import InFolder
 
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, folded, folded_reader
-from pyunwind.formats.reading import read_profile
+from pyunwind.formats.loading import read_profile
 from pyunwind.model import Location
 
 MAIN, WORK = Location("main", "a.py", 1), Location("w\u00f6rk", "a.py", 5)

@@ -12,8 +12,8 @@ from test_files import InFolder
 
 from pyunwind import VERSION
 from pyunwind.errors import CommandError
-from pyunwind.launcher import arguments, cores, debuggers, refusals
 from pyunwind.system import procfs
+from pyunwind_launcher import arguments, cores, debuggers, refusals
 
 CORE_HEAD = b"\x7fELF\2\1".ljust(16, b"\0") + b"\4\0"
 PTRACE = f"{1 << 19:x}"

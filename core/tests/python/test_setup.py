@@ -6,7 +6,7 @@ from unittest import mock
 from test_files import InFolder
 
 from pyunwind.errors import CommandError
-from pyunwind.launcher import arguments
+from pyunwind_launcher import arguments
 
 LINE = b"source /opt/tree/pyunwind_gdb.py"
 

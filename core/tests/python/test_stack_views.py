@@ -5,9 +5,9 @@ import unittest
 from fakes import INFO, PID, FakeTarget, state
 
 from pyunwind.model import Location, Snapshot
-from pyunwind.stacks.selection import select_threads
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style
+from pyunwind.threads.selection import select_threads
 from pyunwind.views.recursion import Repeat, fold_recursion
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText

@@ -20,7 +20,7 @@ from tachyon_samples import (
 from pyunwind.errors import CommandError
 from pyunwind.formats import tachyon
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 
 MAIN, WORK = Location("main", "app.py", 1), Location("work", "app.py", 7)
 ONE_SAMPLE = record(FULL, 10, 4, 1, 0)

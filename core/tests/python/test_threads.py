@@ -3,8 +3,8 @@ import unittest
 from fakes import PID, FakeTarget, state
 
 from pyunwind.errors import CommandError
-from pyunwind.stacks.pairing import pair_threads
-from pyunwind.stacks.selection import select_threads
+from pyunwind.threads.pairing import pair_threads
+from pyunwind.threads.selection import select_threads
 
 A, B = 0x7F0000100000, 0x7F0000200000
 

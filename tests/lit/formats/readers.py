@@ -18,7 +18,7 @@ sys.path.insert(0, str(matrix.prefix() / "share/pyunwind"))
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, gecko, speedscope
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 from pyunwind.text import escape
 
 MS = 1_000_000

@@ -12,7 +12,7 @@ from harness.target import Target
 ANSWER = "answer main 0"
 launcher = Launcher()
 kind = matrix.this_debugger()
-[module] = (launcher.prefix / "share/pyunwind").rglob(f"pyunwind_{kind}_shell.py")
+[module] = (launcher.prefix / "share/pyunwind").glob(f"pyunwind_{kind}_plugin/backend.py")
 original = module.read_text()
 
 

@@ -12,7 +12,7 @@ launcher = Launcher(folder=ODD_NAME)
 Path("link").symlink_to(launcher.program)
 launcher.program = Path("link").absolute()
 # Neither the current folder nor the user's init files may run code.
-for name in ("json.py", "argparse.py", "pyunwind_gdb_shell.py", "pyunwind_lldb_shell.py"):
+for name in ("json.py", "argparse.py", "pyunwind_gdb_plugin.py", "pyunwind_lldb_plugin.py"):
     Path(name).write_text("open('ran', 'w')")
 Path(".gdbinit").write_text(f"shell touch {Path('ran').absolute()}\n")
 Path(".lldbinit").write_text(f"platform shell touch {Path('ran').absolute()}\n")

@@ -29,7 +29,7 @@ def printed(*commands):
 [load] = DIALECTS["gdb"].load()
 assert printed(load, load) == ""
 
-# If this fails after you add a command, add its name in pyunwind_gdb_requirements.py.
+# If this fails after you add a command, add its name in the GDB plugin's requirements.py.
 refusal = (
     f"pyunwind cannot run in this GDB: {CAUSE}.\n"
     "Use GDB 10 or later, built with Python 3.8 or later.\n"

@@ -11,9 +11,9 @@ from pyunwind.binding import structs
 from pyunwind.binding.catalog import phrase
 from pyunwind.binding.library import Function
 from pyunwind.binding.merge import UnwindCallback
-from pyunwind.binding.profile import ProfileHandle, copy_profile
+from pyunwind.binding.profile_reader import ProfileHandle, copy_profile
 from pyunwind.binding.runtime import Runtime, command_error
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 
 _RequestStop = ctypes.CFUNCTYPE(None, c_void_p)
 _STOP_REQUESTED = 1

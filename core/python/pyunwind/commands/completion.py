@@ -11,7 +11,7 @@ from pyunwind.binding.runtime import open_runtime
 from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
-from pyunwind.stacks.selection import word_for_name
+from pyunwind.threads.selection import word_for_name
 
 _MOST_FILES = 10_000
 

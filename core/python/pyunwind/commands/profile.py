@@ -9,11 +9,11 @@ from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.debugger import Console, raise_if_interrupted, write_interruptibly
 from pyunwind.errors import CommandError
-from pyunwind.formats.reading import read_profile
+from pyunwind.formats.loading import read_profile
 from pyunwind.profiles import last_profile
 from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.moved_files import moved_files, with_files_moved
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.system.origin import Origin
 from pyunwind.system.sources import Sources
 from pyunwind.text import plural

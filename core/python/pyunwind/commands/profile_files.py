@@ -10,7 +10,7 @@ from pyunwind.commands.command import explain
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats import FORMATS, Format, choose_formats
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.system.output import OutputFile, WriteError
 from pyunwind.views.page import Page
 

@@ -19,8 +19,8 @@ from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
 from pyunwind.sampling.run import Outcome, Plan, run_sampling
-from pyunwind.stacks.selection import select_threads
 from pyunwind.system.origin import Origin
+from pyunwind.threads.selection import select_threads
 from pyunwind.views.page import Page, as_text
 from pyunwind.views.summary import summary_json, summary_text
 

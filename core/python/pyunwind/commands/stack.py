@@ -14,16 +14,16 @@ from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
 from pyunwind.model import Snapshot, Task, Tasks, ThreadState
-from pyunwind.stacks.gil_waiters import mark_gil_waiters
-from pyunwind.stacks.native_frames import NativeFrames
-from pyunwind.stacks.selection import Selection, check_thread_words, select_threads
 from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
 from pyunwind.system.sources import Dump, Sources
 from pyunwind.text import Style
+from pyunwind.threads.gil_waiters import mark_gil_waiters
+from pyunwind.threads.native_frames import NativeFrames
+from pyunwind.threads.selection import Selection, check_thread_words, select_threads
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
-from pyunwind.views.tasks import TaskText, tasks_json
+from pyunwind.views.task_stacks import TaskText, tasks_json
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from typing import Callable, Iterable, NamedTuple
 
 from pyunwind.errors import CommandError
 from pyunwind.formats import flamegraph, folded, gecko, pprof, pstats, speedscope, tachyon
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 
 
 class Format(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from pyunwind.formats.samples import as_json, title
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 from pyunwind.text import escape
 
 _PAGE = Path(__file__).with_name("flamegraph_page")

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from pyunwind.formats.folded_names import spell_frame, spell_thread
 from pyunwind.formats.samples import SpelledStacks
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 
 
 def export(profile: Profile) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ import re
 import sys
 
 from pyunwind.model import Location, file_and_line
-from pyunwind.profiles.profile import ProfileThread
+from pyunwind.profiles.profile_data import ProfileThread
 from pyunwind.text import escape, escape_character
 
 _SYNTAX = " #():"

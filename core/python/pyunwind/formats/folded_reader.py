@@ -10,7 +10,7 @@ from typing import BinaryIO, Callable, Iterator
 
 from pyunwind.formats import folded_names as names
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 
 MAX_LINE = 64 << 20  # characters
 MAX_FRAMES = 1 << 21  # in one line

@@ -19,7 +19,7 @@ from pyunwind.formats.samples import (
     tracks,
 )
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 
 _VERSION = 27
 # The format has no weights, so a few bytes of a folded file could ask for a disk's worth of rows.

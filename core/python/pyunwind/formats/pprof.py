@@ -18,7 +18,7 @@ from pyunwind.formats.samples import (
     title,
     tracks,
 )
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.text import escape
 
 _GZIP = 16 + zlib.MAX_WBITS

@@ -10,7 +10,7 @@ from typing import Iterator, Tuple
 from pyunwind.formats.samples import literal, lowest_lines, tick_nanoseconds
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Tally, function_of
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 
 _Label = Tuple[str, int, str]  # file, line, function
 _MARSHAL_VERSION = 2  # every Python 3 reads it, whichever one the debugger has

@@ -7,7 +7,7 @@ import re
 from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 from pyunwind.text import escape, escape_character
 
 _NOMINAL_INTERVAL = 0.001  # spaces the samples of a profile that has no times

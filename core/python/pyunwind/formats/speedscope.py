@@ -16,7 +16,7 @@ from pyunwind.formats.samples import (
     tracks,
 )
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 from pyunwind.text import escape, plural
 
 # speedscope recognises the format by this text.

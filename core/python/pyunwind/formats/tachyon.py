@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Callable, Iterable, Iterator
 
 from pyunwind.binding.structs import Status
-from pyunwind.binding.tachyon import (
+from pyunwind.binding.tachyon_codec import (
     CUT_MARKER,
     MAX_DEPTH,
     MAX_SAMPLES,
@@ -20,7 +20,7 @@ from pyunwind.binding.tachyon import (
 )
 from pyunwind.errors import CommandError
 from pyunwind.formats.samples import Run, order_notes, tick_nanoseconds, tracks
-from pyunwind.profiles.profile import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 from pyunwind.system.regular_files import open_regular
 from pyunwind.text import plural
 

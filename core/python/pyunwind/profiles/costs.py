@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Hashable, Iterable, NamedTuple, Tuple, TypeVar
 
 from pyunwind.model import Location
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 
 Function = Tuple[str, str]  # its name and its file
 Key = TypeVar("Key", bound=Hashable)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 
 _MAX_PARTS = 8
 

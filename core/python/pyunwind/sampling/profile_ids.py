@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pyunwind.debugger import Target
-from pyunwind.profiles.profile import Profile
-from pyunwind.stacks.pairing import pair_threads
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.system import procfs
+from pyunwind.threads.pairing import pair_threads
 
 
 class ProfileIds:

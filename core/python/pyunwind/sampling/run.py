@@ -22,7 +22,7 @@ from pyunwind.debugger import Console, RunControl, Stop, Target
 from pyunwind.errors import CommandError
 from pyunwind.model import ThreadState
 from pyunwind.profiles.costs import sample_count
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.sampling.profile_ids import ProfileIds
 from pyunwind.sampling.progress import ProgressLine
 from pyunwind.sampling.unwinder import Unwinder

@@ -9,7 +9,7 @@ from pyunwind.binding.runtime import Runtime
 from pyunwind.debugger import Target
 from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread, Unwind
-from pyunwind.stacks.pairing import pair_threads
+from pyunwind.threads.pairing import pair_threads
 
 
 class _Ids(NamedTuple):

@@ -7,7 +7,7 @@ import heapq
 
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Cost, Function, Tally, function_of, ranked
-from pyunwind.profiles.profile import NO_PARENT, Profile
+from pyunwind.profiles.profile_data import NO_PARENT, Profile
 from pyunwind.views.page import Page, Row, share
 
 # Without a limit. A count of rows alone would be used up by a framework's outer calls.

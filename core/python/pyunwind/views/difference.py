@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Function, costs_of, function_of
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.views.page import Page, Row
 
 _LEAST_CHANGE = 0.0005  # a smaller one would show as 0.0%

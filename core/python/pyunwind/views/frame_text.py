@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyunwind.model import Location, file_and_line
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style
-from pyunwind.views.variables import variable_lines
+from pyunwind.views.frame_variables import variable_lines
 
 _CHANGED = "the file has changed: it does not match the code that runs"
 _NEWER = "the file changed after the process started, so this may not be the line that runs"

@@ -10,7 +10,7 @@ import textwrap
 from pyunwind.errors import CommandError
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Cost, Function, costs_of, function_of, ranked
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.views.fitting import GAP, ShortPaths, cut_end

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyunwind.profiles.costs import costs_of
-from pyunwind.profiles.profile import Profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.views.page import Page, Row, share
 
 ROWS = 15

@@ -7,9 +7,9 @@ from json.encoder import encode_basestring_ascii as _quote
 from typing import Iterable, Iterator
 
 from pyunwind.model import Location, RuntimeInfo, Snapshot
-from pyunwind.stacks.selection import PairedThread, Selection
+from pyunwind.threads.selection import PairedThread, Selection
+from pyunwind.views.frame_variables import variable_keys
 from pyunwind.views.native import native_json, numbered_json, signal_json
-from pyunwind.views.variables import variable_keys
 
 
 def render_json(

@@ -6,9 +6,9 @@ from typing import Sequence
 
 from pyunwind.machine import CRASH_SIGNALS, OsThread
 from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
-from pyunwind.stacks.selection import PairedThread, Selection
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.threads.selection import PairedThread, Selection
 from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion

@@ -1,1 +1,0 @@
-"""What the adapters must know of their debuggers, where that takes no debugger API."""

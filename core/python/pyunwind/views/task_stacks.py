@@ -1,0 +1,112 @@
+"""asyncio tasks as a tree of text, or as JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import Iterator, Sequence
+
+from pyunwind.machine import OsThread
+from pyunwind.model import Task, Tasks
+from pyunwind.system.sources import Sources
+from pyunwind.text import Style, plural
+from pyunwind.threads.selection import PairedThread
+from pyunwind.views.frame_text import aside, frame_lines
+from pyunwind.views.stack_json import frame_json
+from pyunwind.views.task_tree import TaskTree
+from pyunwind.views.words import warning_lines
+
+_MAX_INDENT = 12
+_MAX_NAMES = 3
+
+
+def _by_pthread(hosts: Sequence[PairedThread]) -> dict[int, OsThread]:
+    return {state.pthread: os_thread for state, os_thread in hosts if os_thread}
+
+
+def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -> Iterator[str]:
+    """The members that --tasks adds to the document."""
+    threads = _by_pthread(hosts)
+    encoded = list(map(frame_json, found.locations))
+    entries = []
+    for task in found.tasks:
+        thread, shown = threads.get(task.pthread), task.frames[:limit]
+        head = {
+            "id": hex(task.address),
+            "name": task.name,
+            "tid": thread.tid if thread else None,
+            "thread": thread.number if thread else None,
+            "interpreter": task.interpreter,
+            "running": task.is_running,
+            "awaited_by": [hex(found.tasks[index].address) for index in task.awaited_by],
+            "verdict": "complete" if task.problem is None else "incomplete",
+            "problem": task.problem,
+            "omitted_frames": len(task.frames) - len(shown),
+        }
+        frames = ", ".join(map(encoded.__getitem__, shown))
+        entries.append(f'{json.dumps(head)[:-1]}, "frames": [{frames}]}}')
+    yield f', "tasks_problem": {json.dumps(found.problem)}, "tasks": [{", ".join(entries)}]'
+
+
+def _name(task: Task) -> str:
+    return hex(task.address) if task.name is None else f'"{task.name}"'
+
+
+class TaskText:
+    def __init__(
+        self, found: Tasks, hosts: Sequence[PairedThread], sources: Sources, style: Style
+    ) -> None:
+        self._found = found
+        self._threads = _by_pthread(hosts)
+        self._sources = sources
+        self._style = style
+
+    def render(self, limit: int | None) -> str:
+        found, style = self._found, self._style
+        tree = TaskTree(found.tasks)
+        lines = ["", style.heading(plural(len(found.tasks), "asyncio task"))]
+        lines += warning_lines(style, found.problem and f"tasks may be missing: {found.problem}")
+        lines += [self._deadlock(*cycle) for cycle in tree.cycles]
+        for group, depth in tree.entries():
+            task = found.tasks[group[0]]
+            entry = [self._heading(group, depth), *self._frames(task, limit)]
+            if tree.links[group[0]]:
+                names = self._names(tree.links[group[0]])
+                entry.append(aside(self._style, f"awaits {names}, shown elsewhere"))
+            if not depth:
+                lines.append("")
+            lines += ["    " * min(depth, _MAX_INDENT) + line for line in entry]
+        return "\n".join(lines) + "\n"
+
+    def _deadlock(self, start: list[int], length: int) -> str:
+        names = [_name(self._found.tasks[index]) for index in start]
+        if length > len(start):
+            names.append(f"{length - len(start)} more in turn")
+        rest = ", which awaits ".join([*names[1:], names[0]])
+        return self._style.problem(f"Deadlock: {names[0]} awaits {rest}.")
+
+    def _names(self, indexes: Sequence[int]) -> str:
+        names = ", ".join(_name(self._found.tasks[index]) for index in indexes[:_MAX_NAMES])
+        more = len(indexes) - _MAX_NAMES
+        return f"{names} and {more} more" if more > 0 else names
+
+    def _heading(self, group: list[int], depth: int) -> str:
+        task = self._found.tasks[group[0]]
+        noun = "task" if len(group) == 1 else f"{len(group)} tasks"
+        title = f"{f'awaits {noun}' if depth else noun.capitalize()} {self._names(group)}"
+        if depth > _MAX_INDENT:
+            title += f" at depth {depth}"
+        if not depth and task.pthread in self._threads:
+            title += f" in thread {self._threads[task.pthread].number}"
+        return self._style.heading(title) + (": running" if task.is_running else "")
+
+    def _frames(self, task: Task, limit: int | None) -> Iterator[str]:
+        style, shown = self._style, task.frames[:limit]
+        if task.problem is not None:
+            yield style.problem(f"<incomplete: {task.problem}>")
+        for number, index in enumerate(shown):
+            first, *rest = frame_lines(self._found.locations[index], self._sources, style)
+            yield f"#{number:<2} {first}"
+            yield from rest
+        if len(shown) < len(task.frames):
+            left_out = plural(len(task.frames) - len(shown), "more frame")
+            yield aside(self._style, f"--limit leaves out {left_out}")

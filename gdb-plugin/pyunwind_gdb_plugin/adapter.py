@@ -1,0 +1,119 @@
+"""GDB as pyunwind's commands see it: its target and its console."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from typing import ContextManager, Iterator
+
+import gdb
+
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
+from pyunwind.errors import CommandError
+from pyunwind.machine import OsThread
+from pyunwind.source_paths import SourcePaths
+from pyunwind_gdb_plugin import command_line
+from pyunwind_gdb_plugin.control import run_control
+from pyunwind_gdb_plugin.machine import GdbMachine
+from pyunwind_gdb_plugin.query import QUESTIONS, setting
+
+
+def _os_thread(thread: gdb.InferiorThread) -> OsThread:
+    pid, lwp, other_id = thread.ptid
+    return OsThread(thread.num, lwp or other_id or pid)
+
+
+def _connection_type(inferior: gdb.Inferior) -> str:
+    if not hasattr(inferior, "connection"):  # before GDB 12
+        return QUESTIONS.connection_type()
+    return str(inferior.connection.type) if inferior.connection else ""
+
+
+def _pointer_size(architecture: gdb.Architecture) -> int:
+    if not hasattr(architecture, "integer_type"):  # before GDB 12
+        return QUESTIONS.pointer_size()
+    return int(architecture.integer_type(8).pointer().sizeof)
+
+
+def _is_redirected() -> bool:
+    # Before GDB 12 nothing tells whether logging is on.
+    return bool(setting("logging redirect")) and setting("logging enabled") is not False
+
+
+class GdbTarget:
+    def __init__(self, inferior: gdb.Inferior) -> None:
+        self._inferior = inferior
+        connection = _connection_type(inferior)
+        self.kind = TargetKind(
+            is_core=connection == "core",
+            is_remote=connection not in ("core", "native"),
+            pid=inferior.pid,
+            pointer_size=_pointer_size(inferior.architecture()),
+            big_endian=QUESTIONS.is_big_endian(),
+            core_path=QUESTIONS.core_path() if connection == "core" else None,
+        )
+
+    def read(self, address: int, size: int) -> bytes | None:
+        try:
+            return bytes(self._inferior.read_memory(address, size))
+        except (gdb.error, OverflowError):
+            return None
+
+    def lookup(self, name: str) -> list[int]:
+        return QUESTIONS.lookup(name)
+
+    def regions(self) -> list[Region]:
+        return QUESTIONS.regions(self.kind.is_core)
+
+    def threads(self) -> list[OsThread]:
+        return sorted(_os_thread(thread) for thread in self._inferior.threads())
+
+    def selected_thread(self) -> OsThread | None:
+        thread = gdb.selected_thread()
+        return _os_thread(thread) if thread and thread.is_valid() else None
+
+    def thread_pointer(self, thread: OsThread) -> int | None:
+        return QUESTIONS.thread_pointer(self._inferior.num, thread.number)
+
+    def machine(self) -> GdbMachine:
+        return GdbMachine(self._inferior, self.threads(), self.kind.is_core)
+
+    def run_control(self) -> ContextManager[RunControl]:
+        return run_control(self._inferior, is_local=not self.kind.is_remote)
+
+
+class GdbDebugger:
+    def __init__(self, from_tty: bool) -> None:
+        self._from_tty = from_tty
+
+    @contextlib.contextmanager
+    def target(self) -> Iterator[GdbTarget]:
+        inferior = gdb.selected_inferior()
+        threads = inferior.threads()
+        if not threads:
+            raise CommandError(NO_TARGET)
+        if any(thread.is_running() for thread in threads):
+            raise CommandError(TARGET_RUNNING)
+        yield GdbTarget(inferior)
+
+    def write(self, text: str) -> None:
+        try:
+            gdb.write(text)
+        except UnicodeError:
+            gdb.write(text.encode("ascii", "backslashreplace").decode())
+
+    def wants_colour(self) -> bool:
+        return self.terminal_width() is not None and bool(gdb.parameter("style enabled"))
+
+    def terminal_width(self) -> int | None:
+        if not self._from_tty or _is_redirected() or not os.isatty(1):
+            return None
+        if command_line.has_mi():  # which a front end may put on a terminal too
+            return None
+        return os.get_terminal_size(1).columns or 80
+
+    def source_paths(self) -> SourcePaths:
+        return QUESTIONS.source_paths()
+
+    def interrupted(self) -> bool:
+        return False  # GDB raises KeyboardInterrupt

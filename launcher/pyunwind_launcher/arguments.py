@@ -1,0 +1,180 @@
+"""The launcher's command lines: each command's own options, and those that name a target."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import os
+import shlex
+from typing import Any, Callable
+
+from pyunwind.commands import info, profile, sample, stack
+from pyunwind.commands.command import Command, positive_integer
+from pyunwind.errors import CommandError
+from pyunwind_launcher import setup
+
+_DEBUGGER = "[--debugger gdb|lldb|PATH]"
+
+
+class _OneProcess(argparse.Action):
+    def __call__(
+        self, parser: Any, options: argparse.Namespace, pid: Any, option: str | None = None
+    ) -> None:
+        if options.pid not in (None, pid):
+            raise CommandError(
+                f"-p names both {options.pid} and {pid}, but pyunwind reads one process at a time."
+                "\nRun it once for each."
+            )
+        options.pid = pid
+
+
+def _add_process_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "-p",
+        "--pid",
+        action=_OneProcess,
+        type=positive_integer,
+        help="the running process to attach to",
+    )
+    add("--debugger", help="gdb, lldb, or a program's name or path (default: GDB, else LLDB)")
+    parser.set_defaults(core=None, executable=None)
+
+
+def _add_stack_options(parser: argparse.ArgumentParser) -> None:
+    _add_process_options(parser)
+    parser.add_argument(
+        "--thread",
+        dest="named_threads",
+        action="append",
+        default=[],
+        metavar="THREAD",
+        help="show this thread; after a CORE, a name needs this option",
+    )
+
+
+def _add_info_options(parser: argparse.ArgumentParser) -> None:
+    _add_process_options(parser)
+    parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
+
+
+def _take_files(options: argparse.Namespace, words: list[str]) -> list[str]:
+    """Takes CORE [EXECUTABLE] from the words, unless there is a process. Returns the rest."""
+    if options.pid is not None:
+        return words
+    if not words:
+        raise CommandError("There is nothing to read.\nGive -p PID, or a core file.")
+    options.core, *rest = words
+    if rest and not _is_surely_a_thread(rest[0]):
+        options.executable = rest.pop(0)
+    return rest
+
+
+def _is_surely_a_thread(word: str) -> bool:
+    return (word == "all" or word.isdigit() or word.startswith("name:")) and not os.path.isfile(
+        word
+    )
+
+
+def _settle_stack(options: argparse.Namespace) -> None:
+    options.threads = _take_files(options, options.threads) + options.named_threads or ["all"]
+    with contextlib.suppress(OSError):  # a compressed one does not look like a core
+        output = os.path.expanduser(options.output or "")
+        if options.core and os.path.samefile(options.core, output):
+            raise CommandError("-o would replace the core.\nGive -o another name.")
+
+
+def _settle_info(options: argparse.Namespace) -> None:
+    if rest := _take_files(options, options.files):
+        raise CommandError(f"{rest[0]!r} is one word too many.\nGive -p PID, or CORE [EXECUTABLE].")
+
+
+def _settle_sample(options: argparse.Namespace) -> None:
+    if options.pid is None:
+        raise CommandError("Only a running process can be sampled.\nGive -p PID.")
+
+
+def _settle_profile(options: argparse.Namespace) -> None:
+    if options.file is None:
+        raise CommandError(
+            "There is no profile to show.\n"
+            "Give a FILE, such as `pyunwind sample -p PID -o run.tach` writes."
+        )
+
+
+def _extend(
+    command: Command[Any],
+    summary: str,
+    usage: list[str],
+    details: str,
+    settle: Callable[[argparse.Namespace], None],
+    add_own_options: Callable[[argparse.ArgumentParser], None] | None = None,
+) -> Command[Any]:
+    """`settle` checks the launcher's own arguments, and turns them into the command's."""
+
+    def add_options(parser: argparse.ArgumentParser) -> None:
+        if add_own_options:
+            add_own_options(parser)
+        command.add_options(parser)
+
+    def check(options: argparse.Namespace) -> None:
+        settle(options)
+        command.check(options)
+
+    name = command.name.replace("py-", "pyunwind ")
+    synopsis = f"\n       {name} ".join(usage)
+    return Command(name, summary, synopsis, details, add_options, command.execute, check)
+
+
+@functools.lru_cache(maxsize=None)
+def commands() -> dict[str, Command[Any]]:
+    return {
+        "stack": _extend(
+            stack.COMMAND,
+            "Show the Python stacks of a process or a core.",
+            ["-p PID [THREAD...] [OPTION...]", "CORE [EXECUTABLE] [THREAD...] [OPTION...]"],
+            "It shows all threads unless some are named. The innermost frame comes first.\n"
+            "A core may be compressed with zstd, lz4, xz or gzip.",
+            _settle_stack,
+            _add_stack_options,
+        ),
+        "sample": _extend(
+            sample.COMMAND,
+            "Profile a process, and show its hottest functions.",
+            ["-p PID [COUNT] [OPTION...]"],
+            "Ctrl-C, an exit or a crash ends the run early, with the profile so far.\n"
+            "Other signals reach the process as usual, and it runs on afterwards.",
+            _settle_sample,
+            _add_process_options,
+        ),
+        "profile": _extend(
+            profile.COMMAND,
+            "Show or export a saved profile. It needs no debugger.",
+            ["FILE [OPTION...]"],
+            "With -o, nothing is shown unless another option asks for a view.",
+            _settle_profile,
+        ),
+        "info": _extend(
+            info.COMMAND,
+            "Show which Python a process or a core has, and how it is read.",
+            [f"-p PID {_DEBUGGER}", f"CORE [EXECUTABLE] {_DEBUGGER}"],
+            "If none was found, the error says what was tried.",
+            _settle_info,
+            _add_info_options,
+        ),
+        "setup": setup.COMMAND,
+    }
+
+
+def parse(words: list[str]) -> tuple[Command[Any], argparse.Namespace]:
+    """Every CommandError from here is a usage error."""
+    if words[0] not in commands():
+        raise CommandError(
+            f"pyunwind has no command {words[0]!r}.\nStart with one of: {', '.join(commands())}."
+        )
+    command = commands()[words[0]]
+    options = command.parse(shlex.join(words[1:]))
+    if not options.help:
+        command.check(options)
+    return command, options

@@ -1,0 +1,89 @@
+"""Prepares a process or a core, and tries debuggers on it until one can run the command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+
+from pyunwind.errors import CommandError
+from pyunwind.system import procfs
+from pyunwind_launcher import abandonment, cores, debuggers, refusals
+from pyunwind_launcher.exit_status import Result, Status
+from pyunwind_launcher.interruptions import Interruptions
+from pyunwind_launcher.job import TREE_VARIABLE, Job, Stage, memory_file
+from pyunwind_launcher.supervisor import Supervisor
+
+
+class _OwnTracer(debuggers.Program):
+    """This Python, in the place of a debugger."""
+
+    def command_line(self, needs_unwinding: bool, executable: str | None) -> list[str]:
+        start = (
+            f"import os, sys; sys.path.insert(0, os.environ['{TREE_VARIABLE}']); "
+            "from pyunwind_launcher.ptrace_backend import main; main()"
+        )
+        return [self.path, "-ISB" if sys.dont_write_bytecode else "-IS", "-c", start]
+
+
+def run(
+    tree: str, words: list[str], options: argparse.Namespace, interruptions: Interruptions
+) -> Result:
+    """The descriptors that it opens last as long as the launcher."""
+    pid = options.pid
+    if pid is not None:
+        refusals.check_attachable(pid, must_run=words[0] == "sample")
+    lacks_main = pid is not None and procfs.live_thread(pid) != pid
+    programs: list[debuggers.Program] = [_OwnTracer("ptrace", sys.executable)] if lacks_main else []
+    programs = programs or debuggers.candidates(options.debugger)
+    core = cores.open_core(options.core, options.executable) if pid is None else None
+    needs_unwinding = getattr(options, "native", False)
+    if lacks_main and needs_unwinding:
+        raise CommandError(
+            f"The main thread of process {pid} has exited, so no debugger can unwind its threads.\n"
+            "Leave out --native."
+        )
+    if core and core.has_wrong_executable and needs_unwinding:
+        raise CommandError(
+            f"{options.executable!r} is not the build that ran, so native frames would be wrong.\n"
+            "Give that build, or leave out the executable or --native."
+        )
+    if core and core.is_minidump:
+        programs = [program for program in programs if program.kind == "lldb"]
+        if not programs:
+            raise CommandError(
+                f"{options.core!r} is a minidump, which GDB cannot open.\n"
+                "Install LLDB, or use --debugger lldb."
+            )
+    requests, pipe = os.pipe()
+    job = Job(
+        words,
+        executable=core.executable if core else None,
+        was_stopped=pid is not None and procfs.is_stopped(pid),
+        core=core.descriptor if core else None,
+        folder=os.open(os.curdir, os.O_PATH),
+        stdout=os.dup(1),
+        stderr=os.dup(2),
+        requests=requests,
+        progress=memory_file("pyunwind-progress"),
+    )
+    supervisor = Supervisor(job, pid, interruptions, pipe)
+    unusable = []
+    for program in programs:
+        line = program.command_line(needs_unwinding, job.executable)
+        last_words = supervisor.run(line, tree)
+        stage, status = job.reported()
+        if stage == Stage.FINISHED:
+            return Result(status)
+        was_held = stage == Stage.STARTED and not lacks_main
+        warning = abandonment.breakpoint_warning(pid) if pid and was_held else ""
+        if interruptions.requests:
+            return Result(Status.INTERRUPTED, warning)
+        if stage != Stage.UNSTARTED:
+            other = "lldb" if program.kind == "gdb" else "gdb"
+            retry = "Try again." if lacks_main else f"Try again, or use --debugger {other}."
+            raise CommandError(
+                f"{program.path} ended before the command did ({last_words}).\n{warning or retry}"
+            )
+        unusable.append(f"{program.path} cannot run pyunwind's Python ({last_words})")
+    raise CommandError(f"{unusable[0]}.\n{debuggers.INSTALL}")
