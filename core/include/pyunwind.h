@@ -132,6 +132,10 @@ typedef struct pyu_runtime_info {
 PYU_API bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error *error);
 PYU_API void pyu_runtime_destroy(pyu_runtime *runtime);
 PYU_API const pyu_runtime_info *pyu_runtime_describe(const pyu_runtime *runtime);
+/* Whether a runtime that was running when it was opened still is, as described, so that it can
+ * serve at a later stop. It reads a little memory and does not search, so open a new one anyway
+ * after an exec, or once a library has been loaded or unloaded. */
+PYU_API bool pyu_runtime_is_current(const pyu_runtime *runtime);
 
 /* ---- Strings and locations, which snapshots and profiles refer to by index ---- */
 
@@ -236,7 +240,16 @@ typedef struct pyu_thread {
     uint64_t gil_condition;
     const pyu_variable *variables; /* in the order of their frames */
     size_t variable_count;
+    const uint64_t *addresses; /* of each frame in the target; 0 for a PYU_FRAME_GC */
+    /* False until an inspector has read the stack. Till then the members that tell of frames,
+     * faults, the exception and the collector mean nothing. */
+    bool has_stack;
 } pyu_thread;
+
+/* Whether a thread with this `gil_condition` waits for the GIL. The arguments are the first two of
+ * the system call that it is in: rdi and rsi on x86-64, x0 and x1 on aarch64. */
+PYU_API bool pyu_waits_for_gil(uint64_t gil_condition, uint64_t first_argument,
+                               uint64_t second_argument);
 
 typedef struct pyu_snapshot_options {
     size_t struct_size;
@@ -261,6 +274,30 @@ PYU_API const char *pyu_snapshot_problem(const pyu_snapshot *snapshot);
 /* How many garbage collections are in progress. One whose thread cannot be known counts here, and
  * sets no thread's `is_collecting`. */
 PYU_API size_t pyu_snapshot_collection_count(const pyu_snapshot *snapshot);
+
+/* ---- One thread, frame or object of a stopped target ---- */
+
+/* An inspector reads only what is asked for. A thread is named by its index in the inspector's
+ * snapshot, and a frame or an object by its address. It caches memory, so destroy it before the
+ * target runs or is written to. After a failure other than PYU_BAD_ARGUMENT it can only be
+ * destroyed. */
+typedef struct pyu_inspector pyu_inspector;
+
+/* Lists and names the threads, and reads no stack. The runtime must outlive the inspector. */
+PYU_API bool pyu_inspector_open(const pyu_runtime *runtime, pyu_inspector **inspector,
+                                pyu_error *error);
+PYU_API void pyu_inspector_destroy(pyu_inspector *inspector);
+/* What has been read so far. Each call below adds to it, and may move the catalog's arrays. The
+ * indices of strings and locations stay. */
+PYU_API const pyu_snapshot *pyu_inspector_snapshot(const pyu_inspector *inspector);
+/* Reads a thread's frames and exception, unless it has them. A damaged stack gets a fault. */
+PYU_API bool pyu_inspector_read_stack(pyu_inspector *inspector, size_t thread, pyu_error *error);
+/* Replaces the `variables` of each of these threads by those of at most `frame_count` Python
+ * frames, from `first_frame` outward. It reads their stacks first if need be. The limit on the text
+ * of all variables applies to each call. */
+PYU_API bool pyu_inspector_read_variables(pyu_inspector *inspector, const uint32_t *threads,
+                                          size_t thread_count, size_t first_frame,
+                                          size_t frame_count, pyu_error *error);
 
 /* ---- What code tells of its source, to check a file against ---- */
 

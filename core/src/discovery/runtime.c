@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_NAMED_CANDIDATES = 32, MAX_PTHREAD_SIZE = 4096 };
+enum { MAX_PTHREAD_SIZE = 4096 };
 
 static const struct {
     const char *name, *phrase;
@@ -17,13 +17,15 @@ static const struct {
 static bool find_by_name(pyu_runtime *runtime, pyu_candidate *best, pyu_error *error) {
     const pyu_target *target = &runtime->target;
     for (size_t i = 0; target->lookup && i < PYU_COUNT_OF(names); i++) {
-        uint64_t addresses[MAX_NAMED_CANDIDATES];
+        uint64_t addresses[PYU_MAX_NAMED_CANDIDATES];
         size_t count =
             target->lookup(target->context, names[i].name, addresses, PYU_COUNT_OF(addresses));
         for (size_t k = 0; k < pyu_min(count, PYU_COUNT_OF(addresses)); k++) {
             pyu_candidate candidate;
             if (!pyu_examine_candidate(target, addresses[k], true, &candidate, error))
                 return false;
+            runtime->named[runtime->named_count].address = candidate.address;
+            runtime->named[runtime->named_count++].status = candidate.status;
             if (candidate.status > best->status) {
                 *best = candidate;
                 runtime->info.found_by = names[i].phrase;
@@ -106,7 +108,7 @@ static bool find_thread_ids(pyu_runtime *runtime, pyu_error *error) {
     return true;
 }
 
-static bool read_phase(pyu_runtime *runtime, pyu_error *error) {
+static bool read_phase(const pyu_runtime *runtime, pyu_phase *phase, pyu_error *error) {
     const pyu_layout *layout = &runtime->layout;
     uint64_t address = runtime->info.address;
     uint64_t interpreter = 0;
@@ -121,11 +123,11 @@ static bool read_phase(pyu_runtime *runtime, pyu_error *error) {
         pyu_read_field(&objects, address, layout->runtime_initialized, &initialized, what, error);
     pyu_object_reader_free(&objects);
     if (!interpreter)
-        runtime->info.phase = finalizing ? PYU_PHASE_FINALIZED : PYU_PHASE_NOT_STARTED;
+        *phase = finalizing ? PYU_PHASE_FINALIZED : PYU_PHASE_NOT_STARTED;
     else if (finalizing)
-        runtime->info.phase = PYU_PHASE_FINALIZING;
+        *phase = PYU_PHASE_FINALIZING;
     else
-        runtime->info.phase = (uint32_t)initialized ? PYU_PHASE_RUNNING : PYU_PHASE_STARTING;
+        *phase = (uint32_t)initialized ? PYU_PHASE_RUNNING : PYU_PHASE_STARTING;
     return ok;
 }
 
@@ -186,12 +188,34 @@ bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error
         return PYU_FAIL_MEMORY(error);
     pyu_copy_sized(&opened->target, sizeof opened->target, target);
     if (!check_target(&opened->target, error) || !find(opened, error) ||
-        !find_thread_ids(opened, error) || !read_phase(opened, error)) {
+        !find_thread_ids(opened, error) || !read_phase(opened, &opened->info.phase, error)) {
         free(opened);
         return false;
     }
     describe_layout(opened);
     *runtime = opened;
+    return true;
+}
+
+bool pyu_runtime_is_current(const pyu_runtime *runtime) {
+    const pyu_runtime_info *info = &runtime->info;
+    pyu_error error;
+    pyu_phase phase = PYU_PHASE_NOT_STARTED;
+    pyu_candidate now;
+    /* In any other phase, a new search may find more: the version, or another runtime. */
+    if (info->phase != PYU_PHASE_RUNNING || !read_phase(runtime, &phase, &error) ||
+        phase != PYU_PHASE_RUNNING ||
+        !pyu_examine_candidate(&runtime->target, info->address, false, &now, &error) ||
+        now.status != PYU_CANDIDATE_LIVE || now.layout.version != info->version ||
+        now.layout.free_threaded != info->free_threaded)
+        return false;
+    for (size_t i = 0; i < runtime->named_count; i++) {
+        uint64_t address = runtime->named[i].address;
+        if (address != info->address &&
+            (!pyu_examine_candidate(&runtime->target, address, true, &now, &error) ||
+             now.status != runtime->named[i].status))
+            return false;
+    }
     return true;
 }
 

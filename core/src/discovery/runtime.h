@@ -4,13 +4,6 @@
 
 #include "objects/object_reader.h"
 
-struct pyu_runtime {
-    pyu_target target;
-    pyu_layout layout;
-    pyu_runtime_info info;
-    char checks[256], features[256], warning[256];
-};
-
 /* From worst to best. */
 typedef enum pyu_candidate_status {
     PYU_CANDIDATE_FALSE,
@@ -18,6 +11,21 @@ typedef enum pyu_candidate_status {
     PYU_CANDIDATE_REFUSED, /* a runtime that cannot be read, and `refusal` says why */
     PYU_CANDIDATE_LIVE,    /* proven by following its pointers */
 } pyu_candidate_status;
+
+enum { PYU_MAX_NAMED_CANDIDATES = 32 }; /* for each of two names */
+
+struct pyu_runtime {
+    pyu_target target;
+    pyu_layout layout;
+    pyu_runtime_info info;
+    char checks[256], features[256], warning[256];
+    /* What the symbol and the section led to. A second runtime can start at any of these. */
+    struct {
+        uint64_t address;
+        pyu_candidate_status status;
+    } named[2 * PYU_MAX_NAMED_CANDIDATES];
+    size_t named_count;
+};
 
 typedef struct pyu_candidate {
     pyu_candidate_status status;

@@ -88,17 +88,16 @@ bool pyu_thread_table_refresh(pyu_thread_table *table, pyu_error *error) {
     return ok;
 }
 
+static const pyu_thread_state *main_state(const void *table, size_t index) {
+    const pyu_sampled_thread *thread = ((const pyu_thread_table *)table)->threads.items[index];
+    return thread->interpreter ? NULL : &thread->state;
+}
+
 const pyu_thread_state *pyu_thread_table_runner(const pyu_thread_table *table,
                                                 const pyu_sampled_thread *thread) {
-    const pyu_thread_state *guest = &thread->state;
-    const pyu_thread_state *runner = guest;
-    if (thread->interpreter && pyu_is_on_c_stack(guest, guest->cframe)) {
-        for (size_t i = 0; i < table->threads.count; i++) {
-            if (!table->threads.items[i]->interpreter)
-                runner = pyu_nearer_runner(guest, runner, &table->threads.items[i]->state);
-        }
-    }
-    return runner;
+    return thread->interpreter
+               ? pyu_find_runner(&thread->state, table, table->threads.count, main_state)
+               : &thread->state;
 }
 
 /* Before 3.11 a thread state holds no id, and libc or `threading` must tell. */

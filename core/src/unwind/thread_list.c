@@ -46,10 +46,16 @@ static uint64_t runner_distance(const pyu_thread_state *guest, const pyu_thread_
     return distance;
 }
 
-const pyu_thread_state *pyu_nearer_runner(const pyu_thread_state *guest,
-                                          const pyu_thread_state *runner,
-                                          const pyu_thread_state *other) {
-    return runner_distance(guest, other) < runner_distance(guest, runner) ? other : runner;
+const pyu_thread_state *
+pyu_find_runner(const pyu_thread_state *guest, const void *threads, size_t count,
+                const pyu_thread_state *(*main_state)(const void *threads, size_t index)) {
+    const pyu_thread_state *runner = guest;
+    for (size_t i = 0; pyu_is_on_c_stack(guest, guest->cframe) && i < count; i++) {
+        const pyu_thread_state *other = main_state(threads, i);
+        if (other && runner_distance(guest, other) < runner_distance(guest, runner))
+            runner = other;
+    }
+    return runner;
 }
 
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy) {
@@ -81,6 +87,13 @@ uint64_t pyu_gil_condition(const pyu_layout *layout, const pyu_interpreter *inte
         return 0;
     /* It follows the count of switches in every version. */
     return interpreter->gil_address + (uint64_t)layout->gil_switches + sizeof(uint64_t);
+}
+
+bool pyu_waits_for_gil(uint64_t gil_condition, uint64_t first_argument, uint64_t second_argument) {
+    enum { CONDITION_SIZE = 48, FUTEX_COMMAND = 0x7f, FUTEX_WAIT = 0, FUTEX_WAIT_BITSET = 9 };
+    uint64_t command = second_argument & FUTEX_COMMAND;
+    return gil_condition && first_argument - gil_condition < CONDITION_SIZE &&
+           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
 }
 
 /* Keeps the first problem, and lets the listing go on unless the error is fatal. */

@@ -115,6 +115,8 @@ class Thread(Structure):
         ("gil_condition", c_uint64),
         ("variables", c_void_p),
         ("variable_count", c_size_t),
+        ("addresses", c_void_p),
+        ("has_stack", c_bool),
     )
 
 
