@@ -1,4 +1,4 @@
-/* Small reads that the steps of reading tasks share. All count against one budget of work. */
+/* The readers of objects/, under one limit of work for the whole task graph. */
 #ifndef PYU_ANALYSIS_TASK_ACCESS_H
 #define PYU_ANALYSIS_TASK_ACCESS_H
 
@@ -12,9 +12,9 @@ bool pyu_task_word(pyu_task_graph *graph, uint64_t object, int32_t offset, uint6
 bool pyu_task_is_a(pyu_task_graph *graph, uint64_t object, uint64_t class, bool *is,
                    pyu_error *error);
 /* These append the members of a container, whose address may be 0. */
-bool pyu_task_set_members(pyu_task_graph *graph, uint64_t set, pyu_addresses *members,
+bool pyu_task_set_members(pyu_task_graph *graph, uint64_t object, pyu_addresses *members,
                           pyu_error *error);
-bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t sequence, pyu_addresses *members,
+bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t object, pyu_addresses *members,
                                pyu_error *error);
 
 #endif

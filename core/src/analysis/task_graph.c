@@ -60,7 +60,7 @@ static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32
 
 static void forget(pyu_task_graph *graph) {
     graph->tasks.count = graph->frames.frames.count = graph->awaiters.count = 0;
-    graph->work = graph->foreign = 0;
+    graph->foreign = 0;
     pyu_map_clear(&graph->by_address);
     pyu_map_clear(&graph->by_running_frame);
     pyu_map_clear(&graph->loops);
@@ -70,6 +70,7 @@ static void forget(pyu_task_graph *graph) {
 bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
     forget(graph);
     graph->problem = list->problem;
+    graph->work_limit = graph->objects->fields_read + PYU_MAX_TASK_WORK;
     for (size_t interpreter = 0; interpreter < list->interpreters.count; interpreter++) {
         size_t first = graph->tasks.count;
         if (!pyu_find_tasks(graph, list, interpreter, error))

@@ -4,7 +4,7 @@
 
 #include "unwind/walker.h"
 
-enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 1 << 26 };
+enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 100000000 };
 
 typedef struct pyu_task_node {
     uint64_t address;
@@ -41,7 +41,7 @@ typedef struct pyu_task_graph {
     pyu_task_classes classes; /* of the interpreter that is being read */
     pyu_map loops;            /* from a loop to the first of its tasks */
     pyu_map loop_threads;     /* from a loop to an index into the list of threads, or past it */
-    size_t work;
+    uint64_t work_limit;      /* for the object reader's `fields_read` */
     bool has_heads;
     int32_t thread_head, interpreter_head; /* where the lists of tasks start, from 3.14 */
     int32_t running_loop;                  /* where a thread state names its loop, from 3.14 */

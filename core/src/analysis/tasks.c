@@ -111,12 +111,14 @@ static void seal(pyu_tasks *self, const pyu_task_graph *graph) {
 
 static bool add_variables(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thread_list *list,
                           size_t most_frames, pyu_error *error) {
-    pyu_locals locals = {.objects = graph->objects, .interner = &self->interner};
+    if (!graph->tasks.count)
+        return true;
+    pyu_locals locals =
+        pyu_locals_open(graph->objects, &self->interner, list->interpreters.items[0].address);
     bool ok = true;
     for (size_t i = 0; ok && most_frames && i < graph->tasks.count; i++) {
         const pyu_task_node *node = &graph->tasks.items[i];
         size_t end = (size_t)node->first_frame + node->frame_count;
-        locals.interpreter = list->interpreters.items[0].address;
         for (uint32_t at = 0; ok && at < pyu_min(node->frame_count, most_frames); at++)
             ok = pyu_locals_add_frame(&locals, graph->frames.frames.items[end - 1 - at].address, at,
                                       error);

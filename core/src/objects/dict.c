@@ -6,7 +6,28 @@ enum { GENERAL_KEYS = 0, ENTRY_WITH_HASH = 24, ENTRY_WITHOUT_HASH = 16, MAX_LOG2
 /* Bounds the search for a name: no real module, instance or sys.modules comes near it. */
 enum { MAX_NAMESPACE_ENTRIES = 1 << 20 };
 /* The bytes that open inline values. */
-enum { INLINE_CAPACITY = 0, INLINE_VALID = 3 };
+enum { INLINE_CAPACITY = 0, INLINE_SIZE = 1, INLINE_VALID = 3 };
+
+/* From 3.11, instances that share their keys each record the order in which they got them. */
+static bool open_order(pyu_object_reader *objects, uint64_t values, pyu_items *items,
+                       pyu_error *error) {
+    bool is_inline = objects->layout->attribute_format == PYU_ATTRIBUTES_INLINE_VALUES;
+    uint8_t header[2];
+    if (!pyu_read(&objects->reader, is_inline ? values : values - sizeof header, header,
+                  sizeof header, "the dict", error))
+        return false;
+    if (is_inline) { /* the order follows the values, which can be fewer than the shared keys */
+        items->capacity = pyu_min(items->capacity, header[INLINE_CAPACITY]);
+        items->count = header[INLINE_SIZE];
+        items->order = items->values + header[INLINE_CAPACITY] * sizeof values;
+        items->order_step = 1;
+    } else { /* the size is two bytes before the values, and the order runs backwards from there */
+        items->count = header[0];
+        items->order = values - sizeof header - 1;
+        items->order_step = -1;
+    }
+    return true;
+}
 
 static bool open_keys(pyu_object_reader *objects, uint64_t keys, uint64_t values, pyu_items *items,
                       pyu_error *error) {
@@ -31,13 +52,9 @@ static bool open_keys(pyu_object_reader *objects, uint64_t keys, uint64_t values
     };
     if (index_bytes >> MAX_LOG2_TABLE || items->count > index_bytes)
         return pyu_fail_corrupt(error, "the dict", keys, "has an impossible size");
-    /* From 3.13 a values array can be shorter than the keys that its class shares. */
-    if (values && layout->attribute_format == PYU_ATTRIBUTES_INLINE_VALUES) {
-        if (!pyu_read(&objects->reader, values, copy, 4, "the dict", error))
-            return false;
-        items->count = pyu_min(items->count, copy[INLINE_CAPACITY]);
-    }
-    return true;
+    items->capacity = items->count;
+    return !values || layout->attribute_format == PYU_ATTRIBUTES_DICT ||
+           open_order(objects, values, items, error);
 }
 
 bool pyu_dict_items(pyu_object_reader *objects, uint64_t dict, pyu_items *items, pyu_error *error) {
@@ -103,6 +120,15 @@ bool pyu_items_next(pyu_object_reader *objects, pyu_items *items, uint64_t *key,
                     pyu_error *error) {
     while (items->next < items->count) {
         uint64_t index = items->next++;
+        if (items->order) {
+            uint8_t entry = 0;
+            uint64_t at = items->order + index * (uint64_t)items->order_step;
+            if (!pyu_read(&objects->reader, at, &entry, 1, "the dict", error))
+                return false;
+            index = entry;
+        }
+        if (index >= items->capacity)
+            continue;
         uint64_t pair[2]; /* the end of an entry, whether or not a hash comes first */
         uint64_t address = items->entries + (index + 1) * items->entry_size - sizeof pair;
         if (!pyu_read(&objects->reader, address, pair, sizeof pair, "the dict", error) ||
@@ -146,6 +172,13 @@ bool pyu_attribute_get(pyu_object_reader *objects, uint64_t object, const char *
     pyu_items items;
     return pyu_attribute_items(objects, object, &items, error) &&
            find_name(objects, &items, name, value, error);
+}
+
+bool pyu_class_get(pyu_object_reader *objects, uint64_t type, const char *name, uint64_t *value,
+                   pyu_error *error) {
+    uint64_t dict = 0;
+    return pyu_read_field(objects, type, objects->layout->type_dict, &dict, "the type", error) &&
+           pyu_dict_get(objects, dict, name, value, error);
 }
 
 bool pyu_module_get(pyu_object_reader *objects, uint64_t interpreter, const char *name,

@@ -4,11 +4,14 @@
 
 #include "objects/object_reader.h"
 
-/* A cursor over the items of a dict, or over an instance's attributes. */
+/* A cursor over the items of a dict or of an instance's __dict__, in the order of insertion. */
 typedef struct pyu_items {
-    uint64_t entries;
+    uint64_t count,
+        next; /* of entries, some of which may be empty; lower `count` to bound a walk */
+    uint64_t entries, capacity;
     uint64_t values; /* 0 unless the values lie apart from the keys */
-    uint64_t count, next;
+    uint64_t order;  /* 0, or the address of one byte for each item, which gives its entry */
+    int32_t order_step;
     uint32_t entry_size;
 } pyu_items;
 
@@ -25,6 +28,9 @@ bool pyu_dict_get(pyu_object_reader *objects, uint64_t dict, const char *name, u
                   pyu_error *error);
 bool pyu_attribute_get(pyu_object_reader *objects, uint64_t object, const char *name,
                        uint64_t *value, pyu_error *error);
+/* A name in the class's own __dict__. */
+bool pyu_class_get(pyu_object_reader *objects, uint64_t type, const char *name, uint64_t *value,
+                   pyu_error *error);
 /* sys.modules[name] of an interpreter. */
 bool pyu_module_get(pyu_object_reader *objects, uint64_t interpreter, const char *name,
                     uint64_t *module, pyu_error *error);

@@ -1,6 +1,6 @@
 #include "objects/object_reader.h"
 
-enum { MAX_WORD_DIGITS = 3, NEGATIVE_SIGN = 2 };
+enum { MAX_WORD_DIGITS = 3, MAX_LOG2_DIGITS = 40, NEGATIVE_SIGN = 2 };
 
 pyu_object_reader pyu_object_reader_open(const pyu_target *target, const pyu_layout *layout) {
     pyu_object_reader objects = {.layout = layout, .reader = pyu_memory_reader_open(target, true)};
@@ -15,6 +15,7 @@ void pyu_object_reader_free(pyu_object_reader *objects) {
 bool pyu_read_field(pyu_object_reader *objects, uint64_t address, int32_t offset, uint64_t *word,
                     const char *what, pyu_error *error) {
     *word = 0;
+    objects->fields_read++;
     return !pyu_has(offset) ||
            pyu_read_word(&objects->reader, address + (uint64_t)offset, word, what, error);
 }
@@ -51,6 +52,19 @@ bool pyu_read_type_of(pyu_object_reader *objects, uint64_t object, pyu_type *typ
            pyu_read_type(objects, address, type, error);
 }
 
+bool pyu_is_instance(pyu_object_reader *objects, uint64_t object, uint64_t class, bool *is,
+                     pyu_error *error) {
+    uint64_t type = 0;
+    if (!pyu_read_member(objects, object, objects->layout->object_type, &type, error))
+        return false;
+    for (int i = 0; type && type != class && i < PYU_MAX_BASES; i++) {
+        if (!pyu_read_field(objects, type, objects->layout->type_base, &type, "the type", error))
+            return false;
+    }
+    *is = class && type == class;
+    return true;
+}
+
 bool pyu_read_object(pyu_object_reader *objects, uint64_t address, pyu_type_flag flag,
                      int32_t extent, uint8_t copy[PYU_MAX_EXTENT], const char *what,
                      pyu_error *error) {
@@ -64,27 +78,32 @@ bool pyu_read_object(pyu_object_reader *objects, uint64_t address, pyu_type_flag
     return (type.flags & flag) || pyu_fail_corrupt(error, what, address, "has the wrong type");
 }
 
-/* Before 3.12 the tag is a signed count. */
-uint64_t pyu_count_digits(const pyu_layout *layout, uint64_t tag, bool *negative) {
-    int32_t shift = layout->int_tag_shift;
-    *negative = shift ? tag & NEGATIVE_SIGN : tag >> 63;
-    return shift ? tag >> shift : *negative ? -tag : tag;
-}
-
-bool pyu_read_unsigned(pyu_object_reader *objects, uint64_t address, uint64_t *value,
-                       pyu_error *error) {
+bool pyu_locate_int(pyu_object_reader *objects, uint64_t address, pyu_int *number,
+                    pyu_error *error) {
     const pyu_layout *layout = objects->layout;
     uint8_t copy[PYU_MAX_EXTENT];
     if (!pyu_read_object(objects, address, PYU_TYPE_INT, layout->int_extent, copy, "the int",
                          error))
         return false;
-    bool negative = false;
-    uint64_t count = pyu_count_digits(layout, pyu_load_word(copy, layout->int_tag), &negative);
-    if (count > MAX_WORD_DIGITS || negative)
+    uint64_t tag = pyu_load_word(copy, layout->int_tag);
+    int32_t shift = layout->int_tag_shift; /* 0 before 3.12, where the tag is a signed count */
+    number->digits = address + (uint64_t)layout->int_digits;
+    number->negative = shift ? tag & NEGATIVE_SIGN : tag >> 63;
+    number->count = shift ? tag >> shift : number->negative ? -tag : tag;
+    return number->count >> MAX_LOG2_DIGITS == 0 ||
+           pyu_fail_corrupt(error, "the int", address, "is out of range");
+}
+
+bool pyu_read_unsigned(pyu_object_reader *objects, uint64_t address, uint64_t *value,
+                       pyu_error *error) {
+    pyu_int number;
+    if (!pyu_locate_int(objects, address, &number, error))
+        return false;
+    if (number.count > MAX_WORD_DIGITS || number.negative)
         return pyu_fail_corrupt(error, "the int", address, "is out of range");
     uint32_t digits[MAX_WORD_DIGITS] = {0};
-    if (!pyu_read(&objects->reader, address + (uint64_t)layout->int_digits, digits,
-                  count * sizeof *digits, "the int", error))
+    if (!pyu_read(&objects->reader, number.digits, digits, number.count * sizeof *digits, "the int",
+                  error))
         return false;
     if (digits[2] >> (64 - 2 * PYU_DIGIT_BITS))
         return pyu_fail_corrupt(error, "the int", address, "is out of range");

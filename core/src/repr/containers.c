@@ -1,8 +1,6 @@
 /* tuple, list, dict, set and frozenset. */
 #include "repr/printer.h"
 
-enum { MAX_LOG2_ITEMS = 40 };
-
 static bool put_comma(pyu_printer *printer, uint64_t shown) {
     return !shown || pyu_put(printer, ", ");
 }
@@ -11,20 +9,6 @@ static bool put_rest(pyu_printer *printer, uint64_t shown, uint64_t count) {
     return shown >= count ||
            (put_comma(printer, shown) &&
             pyu_put_format(printer, "...<%" PRIu64 " item%s>", count, count == 1 ? "" : "s"));
-}
-
-bool pyu_locate_tuple(pyu_printer *printer, uint64_t tuple, pyu_sequence *sequence) {
-    pyu_class class;
-    *sequence = (pyu_sequence){.items = tuple + (uint64_t)printer->layout->tuple_items};
-    return pyu_class_of(printer, tuple, &class) &&
-           pyu_peek_field(printer, tuple, printer->layout->var_length, &sequence->count) &&
-           ((class.shape == PYU_SHAPE_TUPLE && sequence->count >> MAX_LOG2_ITEMS == 0) ||
-            pyu_reject(printer, tuple));
-}
-
-bool pyu_peek_item(pyu_printer *printer, const pyu_sequence *sequence, uint64_t index,
-                   uint64_t *item) {
-    return pyu_peek(printer, sequence->items + index * sizeof *item, item, sizeof *item);
 }
 
 static bool put_label(pyu_printer *printer, const pyu_sequence *labels, uint64_t index) {
@@ -49,19 +33,19 @@ bool pyu_put_items(pyu_printer *printer, const pyu_sequence *sequence, const pyu
 static bool find_fields(pyu_printer *printer, uint64_t type, pyu_sequence *fields) {
     uint64_t names = 0;
     for (int step = 0; step < 2 && !names; step++) {
-        uint64_t dict = 0;
-        if (!pyu_peek_field(printer, type, printer->layout->type_dict, &dict) ||
-            !pyu_dict_get(printer->objects, dict, "_fields", &names, &printer->error) ||
+        if (!pyu_class_get(printer->objects, type, "_fields", &names, &printer->error) ||
             !pyu_peek_field(printer, type, printer->layout->type_base, &type))
             return false;
     }
-    return names && pyu_locate_tuple(printer, names, fields);
+    pyu_class class;
+    return names && pyu_peek_class(printer, names, &class) && class.kind == PYU_KIND_TUPLE &&
+           pyu_locate_sequence(printer->objects, names, fields, &printer->error);
 }
 
 bool pyu_put_tuple(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     pyu_sequence tuple;
     pyu_sequence fields;
-    if (!pyu_locate_tuple(printer, object, &tuple) ||
+    if (!pyu_locate_sequence(printer->objects, object, &tuple, &printer->error) ||
         (class->is_subclass && !pyu_put_short_type_name(printer, class->type.address)))
         return false;
     if (pyu_is_cycle(printer))
@@ -77,80 +61,32 @@ bool pyu_put_tuple(pyu_printer *printer, uint64_t object, const pyu_class *class
 
 bool pyu_put_list(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
-    const pyu_layout *layout = printer->layout;
     pyu_sequence list;
-    uint64_t capacity = 0;
     if (pyu_is_cycle(printer))
         return pyu_put(printer, "[...]");
-    if (!pyu_peek_field(printer, object, layout->var_length, &list.count) ||
-        !pyu_peek_field(printer, object, layout->list_items, &list.items) ||
-        !pyu_peek_field(printer, object, layout->list_capacity, &capacity))
-        return false;
-    if (list.count > capacity || list.count >> MAX_LOG2_ITEMS)
-        return pyu_reject(printer, object);
-    return pyu_put(printer, "[") && pyu_put_items(printer, &list, NULL) && pyu_put(printer, "]");
-}
-
-/* From 3.11, instances that share their keys each note the order in which they got them. */
-bool pyu_order_items(pyu_printer *printer, pyu_ordered_items *cursor) {
-    const pyu_layout *layout = printer->layout;
-    uint64_t values = cursor->items.values;
-    cursor->items.count = pyu_min(cursor->items.count, PYU_SCANNED_ENTRIES);
-    cursor->has_order = values && layout->attribute_format != PYU_ATTRIBUTES_DICT;
-    if (!cursor->has_order)
-        return true;
-    uint8_t header[2];
-    if (layout->attribute_format == PYU_ATTRIBUTES_INLINE_VALUES) {
-        /* The capacity and the size come before the values, and the order after them. */
-        if (!pyu_peek(printer, values - (uint64_t)layout->values_start, header, sizeof header))
-            return false;
-        cursor->order_count = header[1];
-        return pyu_peek(printer, values + header[0] * sizeof values, cursor->order, header[1]);
-    }
-    /* The size is two bytes before the values, and the order runs backwards from there. */
-    if (!pyu_peek(printer, values - sizeof header, header, sizeof header))
-        return false;
-    cursor->order_count = header[0];
-    for (size_t i = 0; i < cursor->order_count; i++) {
-        if (!pyu_peek(printer, values - sizeof header - 1 - i, &cursor->order[i], 1))
-            return false;
-    }
-    return true;
-}
-
-bool pyu_next_in_order(pyu_printer *printer, pyu_ordered_items *cursor, uint64_t *key,
-                       uint64_t *value) {
-    if (!cursor->has_order)
-        return pyu_items_next(printer->objects, &cursor->items, key, value, &printer->error);
-    *key = *value = 0;
-    while (!*key && cursor->order_next < cursor->order_count) {
-        pyu_items one = cursor->items;
-        one.next = cursor->order[cursor->order_next++];
-        one.count = pyu_min(one.count, one.next + 1);
-        if (!pyu_items_next(printer->objects, &one, key, value, &printer->error))
-            return false;
-    }
-    return true;
+    return pyu_locate_sequence(printer->objects, object, &list, &printer->error) &&
+           pyu_put(printer, "[") && pyu_put_items(printer, &list, NULL) && pyu_put(printer, "]");
 }
 
 bool pyu_put_dict(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
-    pyu_ordered_items cursor = {0};
+    pyu_items items;
     uint64_t count = 0;
     uint64_t shown = 0;
     if (pyu_is_cycle(printer))
         return pyu_put(printer, "{...}");
     if (!pyu_peek_field(printer, object, printer->layout->dict_used, &count) ||
-        !pyu_dict_items(printer->objects, object, &cursor.items, &printer->error))
+        !pyu_dict_items(printer->objects, object, &items, &printer->error))
         return false;
-    if (count > cursor.items.count)
-        return pyu_reject(printer, object);
-    if (!pyu_order_items(printer, &cursor) || !pyu_put(printer, "{"))
+    if (count > items.capacity)
+        return pyu_fail_damaged(&printer->error, object);
+    items.count = pyu_min(items.count, PYU_SCANNED_ENTRIES);
+    if (!pyu_put(printer, "{"))
         return false;
     for (; shown < count && !pyu_is_full(printer); shown++) {
         uint64_t key = 0;
         uint64_t value = 0;
-        if (!pyu_next_in_order(printer, &cursor, &key, &value))
+        if (!pyu_items_next(printer->objects, &items, &key, &value, &printer->error))
             return false;
         if (!key)
             break;
@@ -161,41 +97,31 @@ bool pyu_put_dict(pyu_printer *printer, uint64_t object, const pyu_class *class)
     return put_rest(printer, shown, count) && pyu_put(printer, "}");
 }
 
-static bool put_members(pyu_printer *printer, uint64_t object, uint64_t count) {
-    uint64_t mask = 0;
-    uint64_t table = 0;
+static bool put_members(pyu_printer *printer, pyu_set *set) {
     uint64_t shown = 0;
-    if (!pyu_peek_field(printer, object, printer->layout->set_mask, &mask) ||
-        !pyu_peek_field(printer, object, printer->layout->set_table, &table))
-        return false;
-    if (mask >> MAX_LOG2_ITEMS || (mask & (mask + 1)) || count > mask + 1)
-        return pyu_reject(printer, object);
-    uint64_t slots = pyu_min(mask + 1, PYU_SCANNED_ENTRIES);
-    for (uint64_t i = 0; i < slots && shown < count && !pyu_is_full(printer); i++) {
-        struct {
-            uint64_t key;
-            int64_t hash; /* -1 once the key is removed */
-        } entry;
-        if (!pyu_peek(printer, table + i * sizeof entry, &entry, sizeof entry))
+    set->slots = pyu_min(set->slots, PYU_SCANNED_ENTRIES);
+    for (; shown < set->count && !pyu_is_full(printer); shown++) {
+        uint64_t member = 0;
+        if (!pyu_set_next(printer->objects, set, &member, &printer->error))
             return false;
-        if (entry.key && entry.hash != -1 &&
-            (!put_comma(printer, shown++) || !pyu_put_object(printer, entry.key)))
+        if (!member)
+            break;
+        if (!put_comma(printer, shown) || !pyu_put_object(printer, member))
             return false;
     }
-    return put_rest(printer, shown, count);
+    return put_rest(printer, shown, set->count);
 }
 
 bool pyu_put_set(pyu_printer *printer, uint64_t object, const pyu_class *class) {
-    uint64_t count = 0;
-    if (!pyu_peek_field(printer, object, printer->layout->set_used, &count))
+    pyu_set set;
+    if (!pyu_set_open(printer->objects, object, &set, &printer->error))
         return false;
     bool is_cycle = pyu_is_cycle(printer);
-    if (class->shape == PYU_SHAPE_SET && !class->is_subclass && count && !is_cycle)
-        return pyu_put(printer, "{") && put_members(printer, object, count) &&
-               pyu_put(printer, "}");
+    if (class->kind == PYU_KIND_SET && !class->is_subclass && set.count && !is_cycle)
+        return pyu_put(printer, "{") && put_members(printer, &set) && pyu_put(printer, "}");
     if (!pyu_put_short_type_name(printer, class->type.address))
         return false;
-    if (is_cycle || !count)
+    if (is_cycle || !set.count)
         return pyu_put(printer, is_cycle ? "(...)" : "()");
-    return pyu_put(printer, "({") && put_members(printer, object, count) && pyu_put(printer, "})");
+    return pyu_put(printer, "({") && put_members(printer, &set) && pyu_put(printer, "})");
 }

@@ -8,7 +8,7 @@ static bool put_function_name(pyu_printer *printer, uint64_t function) {
            pyu_put_bare_str(printer, name, PYU_TEXT_CHARACTERS);
 }
 
-bool pyu_put_python_function(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+bool pyu_put_function(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
     return pyu_put(printer, "<function ") && put_function_name(printer, object) &&
            pyu_put_format(printer, " at 0x%" PRIx64 ">", object);
@@ -18,16 +18,17 @@ bool pyu_put_builtin(pyu_printer *printer, uint64_t object, const pyu_class *cla
     uint64_t definition = 0;
     uint64_t text = 0;
     uint64_t self = 0;
-    pyu_type_name name;
-    pyu_class owner = {.shape = PYU_SHAPE_MODULE};
+    pyu_c_name name;
+    pyu_class owner = {.kind = PYU_KIND_MODULE};
     if (!pyu_peek_field(printer, object, printer->layout->builtin_definition, &definition) ||
         !pyu_peek_field(printer, object, printer->layout->builtin_self, &self) ||
-        (self && !pyu_class_of(printer, self, &owner)))
+        (self && !pyu_peek_class(printer, self, &owner)))
         return false;
+    /* The name is in the binary, which a core may lack. */
     if (!pyu_peek(printer, definition, &text, sizeof text) ||
-        !pyu_peek_c_string(printer, text, &name)) /* the name is in the binary, not in a core */
+        !pyu_read_c_name(printer->objects, text, &name, &printer->error))
         return pyu_can_go_on(printer) && pyu_put_instance(printer, object, class);
-    if (owner.shape == PYU_SHAPE_MODULE)
+    if (owner.kind == PYU_KIND_MODULE)
         return pyu_put_format(printer, "<built-in function %s>", name.text);
     return pyu_put_format(printer, "<built-in method %s of ", name.text) &&
            pyu_put_type_name(printer, owner.type.address) &&
@@ -41,15 +42,15 @@ bool pyu_put_method(pyu_printer *printer, uint64_t object, const pyu_class *clas
     pyu_class callable;
     return pyu_peek_field(printer, object, printer->layout->method_function, &function) &&
            pyu_peek_field(printer, object, printer->layout->method_self, &self) &&
-           pyu_class_of(printer, function, &callable) && pyu_put(printer, "<bound method ") &&
-           (callable.shape == PYU_SHAPE_FUNCTION ? put_function_name(printer, function)
-                                                 : pyu_put(printer, "?")) &&
+           pyu_peek_class(printer, function, &callable) && pyu_put(printer, "<bound method ") &&
+           (callable.kind == PYU_KIND_FUNCTION ? put_function_name(printer, function)
+                                               : pyu_put(printer, "?")) &&
            pyu_put(printer, " of ") && pyu_put_object(printer, self) && pyu_put(printer, ">");
 }
 
 static bool is_str(pyu_printer *printer, uint64_t object) {
     pyu_class class;
-    return object && pyu_class_of(printer, object, &class) && class.shape == PYU_SHAPE_STR;
+    return object && pyu_peek_class(printer, object, &class) && class.kind == PYU_KIND_STR;
 }
 
 static bool equals(pyu_printer *printer, uint64_t object, const char *text) {
@@ -61,14 +62,12 @@ static bool equals(pyu_printer *printer, uint64_t object, const char *text) {
 bool pyu_put_class(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
     pyu_type type;
-    uint64_t dict = 0;
     uint64_t module = 0;
     if (!pyu_read_type(printer->objects, object, &type, &printer->error) ||
         !pyu_put(printer, "<class '"))
         return false;
     if ((type.flags & PYU_TYPE_HEAP) &&
-        (!pyu_peek_field(printer, object, printer->layout->type_dict, &dict) ||
-         !pyu_dict_get(printer->objects, dict, "__module__", &module, &printer->error)))
+        !pyu_class_get(printer->objects, object, "__module__", &module, &printer->error))
         return false;
     if (is_str(printer, module) && !equals(printer, module, "builtins") &&
         (!pyu_put_bare_str(printer, module, PYU_TEXT_CHARACTERS) || !pyu_put(printer, ".")))
@@ -82,7 +81,7 @@ static bool has_builtin_loader(pyu_printer *printer, uint64_t module) {
     uint64_t name = 0;
     pyu_class class;
     return pyu_attribute_get(printer->objects, module, "__loader__", &loader, &printer->error) &&
-           pyu_class_of(printer, loader, &class) && class.shape == PYU_SHAPE_CLASS &&
+           pyu_peek_class(printer, loader, &class) && class.kind == PYU_KIND_CLASS &&
            pyu_peek_field(printer, loader, printer->layout->heap_type_name, &name) &&
            equals(printer, name, "BuiltinImporter");
 }

@@ -7,7 +7,6 @@
 
 typedef PYU_ARRAY(pyu_variable) pyu_variables;
 
-/* Set the first three members and zero the rest. */
 typedef struct pyu_locals {
     pyu_object_reader *objects;
     pyu_interner *interner;
@@ -16,10 +15,16 @@ typedef struct pyu_locals {
     pyu_printer *printer;
     pyu_map texts; /* from an object to its string: deep stacks pass the same ones down */
     pyu_bytes scratch;
-    pyu_variables variables; /* of the stack in hand */
+    pyu_variables variables; /* of the current stack */
     size_t spent;            /* bytes of text in that stack */
     size_t spent_before;     /* and in all earlier ones */
 } pyu_locals;
+
+/* The arguments are as for pyu_printer_create, and the interner must outlive the result too. */
+static inline pyu_locals pyu_locals_open(pyu_object_reader *objects, pyu_interner *interner,
+                                         uint64_t interpreter) {
+    return (pyu_locals){.objects = objects, .interner = interner, .interpreter = interpreter};
+}
 
 /* Adds the variables of the frame at `address`, or the reason why some are missing. Only a fatal
  * error fails. */

@@ -8,52 +8,40 @@
 enum { MAX_DIGITS = 477, BILLION = 1000000000 };
 enum { MAX_PRECISION = 17, FIRST_PLAIN_POINT = -3, LAST_PLAIN_POINT = 16 };
 
-static bool read_int_size(pyu_printer *printer, uint64_t object, uint64_t *count, bool *negative) {
-    uint64_t tag = 0;
-    if (!pyu_peek_field(printer, object, printer->layout->int_tag, &tag))
-        return false;
-    *count = pyu_count_digits(printer->layout, tag, negative);
-    return *count >> 40 == 0 || pyu_reject(printer, object);
-}
-
 bool pyu_put_bool(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
-    uint64_t count = 0;
-    bool negative = false;
-    return read_int_size(printer, object, &count, &negative) &&
-           pyu_put(printer, count ? "True" : "False");
+    pyu_int number;
+    return pyu_locate_int(printer->objects, object, &number, &printer->error) &&
+           pyu_put(printer, number.count ? "True" : "False");
 }
 
-static bool put_huge_int(pyu_printer *printer, uint64_t object, uint64_t count, bool negative) {
+static bool put_huge_int(pyu_printer *printer, uint64_t object, const pyu_int *number) {
     uint32_t top = 0;
-    uint64_t digits = object + (uint64_t)printer->layout->int_digits;
-    if (!pyu_peek(printer, digits + (count - 1) * sizeof top, &top, sizeof top))
+    if (!pyu_peek(printer, number->digits + (number->count - 1) * sizeof top, &top, sizeof top))
         return false;
     if (!top || top >> PYU_DIGIT_BITS)
-        return pyu_reject(printer, object);
-    uint64_t bits = (count - 1) * PYU_DIGIT_BITS + 32 - (uint64_t)__builtin_clz(top);
-    return pyu_put_format(printer, "<%sint of %" PRIu64 " bits>", negative ? "negative " : "",
-                          bits);
+        return pyu_fail_damaged(&printer->error, object);
+    uint64_t bits = (number->count - 1) * PYU_DIGIT_BITS + 32 - (uint64_t)__builtin_clz(top);
+    return pyu_put_format(printer, "<%sint of %" PRIu64 " bits>",
+                          number->negative ? "negative " : "", bits);
 }
 
 bool pyu_put_int(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
-    uint64_t count = 0;
-    bool negative = false;
-    if (!read_int_size(printer, object, &count, &negative))
+    pyu_int number;
+    if (!pyu_locate_int(printer->objects, object, &number, &printer->error))
         return false;
-    if (count > MAX_DIGITS)
-        return put_huge_int(printer, object, count, negative);
+    if (number.count > MAX_DIGITS)
+        return put_huge_int(printer, object, &number);
     uint32_t digits[MAX_DIGITS];
     uint32_t groups[MAX_DIGITS + 4]; /* of nine decimal digits, lowest first */
     size_t used = 0;
-    if (!pyu_peek(printer, object + (uint64_t)printer->layout->int_digits, digits,
-                  count * sizeof *digits))
+    if (!pyu_peek(printer, number.digits, digits, number.count * sizeof *digits))
         return false;
-    while (count-- > 0) {
-        uint64_t carry = digits[count];
+    for (size_t at = number.count; at-- > 0;) {
+        uint64_t carry = digits[at];
         if (carry >> PYU_DIGIT_BITS)
-            return pyu_reject(printer, object);
+            return pyu_fail_damaged(&printer->error, object);
         for (size_t i = 0; i < used; i++, carry /= BILLION) {
             carry += (uint64_t)groups[i] << PYU_DIGIT_BITS;
             groups[i] = (uint32_t)(carry % BILLION);
@@ -63,7 +51,7 @@ bool pyu_put_int(pyu_printer *printer, uint64_t object, const pyu_class *class) 
     }
     if (!used)
         return pyu_put(printer, "0");
-    bool ok = pyu_put_format(printer, "%s%" PRIu32, negative ? "-" : "", groups[--used]);
+    bool ok = pyu_put_format(printer, "%s%" PRIu32, number.negative ? "-" : "", groups[--used]);
     while (ok && used > 0)
         ok = pyu_put_format(printer, "%09" PRIu32, groups[--used]);
     return ok;

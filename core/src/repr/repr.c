@@ -11,7 +11,7 @@ bool pyu_put(pyu_printer *printer, const char *text) {
 }
 
 bool pyu_put_format(pyu_printer *printer, const char *format, ...) {
-    char text[2 * PYU_TYPE_NAME_SIZE];
+    char text[2 * PYU_C_NAME_SIZE];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
@@ -19,46 +19,41 @@ bool pyu_put_format(pyu_printer *printer, const char *format, ...) {
     return pyu_put(printer, text);
 }
 
-static const struct form {
-    pyu_put_function *put;
-    bool is_literal; /* so the name of a subclass goes around it */
-    const char *constant;
-} forms[PYU_SHAPE_COUNT] = {
-    [PYU_SHAPE_NONE] = {.constant = "None"},
-    [PYU_SHAPE_ELLIPSIS] = {.constant = "Ellipsis"},
-    [PYU_SHAPE_NOT_IMPLEMENTED] = {.constant = "NotImplemented"},
-    [PYU_SHAPE_INT] = {.put = pyu_put_int, .is_literal = true},
-    [PYU_SHAPE_FLOAT] = {.put = pyu_put_float, .is_literal = true},
-    [PYU_SHAPE_COMPLEX] = {.put = pyu_put_complex, .is_literal = true},
-    [PYU_SHAPE_STR] = {.put = pyu_put_str, .is_literal = true},
-    [PYU_SHAPE_BYTES] = {.put = pyu_put_bytes, .is_literal = true},
-    [PYU_SHAPE_LIST] = {.put = pyu_put_list, .is_literal = true},
-    [PYU_SHAPE_DICT] = {.put = pyu_put_dict, .is_literal = true},
-    [PYU_SHAPE_BOOL] = {.put = pyu_put_bool},
-    [PYU_SHAPE_BYTEARRAY] = {.put = pyu_put_bytearray},
-    [PYU_SHAPE_TUPLE] = {.put = pyu_put_tuple},
-    [PYU_SHAPE_SET] = {.put = pyu_put_set},
-    [PYU_SHAPE_FROZENSET] = {.put = pyu_put_set},
-    [PYU_SHAPE_FUNCTION] = {.put = pyu_put_python_function},
-    [PYU_SHAPE_BUILTIN] = {.put = pyu_put_builtin},
-    [PYU_SHAPE_METHOD] = {.put = pyu_put_method},
-    [PYU_SHAPE_CLASS] = {.put = pyu_put_class},
-    [PYU_SHAPE_MODULE] = {.put = pyu_put_module},
-    [PYU_SHAPE_EXCEPTION] = {.put = pyu_put_exception},
-    [PYU_SHAPE_INSTANCE] = {.put = pyu_put_instance},
-};
+static bool put_name(pyu_printer *printer, uint64_t type, bool qualified) {
+    uint64_t str = 0;
+    pyu_c_name name;
+    return pyu_read_type_name(&printer->classifier, type, qualified, &str, &name,
+                              &printer->error) &&
+           (str ? pyu_put_bare_str(printer, str, PYU_TEXT_CHARACTERS)
+                : pyu_put(printer, name.text));
+}
 
-static bool put_by_shape(pyu_printer *printer, uint64_t object) {
+bool pyu_put_type_name(pyu_printer *printer, uint64_t type) {
+    return put_name(printer, type, true);
+}
+
+bool pyu_put_short_type_name(pyu_printer *printer, uint64_t type) {
+    return put_name(printer, type, false);
+}
+
+bool pyu_put_singleton(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    (void)object;
+    return pyu_put(printer, pyu_describe_kind(class->kind)->example.attribute);
+}
+
+static bool put_by_kind(pyu_printer *printer, uint64_t object) {
+    static pyu_kind_printer *const printers[] = {
+#define PYU_KIND(constant, name, ...) pyu_put_##name,
+#include "objects/kinds.inc"
+    };
     pyu_class class;
-    if (!pyu_class_of(printer, object, &class))
+    if (!pyu_peek_class(printer, object, &class))
         return false;
-    const struct form *form = &forms[class.shape];
-    if (form->constant)
-        return pyu_put(printer, form->constant);
-    if (!form->is_literal || !class.is_subclass)
-        return form->put(printer, object, &class);
+    pyu_kind_printer *put = printers[class.kind];
+    if (!class.is_subclass || !pyu_describe_kind(class.kind)->has_literal)
+        return put(printer, object, &class);
     return pyu_put_short_type_name(printer, class.type.address) && pyu_put(printer, "(") &&
-           form->put(printer, object, &class) && pyu_put(printer, ")");
+           put(printer, object, &class) && pyu_put(printer, ")");
 }
 
 /* Replaces what was printed from `start` on. */
@@ -73,7 +68,7 @@ bool pyu_put_object(pyu_printer *printer, uint64_t object) {
         return pyu_put(printer, "...");
     size_t start = printer->out->count;
     printer->path[printer->depth++] = object;
-    bool ok = put_by_shape(printer, object);
+    bool ok = put_by_kind(printer, object);
     printer->depth--;
     return ok || put_unreadable(printer, start, object);
 }
@@ -83,20 +78,20 @@ static bool put_message(pyu_printer *printer, uint64_t exception) {
     uint64_t args = 0;
     uint64_t first = 0;
     pyu_sequence sequence;
-    if (!pyu_class_of(printer, exception, &class))
+    if (!pyu_peek_class(printer, exception, &class))
         return false;
-    if (class.shape != PYU_SHAPE_EXCEPTION)
-        return pyu_reject(printer, exception);
+    if (class.kind != PYU_KIND_EXCEPTION)
+        return pyu_fail_damaged(&printer->error, exception);
     if (!pyu_peek_field(printer, exception, printer->layout->exception_args, &args))
         return false;
     if (!args) /* a MemoryError that was made in advance */
         return true;
-    if (!pyu_locate_tuple(printer, args, &sequence))
+    if (!pyu_locate_sequence(printer->objects, args, &sequence, &printer->error))
         return false;
     if (sequence.count == 0)
         return true;
     if (sequence.count == 1 && pyu_peek_item(printer, &sequence, 0, &first) &&
-        pyu_class_of(printer, first, &class) && class.shape == PYU_SHAPE_STR)
+        pyu_peek_class(printer, first, &class) && class.kind == PYU_KIND_STR)
         return pyu_put_bare_str(printer, first, MESSAGE_CHARACTERS);
     return pyu_can_go_on(printer) && pyu_put_object(printer, args);
 }
@@ -134,20 +129,13 @@ bool pyu_printer_create(pyu_object_reader *objects, uint64_t interpreter, pyu_pr
         return PYU_FAIL_MEMORY(error);
     (*printer)->objects = objects;
     (*printer)->layout = objects->layout;
-    if (pyu_learn_builtins(*printer, interpreter))
-        return true;
-    *error = (*printer)->error;
-    pyu_printer_destroy(*printer);
-    *printer = NULL;
-    return false;
+    (*printer)->classifier = pyu_classifier_open(objects, interpreter);
+    return true;
 }
 
 void pyu_printer_destroy(pyu_printer *printer) {
     if (!printer)
         return;
-    pyu_map_clear(&printer->name_index);
-    pyu_map_clear(&printer->class_index);
-    free(printer->names.items);
-    free(printer->classes.items);
+    pyu_classifier_free(&printer->classifier);
     free(printer);
 }

@@ -35,8 +35,8 @@ static bool put_cut(pyu_printer *printer, uint64_t shown, uint64_t length, const
     return shown == length || pyu_put_format(printer, "...<%" PRIu64 " %s>", length, unit);
 }
 
-static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_shape shape) {
-    bool is_text = shape == PYU_SHAPE_STR;
+static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
+    bool is_text = kind == PYU_KIND_STR;
     size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
     uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
     uint32_t points[PYU_TEXT_CHARACTERS] = {0};
@@ -47,12 +47,12 @@ static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_shape shape
     for (size_t i = 0; i < count; i++) {
         memcpy(&points[i], copy + i * str->width, str->width);
         if (points[i] > MAX_CODE_POINT)
-            return pyu_reject(printer, str->data);
+            return pyu_fail_damaged(&printer->error, str->data);
         has_single |= points[i] == '\'';
         has_double |= points[i] == '"';
     }
     const char *quote = has_single && !has_double ? "\"" : "'";
-    bool always = shape == PYU_SHAPE_BYTEARRAY && printer->layout->bytearray_escapes_apostrophes;
+    bool always = kind == PYU_KIND_BYTEARRAY && printer->layout->bytearray_escapes_apostrophes;
     uint32_t escaped = always ? '\'' : (uint32_t)*quote;
     bool ok = pyu_put(printer, is_text ? "" : "b") && pyu_put(printer, quote);
     for (size_t i = 0; ok && i < count; i++) {
@@ -76,7 +76,7 @@ bool pyu_put_str(pyu_printer *printer, uint64_t object, const pyu_class *class) 
     (void)class;
     pyu_str str;
     return pyu_locate_str(printer->objects, object, &str, "the string", &printer->error) &&
-           put_quoted(printer, &str, PYU_SHAPE_STR);
+           put_quoted(printer, &str, PYU_KIND_STR);
 }
 
 bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_characters) {
@@ -89,21 +89,20 @@ bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_chara
            put_cut(printer, count, str.length, "characters");
 }
 
-static bool put_binary(pyu_printer *printer, uint64_t object, uint64_t data, pyu_shape shape) {
+static bool put_binary(pyu_printer *printer, uint64_t object, uint64_t data, pyu_kind kind) {
     pyu_str str = {.data = data, .width = 1};
     return pyu_peek_field(printer, object, printer->layout->var_length, &str.length) &&
-           (str.length >> 48 == 0 || pyu_reject(printer, object)) &&
-           put_quoted(printer, &str, shape);
+           (str.length >> 48 == 0 || pyu_fail_damaged(&printer->error, object)) &&
+           put_quoted(printer, &str, kind);
 }
 
 bool pyu_put_bytes(pyu_printer *printer, uint64_t object, const pyu_class *class) {
-    return put_binary(printer, object, object + (uint64_t)printer->layout->bytes_data,
-                      class->shape);
+    return put_binary(printer, object, object + (uint64_t)printer->layout->bytes_data, class->kind);
 }
 
 bool pyu_put_bytearray(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     uint64_t data = 0;
     return pyu_peek_field(printer, object, printer->layout->bytearray_data, &data) &&
            pyu_put_short_type_name(printer, class->type.address) && pyu_put(printer, "(") &&
-           put_binary(printer, object, data, class->shape) && pyu_put(printer, ")");
+           put_binary(printer, object, data, class->kind) && pyu_put(printer, ")");
 }

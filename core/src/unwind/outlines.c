@@ -1,8 +1,9 @@
 /* What code objects tell of their source, for a comparison with the file. */
 #include "discovery/runtime.h"
 #include "objects/code.h"
+#include "objects/containers.h"
 #include "objects/spans.h"
-#include "repr/printer.h"
+#include "repr/repr.h"
 #include "unwind/thread_list.h"
 
 /* An outline that stops short gives less to compare, and misleads no one. */
@@ -29,22 +30,14 @@ typedef struct reading {
 
 static bool add_items(reading *read, uint64_t code, int32_t field, pyu_bytes *text,
                       pyu_error *error) {
-    pyu_printer *printer = read->printer;
-    uint64_t tuple = 0;
     pyu_sequence items;
-    if (!pyu_peek_field(printer, code, field, &tuple) ||
-        !pyu_locate_tuple(printer, tuple, &items)) {
-        *error = printer->error;
+    if (!pyu_locate_tuple_member(&read->objects, code, field, &items, error))
         return false;
-    }
     for (uint64_t i = 0; i < pyu_min(items.count, MAX_ITEMS); i++) {
         uint64_t item = 0;
         size_t before = text->count;
-        if (!pyu_peek_item(printer, &items, i, &item)) {
-            *error = printer->error;
-            return false;
-        }
-        if (!pyu_print_value(printer, item, text, error))
+        if (!pyu_sequence_item(&read->objects, &items, i, &item, error) ||
+            !pyu_print_value(read->printer, item, text, error))
             return false;
         if (!PYU_PUSH(*text, '\n'))
             return PYU_FAIL_MEMORY(error);
