@@ -319,7 +319,7 @@ void pyu_sampler_resuming(pyu_sampler *sampler) {
 pyu_ending pyu_sampler_stopped(pyu_sampler *sampler, uint32_t causes) {
     if (!pyu_debugger_stop_stopped(&sampler->stop, causes))
         end(sampler, PYU_ENDING_OUTSIDE);
-    return sampler->summary.ending = sampler->ending;
+    return sampler->ending;
 }
 
 bool pyu_sampler_unanswered(pyu_sampler *sampler, uint64_t *tid) {
@@ -343,6 +343,8 @@ void pyu_sampler_interrupt(pyu_sampler *sampler) {
 }
 
 const pyu_sampler_summary *pyu_sampler_describe(const pyu_sampler *sampler) {
+    /* An interrupt can end the run from another thread, which must not touch the summary. */
+    ((pyu_sampler *)sampler)->summary.ending = sampler->ending;
     return &sampler->summary;
 }
 
@@ -363,6 +365,5 @@ bool pyu_sampler_take_profile(pyu_sampler *sampler, bool same_program, pyu_profi
                               pyu_error *error) {
     end(sampler, PYU_ENDING_OUTSIDE);
     pyu_debugger_stop_park(&sampler->stop);
-    sampler->summary.ending = sampler->ending;
     return pyu_collector_finish(sampler->collector, same_program, profile, error);
 }
