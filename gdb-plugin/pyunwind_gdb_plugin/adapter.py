@@ -8,7 +8,7 @@ from typing import ContextManager, Iterator
 
 import gdb
 
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Debugger, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
@@ -82,7 +82,7 @@ class GdbTarget:
         return run_control(self._inferior, is_local=not self.kind.is_remote)
 
 
-class GdbDebugger:
+class GdbDebugger(Debugger):
     def __init__(self, from_tty: bool) -> None:
         self._from_tty = from_tty
 
@@ -114,6 +114,3 @@ class GdbDebugger:
 
     def source_paths(self) -> SourcePaths:
         return QUESTIONS.source_paths()
-
-    def interrupted(self) -> bool:
-        return False  # GDB raises KeyboardInterrupt

@@ -6,6 +6,7 @@ import contextlib
 import os
 import select
 
+from pyunwind.debugger import Console
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.source_paths import SourcePaths
 from pyunwind.text import Style, console_encoding
@@ -40,7 +41,7 @@ def _names(path: str, descriptor: int) -> bool:
     return os.path.exists(path) and os.path.samestat(os.stat(path), os.fstat(descriptor))
 
 
-class ShellConsole:
+class ShellConsole(Console):
     """With `-o /dev/stdout`, it leaves that stream to the file, and writes to standard error."""
 
     def __init__(self, options: object = None, stdout: int = 1, stderr: int = 2) -> None:
@@ -74,6 +75,3 @@ class ShellConsole:
 
     def source_paths(self) -> SourcePaths:
         return SourcePaths()
-
-    def interrupted(self) -> bool:
-        return False  # a signal raises KeyboardInterrupt

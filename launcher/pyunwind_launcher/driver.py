@@ -10,13 +10,13 @@ import signal
 from typing import Any, Iterator, NamedTuple, Protocol
 
 from pyunwind.commands.command import Command
-from pyunwind.debugger import Target, raise_if_interrupted
+from pyunwind.debugger import Debugger, Target, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.machine import CRASH_SIGNALS
 from pyunwind.system import procfs
 from pyunwind_launcher import abandonment, arguments, refusals, running
 from pyunwind_launcher.console import ShellConsole, complain, events, has_no_reader
-from pyunwind_launcher.exit_status import Result, Status
+from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import ENDING_SIGNALS
 from pyunwind_launcher.job import JOB_VARIABLE, Job, Stage, path_of
 from pyunwind_launcher.standby import Standby
@@ -71,8 +71,8 @@ def _redirect(stdout: int, stderr: int) -> None:
     os.dup2(stderr, 2)
 
 
-class _Driver(ShellConsole):
-    """A Debugger and a Shell.
+class _Driver(ShellConsole, Debugger):
+    """The Debugger that the launcher gives a command.
 
     Descriptors 1 and 2 are the shell's while the command opens its files, for `-o /dev/stdout`.
     Then they lead to a log for good, since LLDB prints its notices whenever it likes.
@@ -90,11 +90,10 @@ class _Driver(ShellConsole):
         # A run that writes files is worth finishing even if no one reads its table.
         self._needs_reader = job.words[0] == "sample" and not options.outputs
         self._stop: StopSignal | None = None  # from outside
-        self._has_trapped = False
         self._is_lost = False  # the debugger takes a live process for dead
         self.standby = Standby(job)
         self.warning = ""  # of what went wrong as the debugger let go
-        self.result = Result(Status.SUCCESS)  # if the command itself succeeds
+        self.crash_signal: str | None = None  # that ended sampling
 
     def hush(self) -> None:
         _redirect(self._log, self._log)
@@ -148,7 +147,7 @@ class _Driver(ShellConsole):
             if procfs.tracer(pid):
                 self._abandon(f"The debugger could not detach ({_phrase(error)}).")
                 return
-        if self._has_trapped:
+        if self.crash_signal == "SIGTRAP":
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGTRAP)
         self._job.report(Stage.RELEASED)
@@ -181,13 +180,7 @@ class _Driver(ShellConsole):
             self._is_asked |= self._needs_reader and has_no_reader(self._job.stdout)
         return self._is_asked
 
-    def progress_descriptor(self) -> int:
-        return self.descriptor
-
-    def note_incomplete(self) -> None:
-        self.result = Result(Status.INCOMPLETE)
-
-    def note_ending(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
+    def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
         pid = self._options.pid
         self.interrupted()  # takes up a request that came too late to end the run
         self._is_asked, self._has_sampled = False, True
@@ -196,20 +189,15 @@ class _Driver(ShellConsole):
             # LLDB reports the death of lldb-server as that of the process.
             self._is_lost = procfs.live_thread(pid) is not None
         ending = ("error", "the debugger lost the process") if self._is_lost else (ended_by, detail)
-        self._judge(*ending)
+        self._note_signal(*ending)
         return ending
 
-    def _judge(self, ended_by: str, detail: str | None) -> None:
+    def _note_signal(self, ended_by: str, detail: str | None) -> None:
         pid = self._options.pid
         if ended_by == "breakpoint":  # the launcher sets none, so the trap is the target's own
             ended_by, detail = "signal", "SIGTRAP"
-        if ended_by == "interrupt":
-            self.result = Result(Status.INTERRUPTED)
-        elif ended_by == "signal" and detail in (*CRASH_SIGNALS, "SIGTRAP"):
-            self.result = Result(Status.CRASHED, f"Process {pid} received {detail}.")
-        elif ended_by in ("signal", "error"):
-            self.result = Result(Status.INCOMPLETE)
-        self._has_trapped = (ended_by, detail) == ("signal", "SIGTRAP")
+        if ended_by == "signal" and detail in (*CRASH_SIGNALS, "SIGTRAP"):
+            self.crash_signal = detail
         if ended_by == "signal" and detail in STOPS:
             # To mistake the debugger's SIGSTOP for another's would leave the target frozen.
             own = {0, os.getpid(), procfs.tracer(pid)} if detail == "SIGSTOP" else set()
@@ -218,15 +206,15 @@ class _Driver(ShellConsole):
                     self._stop = stop
 
 
-def _run(command: Command[Any], driver: _Driver, options: argparse.Namespace, job: Job) -> Result:
+def _run(command: Command[Any], driver: _Driver, options: argparse.Namespace, job: Job) -> Exit:
     result = running.run_command(command, driver, options)
     driver.hush()
-    if result.status == Status.SUCCESS:
-        result = driver.result
-    elif result == Result(Status.INTERRUPTED) and has_no_reader(job.stdout):
-        result = Result(Status.PIPE_CLOSED)
-    if result.status == Status.SUCCESS and driver.warning:
-        result = Result(Status.INCOMPLETE)
+    if driver.crash_signal and result.code in (ExitCode.SUCCESS, ExitCode.INCOMPLETE):
+        return Exit(ExitCode.CRASHED, f"Process {options.pid} received {driver.crash_signal}.")
+    if result == Exit(ExitCode.INTERRUPTED) and has_no_reader(job.stdout):
+        return Exit(ExitCode.PIPE_CLOSED)
+    if result.code == ExitCode.SUCCESS and driver.warning:
+        return Exit(ExitCode.INCOMPLETE)
     return result
 
 
@@ -239,6 +227,6 @@ def drive(backend: Backend) -> None:
     try:
         result = _run(command, driver, options, job)
         complain(f"{result.message}\n{driver.warning}", job.stderr)
-        job.report(Stage.FINISHED, result.status)
+        job.report(Stage.FINISHED, result.code)
     finally:
         driver.standby.finish()

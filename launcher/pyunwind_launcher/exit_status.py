@@ -7,7 +7,7 @@ import signal
 from typing import NamedTuple
 
 
-class Status(enum.IntEnum):
+class ExitCode(enum.IntEnum):
     SUCCESS = 0
     FAILURE = 1
     USAGE = 2
@@ -17,6 +17,6 @@ class Status(enum.IntEnum):
     PIPE_CLOSED = 128 + signal.SIGPIPE
 
 
-class Result(NamedTuple):
-    status: int
+class Exit(NamedTuple):
+    code: int
     message: str = ""  # for standard error

@@ -9,7 +9,7 @@ import sys
 from pyunwind.errors import CommandError
 from pyunwind.system import procfs
 from pyunwind_launcher import abandonment, cores, debuggers, refusals
-from pyunwind_launcher.exit_status import Result, Status
+from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
 from pyunwind_launcher.job import TREE_VARIABLE, Job, Stage, memory_file
 from pyunwind_launcher.supervisor import Supervisor
@@ -28,7 +28,7 @@ class _OwnTracer(debuggers.Program):
 
 def run(
     tree: str, words: list[str], options: argparse.Namespace, interruptions: Interruptions
-) -> Result:
+) -> Exit:
     """The descriptors that it opens last as long as the launcher."""
     pid = options.pid
     if pid is not None:
@@ -74,11 +74,11 @@ def run(
         last_words = supervisor.run(line, tree)
         stage, status = job.reported()
         if stage == Stage.FINISHED:
-            return Result(status)
+            return Exit(status)
         was_held = stage == Stage.STARTED and not lacks_main
         warning = abandonment.breakpoint_warning(pid) if pid and was_held else ""
         if interruptions.requests:
-            return Result(Status.INTERRUPTED, warning)
+            return Exit(ExitCode.INTERRUPTED, warning)
         if stage != Stage.UNSTARTED:
             other = "lldb" if program.kind == "gdb" else "gdb"
             retry = "Try again." if lacks_main else f"Try again, or use --debugger {other}."

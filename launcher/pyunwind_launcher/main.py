@@ -7,7 +7,7 @@ import os
 from pyunwind import VERSION
 from pyunwind.errors import CommandError, reason_of
 from pyunwind_launcher.console import ShellConsole, complain
-from pyunwind_launcher.exit_status import Result, Status
+from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
 
 
@@ -26,18 +26,18 @@ def _overview() -> str:
     )
 
 
-def _show(text: str) -> Result:
+def _show(text: str) -> Exit:
     console = ShellConsole()
     console.write(text)
-    return Result(Status.PIPE_CLOSED if console.is_closed else Status.SUCCESS)
+    return Exit(ExitCode.PIPE_CLOSED if console.is_closed else ExitCode.SUCCESS)
 
 
-def _run(tree: str, words: list[str], interruptions: Interruptions) -> Result:
+def _run(tree: str, words: list[str], interruptions: Interruptions) -> Exit:
     # These take long enough to import that Ctrl-C must already be handled.
     from pyunwind_launcher import arguments, launch, running
 
     if not words:
-        return Result(Status.USAGE, "pyunwind needs a command.\nSee `pyunwind --help`.")
+        return Exit(ExitCode.USAGE, "pyunwind needs a command.\nSee `pyunwind --help`.")
     if words[0] == "--version":
         return _show(f"pyunwind {VERSION}\n")
     if words[0] in ("-h", "--help", "help"):
@@ -47,7 +47,7 @@ def _run(tree: str, words: list[str], interruptions: Interruptions) -> Result:
     try:
         command, options = arguments.parse(words)
     except CommandError as error:
-        return Result(Status.USAGE, str(error))
+        return Exit(ExitCode.USAGE, str(error))
     if options.help:
         return _show(f"{command.summary}\n\n{command.help_text()}")
     if "pid" in options:
@@ -70,14 +70,14 @@ def main(tree: str, words: list[str]) -> int:
     try:
         result = _run(tree, words, interruptions)
     except KeyboardInterrupt:
-        result = Result(Status.INTERRUPTED)
+        result = Exit(ExitCode.INTERRUPTED)
     except OSError as error:  # such as a limit on open files
         cause = f"The system refused a request: {reason_of(error)}."
-        result = Result(Status.FAILURE, f"{cause}\nRemove that cause and try again.")
+        result = Exit(ExitCode.FAILURE, f"{cause}\nRemove that cause and try again.")
     except Exception as error:
-        from pyunwind_launcher.running import failure
+        from pyunwind.commands.command import explain
 
-        result = failure(error)
+        result = Exit(ExitCode.FAILURE, explain(error))
     complain(result.message)
     interruptions.die_if_asked()
-    return int(result.status)
+    return int(result.code)

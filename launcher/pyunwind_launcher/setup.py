@@ -8,6 +8,7 @@ import os
 import re
 
 from pyunwind.commands.command import Command, console_style
+from pyunwind.commands.result import Result
 from pyunwind.debugger import Console
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.system.output import OutputFile, WriteError
@@ -104,7 +105,7 @@ def _edit(path: str, line: bytes | None, kind: str) -> str | None:
     raise CommandError(f"{cause}\nMend that, or {by_hand}")
 
 
-def _execute(console: Console, options: argparse.Namespace) -> None:
+def _execute(console: Console, options: argparse.Namespace) -> Result:
     home = os.environ.get("HOME")
     if not home or not os.path.isdir(home):
         raise CommandError("HOME names no folder, so there are no init files.\nSet HOME.")
@@ -118,9 +119,8 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
             except CommandError as error:  # which is no reason to leave the other files
                 failures.append(str(error))
     told = [*filter(None, news)] or ([] if failures else ["No init file loads pyunwind."])
-    console.write("".join(f"{console_style(console).plain(text)}\n" for text in told))
-    if failures:
-        raise CommandError("\n".join(failures))
+    texts = [f"{console_style(console).plain(text)}\n" for text in told]
+    return Result(texts, failure=CommandError("\n".join(failures)) if failures else None)
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from typing import ContextManager, Iterator
 
 import lldb
 
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Region, RunControl, TargetKind
+from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Debugger, Region, RunControl, TargetKind
 from pyunwind.errors import CommandError
 from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
 from pyunwind.source_paths import SourcePaths
@@ -117,7 +117,7 @@ class LldbTarget:
         return run_control(self._process)
 
 
-class LldbDebugger:
+class LldbDebugger(Debugger):
     def __init__(
         self,
         debugger: lldb.SBDebugger,

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Callable, ContextManager, NamedTuple, Protocol, runtime_checkable
+from typing import Callable, ContextManager, NamedTuple, Protocol
 
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
-_WRITE_CHARACTERS = 1 << 16
 
 
 class TargetKind(NamedTuple):
@@ -102,6 +101,8 @@ class Target(Protocol):
 class Console(Protocol):
     """Where one command's output goes."""
 
+    descriptor: int = 1  # for the progress line, which cannot wait for `write`
+
     def write(self, text: str) -> None: ...
 
     def wants_colour(self) -> bool:
@@ -112,6 +113,7 @@ class Console(Protocol):
 
     def interrupted(self) -> bool:
         """Whether the user pressed Ctrl-C, where that raises no KeyboardInterrupt."""
+        return False
 
     def source_paths(self) -> SourcePaths:
         """It is asked with or without a target, since a profile outlives its own."""
@@ -122,18 +124,6 @@ def raise_if_interrupted(console: Console) -> None:
         raise KeyboardInterrupt
 
 
-def write_interruptibly(console: Console, text: str) -> None:
-    """A debugger hears no Ctrl-C within one write, and a terminal can be slow."""
-    start = 0
-    while start < len(text):
-        if start:
-            raise_if_interrupted(console)
-        most = start + _WRITE_CHARACTERS
-        end = text.rfind("\n", start, most) + 1 or most  # so that colours stay whole
-        console.write(text[start:end])
-        start = end
-
-
 class Debugger(Console, Protocol):
     def target(self) -> ContextManager[Target]:
         """Raises CommandError if there is no target, or if it is running.
@@ -141,19 +131,6 @@ class Debugger(Console, Protocol):
         Leaving the context restores whatever the Target's methods changed.
         """
 
-
-@runtime_checkable
-class Shell(Protocol):
-    """What the launcher's Debugger has besides. It runs one command, and ends with a status."""
-
-    def progress_descriptor(self) -> int:
-        """The terminal, which is not at descriptor 1 while the debugger holds the target."""
-
-    def note_incomplete(self) -> None:
-        """Some of the stacks that were asked for could not be read whole."""
-
-    def note_ending(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
-        """Why a sampling run ended. The target is still at that stop.
-
-        Returns the same, corrected where the debugger was mistaken.
-        """
+    def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
+        """Is told why a run ended while the target is still at that stop, and may correct it."""
+        return ended_by, detail

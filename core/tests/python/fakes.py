@@ -3,7 +3,7 @@
 import collections
 import contextlib
 
-from pyunwind.debugger import TargetKind
+from pyunwind.debugger import Console, Debugger, TargetKind
 from pyunwind.machine import OsThread
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
@@ -67,7 +67,7 @@ class FakeTarget:
         return []
 
 
-class FakeConsole:
+class FakeConsole(Console):
     """All that py-profile may use."""
 
     def __init__(self, width=None):
@@ -91,7 +91,7 @@ class FakeConsole:
         return self.is_interrupted
 
 
-class FakeDebugger(FakeConsole):
+class FakeDebugger(FakeConsole, Debugger):
     def __init__(self, target=None):
         super().__init__()
         self.targets_opened = 0

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import tempfile
@@ -10,6 +11,7 @@ from pyunwind.binding.callbacks import Callbacks
 from pyunwind.binding.runtime import version_text
 from pyunwind.commands import COMMANDS, sample
 from pyunwind.commands.command import console_style
+from pyunwind.commands.result import Status
 from pyunwind.errors import CommandError
 from pyunwind.model import Location
 from pyunwind.sampling.run import Outcome
@@ -79,6 +81,20 @@ class Sampling(unittest.TestCase):
             summary = json.loads(run("py-sample --json", FakeDebugger()))
         self.assertRegex(text, r"(?s)3 samples from 4 ticks.*25.0%.*1 torn.*signal: SIGSEGV")
         self.assertEqual((summary["rejected"], summary["ended_by"]), ({"torn": 1}, "signal"))
+
+    def test_the_status_says_how_the_run_ended_and_the_command_prints_nothing(self):
+        for ended_by, status in {
+            "count": Status.SUCCESS,
+            "exit": Status.SUCCESS,
+            "signal": Status.INCOMPLETE,
+            "error": Status.INCOMPLETE,
+            "interrupt": Status.INTERRUPTED,
+        }.items():
+            outcome, debugger = dataclasses.replace(self.OUTCOME, ended_by=ended_by), FakeDebugger()
+            with mock.patch.object(sample, "_sample", return_value=(INFO, outcome)):
+                result = sample.COMMAND.execute(debugger, sample.COMMAND.parse(""))
+            self.assertEqual((result.status, debugger.output), (status, ""))
+            self.assertIn("a.py:5", "".join(result.texts))
 
     def test_a_file_that_fails_late_costs_nothing_else(self):
         with tempfile.TemporaryDirectory() as folder:

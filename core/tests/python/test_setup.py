@@ -3,8 +3,10 @@
 import os
 from unittest import mock
 
+from fakes import FakeConsole
 from test_files import InFolder
 
+from pyunwind.commands.result import print_result
 from pyunwind.errors import CommandError
 from pyunwind_launcher import arguments
 
@@ -21,9 +23,9 @@ class Setup(InFolder):
 
     def run_setup(self, *words, tree="/opt/tree"):
         command, options = arguments.parse(["setup", *words])
-        options.plugin_folder, console = tree, mock.Mock()
-        command.execute(console, options)
-        return console.write.call_args[0][0]
+        options.plugin_folder, console = tree, FakeConsole()
+        print_result(command.execute(console, options), console)
+        return console.output
 
     def test_the_line_is_added_once_and_removal_restores_every_byte(self):
         for own in (

@@ -30,7 +30,7 @@ with Target("named.py", ODD_NAME) as target:
     assert text.startswith('Thread 3 "holder"') and "MainThread" not in text and "#?" not in text
     assert text.index("pause in libc") < text.index("_hold at") < text.index("Thread.run at")
 
-    assert "`pyunwind stack` shows" in launcher.fail("stack", "-p", target.pid, "99")
+    assert "The numbers are 1, 2" in launcher.fail("stack", "-p", target.pid, "99")
     with closed_pipe() as pipe:
         launcher.run("stack", "-p", target.pid, stdout=pipe, status=128 + signal.SIGPIPE)
     assert not tracer_of(target.pid)

@@ -30,10 +30,10 @@ _RELEASE_LEVELS = {0xA: "a", 0xB: "b", 0xC: "rc"}
 _NEXT_STEPS: dict[int, str] = {
     Status.NO_MEMORY: "Free some memory and try again.",
     Status.UNREADABLE: "Check that the process is still there, or that the core is whole.",
-    Status.CORRUPT: "Try at another stop, or use `bt` for the native stack.",
+    Status.CORRUPT: "Try again later, or use a debugger's `bt` for the native stack.",
     Status.NOT_PYTHON: "Select a Python process, or let this one run until it has loaded Python.",
-    Status.UNSUPPORTED: "Use `bt` for the native stack; pyunwind's README lists what it reads.",
-    Status.LIMIT: "Use `bt` for the native stack.",
+    Status.UNSUPPORTED: "pyunwind's README lists the Pythons that it can read.",
+    Status.LIMIT: "Use a debugger's `bt` for the native stack.",
     Status.SYSTEM: "Remove that cause and try again.",
 }
 

@@ -112,7 +112,7 @@ class Sampler:
             runtime.handle,
             byref(options),
             byref(self._handle),
-            if_unsupported="Sample without that option; `py-info` tells what this target allows.",
+            if_unsupported="Leave out that option. The info command lists this Python's features.",
         )
 
     def close(self) -> None:

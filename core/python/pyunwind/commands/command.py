@@ -9,6 +9,7 @@ import shlex
 import traceback
 from typing import Callable, Generic, NoReturn, TypeVar
 
+from pyunwind.commands.result import Result, print_result
 from pyunwind.debugger import Console
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.text import Style, console_encoding
@@ -29,7 +30,7 @@ class Command(Generic[Host]):
         usage: str,
         details: str,
         add_options: Callable[[argparse.ArgumentParser], None],
-        execute: Callable[[Host, argparse.Namespace], None],
+        execute: Callable[[Host, argparse.Namespace], Result],
         check: Callable[[argparse.Namespace], None] = lambda options: None,
     ) -> None:
         """`check` refuses options that do not go together. It touches no file and no target."""
@@ -48,6 +49,7 @@ class Command(Generic[Host]):
         )
         # From 3.14, argparse colours its help by looking at a stream that may not be the console.
         vars(self._parser)["color"] = False
+        self._parser.set_defaults(command_name=name)
         add_options(self._parser)
         self._parser.add_argument("-h", "--help", action="store_true", help="show this text")
 
@@ -69,14 +71,14 @@ class Command(Generic[Host]):
         return self._parser.parse_intermixed_args(words)
 
     def run(self, debugger: Host, arguments: str) -> None:
-        """Raises nothing but CommandError."""
+        """Runs a line typed at a debugger's prompt. Raises nothing but CommandError."""
         try:
             options = self.parse(arguments)
             if options.help:
                 debugger.write(f"{self.summary}\n\n{self.help_text()}")
             else:
                 self.check(options)
-                self.execute(debugger, options)
+                print_result(self.execute(debugger, options), debugger)
         except (Exception, KeyboardInterrupt) as error:
             style = Style(encoding=console_encoding())
             lines = explain(error).split("\n")

@@ -6,11 +6,12 @@ import argparse
 
 from pyunwind.binding.runtime import open_runtime
 from pyunwind.commands.command import Command, console_style
+from pyunwind.commands.result import Result
 from pyunwind.debugger import Debugger
 from pyunwind.views.words import PHASES, runtime_title
 
 
-def _execute(debugger: Debugger, _options: argparse.Namespace) -> None:
+def _execute(debugger: Debugger, _options: argparse.Namespace) -> Result:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         info, read_path = runtime.info, runtime.read_path
     rows = {
@@ -24,12 +25,10 @@ def _execute(debugger: Debugger, _options: argparse.Namespace) -> None:
         "Warning": info.warning,
     }
     style = console_style(debugger)
-    debugger.write(
-        "".join(
-            f"{style.heading(f'{label}:'.ljust(9))} {style.plain(value)}\n"
-            for label, value in rows.items()
-            if value
-        )
+    return Result(
+        f"{style.heading(f'{label}:'.ljust(9))} {style.plain(value)}\n"
+        for label, value in rows.items()
+        if value
     )
 
 

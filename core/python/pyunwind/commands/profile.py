@@ -7,7 +7,8 @@ import shlex
 
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
-from pyunwind.debugger import Console, raise_if_interrupted, write_interruptibly
+from pyunwind.commands.result import Result
+from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats.loading import read_profile
 from pyunwind.profiles import last_profile
@@ -97,7 +98,7 @@ def _baseline(
         if not sample_count(each):
             raise CommandError(
                 f"{'The last profile' if name is None else repr(name)} has no samples to compare."
-                "\nTake another with `py-sample`."
+                "\nTake another profile, while the program runs Python code."
             )
     remarks = []
     if moved := moved_files(baseline, profile):
@@ -113,7 +114,7 @@ def _baseline(
     return with_files_moved(baseline, moved), remarks
 
 
-def _execute(console: Console, options: argparse.Namespace) -> None:
+def _execute(console: Console, options: argparse.Namespace) -> Result:
     page = Page(console_style(console), console.terminal_width())
     with ProfileFiles(options, is_diff=options.diff is not None) as files:
         if options.file is None:
@@ -133,9 +134,10 @@ def _execute(console: Console, options: argparse.Namespace) -> None:
         lines += [line for warning in profile.warnings for line in page.warning(warning)]
         raise_if_interrupted(console)
         saved = files.save(console, profile, baseline)
-    write_interruptibly(console, as_text(lines + saved.lines(page)))
-    again = ["py-profile"] + ([] if options.file is None else [options.file])
-    saved.raise_failures(shlex.join(again + ([] if baseline is None else ["--diff", options.diff])))
+    again = [] if options.file is None else [options.file]
+    again += [] if baseline is None else ["--diff", options.diff]
+    failure = saved.failure(" ".join([options.command_name, *map(shlex.quote, again)]))
+    return Result([as_text(lines + saved.lines(page))], failure=failure)
 
 
 COMMAND = Command(

@@ -52,10 +52,9 @@ class Saved:
         lines = [f"Wrote {page.style.place(name)}" for name in self.written]
         return lines + [line for note in self.notes for line in page.prose(f"Note on {note}.")]
 
-    def raise_failures(self, command: str) -> None:
+    def failure(self, command: str) -> UnsavedProfile | None:
         """`command` is the one that would export the same profile."""
-        if self.failures:
-            raise UnsavedProfile(" ".join(self.failures), command)
+        return UnsavedProfile(" ".join(self.failures), command) if self.failures else None
 
 
 class ProfileFiles:

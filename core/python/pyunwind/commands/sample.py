@@ -14,7 +14,8 @@ from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
-from pyunwind.debugger import Debugger, Shell, Target
+from pyunwind.commands.result import Result, Status
+from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
@@ -26,6 +27,11 @@ from pyunwind.views.summary import summary_json, summary_text
 
 _DEFAULT_TICKS = 1000
 _DEFAULT_RATE = 1000.0
+_STATUSES = {
+    "interrupt": Status.INTERRUPTED,
+    "signal": Status.INCOMPLETE,
+    "error": Status.INCOMPLETE,
+}
 
 
 def _number_between(low: float, high: int) -> Callable[[str], float]:
@@ -109,7 +115,7 @@ def _chosen_threads(words: list[str], runtime: Runtime, target: Target) -> list[
     if selection.stateless:
         raise CommandError(
             f"Thread {selection.stateless[0].number} has no Python thread state to sample.\n"
-            "Choose one that `py-stack all` shows, or leave out --thread."
+            "Choose a thread that runs Python, or leave out --thread."
         )
     return [thread.state for thread in selection.threads]
 
@@ -156,22 +162,21 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             origin = None if runtime.process is None else Origin.of(target.kind.pid)
             outcome = run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
-            if isinstance(debugger, Shell):
-                ended_by, detail = debugger.note_ending(outcome.ended_by, outcome.detail)
-                outcome = dataclasses.replace(outcome, ended_by=ended_by, detail=detail)
-            return runtime.info, outcome
+            ended_by, detail = debugger.sampling_ended(outcome.ended_by, outcome.detail)
+            return runtime.info, dataclasses.replace(outcome, ended_by=ended_by, detail=detail)
 
 
-def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:
     with ProfileFiles(options) as files:
         info, outcome = _sample(debugger, options)
         saved = files.save(debugger, outcome.profile)
     if options.json:
-        debugger.write(summary_json(info, outcome, saved.notes))
+        text = summary_json(info, outcome, saved.notes)
     else:
         page = Page(console_style(debugger), debugger.terminal_width())
-        debugger.write(summary_text(info, outcome, page) + as_text(saved.lines(page)))
-    saved.raise_failures("py-profile")
+        text = summary_text(info, outcome, page) + as_text(saved.lines(page))
+    status = _STATUSES.get(outcome.ended_by, Status.SUCCESS)
+    return Result([text], status, saved.failure("py-profile"))
 
 
 COMMAND = Command(

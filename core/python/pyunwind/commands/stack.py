@@ -12,7 +12,8 @@ from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
-from pyunwind.debugger import Debugger, Shell, Target, write_interruptibly
+from pyunwind.commands.result import Result, Status
+from pyunwind.debugger import Debugger, Target
 from pyunwind.model import Snapshot, Task, Tasks, ThreadState
 from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
@@ -42,11 +43,11 @@ def _check(options: argparse.Namespace) -> None:
     check_thread_words(options.threads)
 
 
-def _is_incomplete(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> bool:
+def _status(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> Status:
     problems = [snapshot.problem, *(thread.state.problem for thread in selection.threads)]
     if tasks:
         problems += [tasks.problem, *(task.problem for task in tasks.tasks)]
-    return any(problems)
+    return Status.INCOMPLETE if any(problems) else Status.SUCCESS
 
 
 def _read_threads(
@@ -75,7 +76,7 @@ def _check_sources(
     sources.add_outlines(take_outlines(runtime, codes))
 
 
-def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Iterable[str]:
+def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Result:
     with debugger.target() as target, open_runtime(target, debugger) as runtime:
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
         snapshot, selection = _read_threads(runtime, target, options.threads, variable_frames)
@@ -97,24 +98,23 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> It
             _check_sources(runtime, sources, snapshot, states, options.limit)
             if tasks:
                 _check_sources(runtime, sources, tasks, tasks.tasks, options.limit)
-    if isinstance(debugger, Shell) and _is_incomplete(snapshot, selection, tasks):
-        debugger.note_incomplete()
+    status = _status(snapshot, selection, tasks)
     if options.json:
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
-        return render_json(info, snapshot, selection, options.limit, more)
+        return Result(render_json(info, snapshot, selection, options.limit, more), status)
     texts = [StackText(snapshot, sources, style).render(info, selection, options.limit)]
     if tasks:
         texts.append(TaskText(tasks, hosts, sources, style).render(options.limit))
-    return texts
+    return Result(texts, status)
 
 
-def _execute(debugger: Debugger, options: argparse.Namespace) -> None:
+def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:
     if options.output is None:
-        for text in _render(debugger, options, console_style(debugger)):
-            write_interruptibly(debugger, text)
-        return
+        return _render(debugger, options, console_style(debugger))
     with OutputFile(options.output) as output:
-        output.write(text.encode() for text in _render(debugger, options, Style()))
+        result = _render(debugger, options, Style())
+        output.write(text.encode() for text in result.texts)
+    return Result(status=result.status)
 
 
 COMMAND = Command(

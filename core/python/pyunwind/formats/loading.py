@@ -12,7 +12,7 @@ from pyunwind.profiles.profile_data import Profile
 from pyunwind.system.regular_files import open_regular
 
 _HEAD_BYTES = 4096
-_READABLE = "Give a tachyon or folded file, such as `py-sample -o run.tach` writes."
+_READABLE = "Give a tachyon or folded file, such as sampling with `-o run.tach` writes."
 _OTHER_FORMATS = (
     (rb"\x1f\x8b", "compressed with gzip, as a pprof file is"),
     (rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh[1-9]1AY|PK\x03\x04", "compressed"),

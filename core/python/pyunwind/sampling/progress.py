@@ -6,7 +6,7 @@ import contextlib
 import os
 import time
 
-from pyunwind.debugger import Console, Shell
+from pyunwind.debugger import Console
 
 _QUIET_SECONDS = 1.5  # a default run ends before this
 _REFRESH_SECONDS = 0.25
@@ -17,7 +17,7 @@ class ProgressLine:
 
     def __init__(self, console: Console, ticks: int | None, seconds: float | None) -> None:
         self._width = console.terminal_width() or 0
-        self._descriptor = console.progress_descriptor() if isinstance(console, Shell) else 1
+        self._descriptor = console.descriptor
         self._of_ticks = f" of {ticks:,}" if ticks else ""
         self._of_seconds = f" of {seconds:g}" if seconds else ""
         self._started = time.monotonic()

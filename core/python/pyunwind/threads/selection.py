@@ -10,7 +10,7 @@ from pyunwind.machine import OsThread
 from pyunwind.model import ThreadState
 from pyunwind.threads.pairing import pair_threads
 
-_NAMES_IN_AN_ERROR = 8
+_CHOICES_IN_AN_ERROR = 8
 
 
 class PairedThread(NamedTuple):
@@ -71,25 +71,30 @@ def word_for_name(name: str) -> str:
     return f"name:{name}" if is_mistakable else name
 
 
+def _some(choices: Sequence[object]) -> str:
+    listed = ", ".join(map(repr, choices[:_CHOICES_IN_AN_ERROR]))
+    more = len(choices) - _CHOICES_IN_AN_ERROR
+    return f"{listed}, and {more:,} more; ask for `all` to see them" if more > 0 else listed
+
+
 def _find(word: str, groups: dict[OsThread | int, list[PairedThread]]) -> list[OsThread | int]:
     found: list[OsThread | int]
     names = list(dict.fromkeys(t.state.name for group in groups.values() for t in group))
     if word.isascii() and word.isdigit():
         number = word.lstrip("0")
-        found = [key for key in groups if isinstance(key, OsThread) and str(key.number) == number]
+        numbered = [key for key in groups if isinstance(key, OsThread)]
+        found = [key for key in numbered if str(key.number) == number]
         if found:
             return found
-        hint = f"Write name:{word} for the thread of that name." if word in names else None
-        raise CommandError(
-            f"The debugger has no thread {word}.\n{hint or '`py-stack all` shows the numbers.'}"
-        )
+        hint = f"The numbers are {_some([key.number for key in numbered])}."
+        if word in names:
+            hint = f"Write name:{word} for the thread of that name."
+        raise CommandError(f"The debugger has no thread {word}.\n{hint}")
 
     name = word[len("name:") :] if word.startswith("name:") else word
     found = [key for key, group in groups.items() if any(t.state.name == name for t in group)]
     if found:
         return found
-    known = [repr(known_name) for known_name in names if known_name is not None]
-    if len(known) > _NAMES_IN_AN_ERROR:
-        known[_NAMES_IN_AN_ERROR:] = ["and others that `py-stack all` shows"]
-    hint = f"The names are {', '.join(known)}." if known else "No thread has a name; give a number."
+    known = _some([known_name for known_name in names if known_name is not None])
+    hint = f"The names are {known}." if known else "No thread has a name; give a number."
     raise CommandError(f"No Python thread is named {name!r}.\n{hint}")
