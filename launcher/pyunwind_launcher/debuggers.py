@@ -60,13 +60,17 @@ class Program(NamedTuple):
         return [self.path, "-nx", "-batch", *words, "-ex", start]
 
 
-def environment(tree: str, job: Job) -> dict[str, str]:
+def environment(program: str, tree: str, job: Job) -> dict[str, str]:
     """The user's PYTHON variables are meant for another Python than the debugger's."""
     kept = {
         name: value
         for name, value in os.environ.items()
         if name == "PYTHONDONTWRITEBYTECODE" or not name.startswith(("PYTHON", "DEBUGINFOD_"))
     }
+    # LLDB takes its standard library from beside the first python3 on PATH, even another build's.
+    folders = (os.path.dirname(path) for path in (os.path.realpath(program), program))
+    own = [folder for folder in folders if os.path.exists(os.path.join(folder, "python3"))]
+    kept["PATH"] = os.pathsep.join(own + os.get_exec_path())
     return {**kept, "PYTHONNOUSERSITE": "1", TREE_VARIABLE: tree, JOB_VARIABLE: job.encode()}
 
 

@@ -22,7 +22,9 @@ from pyunwind_launcher.job import Job, Stage, memory_file
 _LOOK_SECONDS = 0.05
 _GRACE_SECONDS = 0.5  # for the debugger to end by itself
 _PATIENCE_SECONDS = 5.0
-_LOG_TAIL_BYTES = 400
+_LOG_TAIL_BYTES = 2000
+# What GDB and LLDB print after the line that names the cause.
+_NOISE = ("Error while executing Python", "python failed attempting to evaluate")
 
 
 class Supervisor:
@@ -61,7 +63,7 @@ class Supervisor:
                 stderr=log,
                 close_fds=False,  # -o may name one of the shell's descriptors
                 cwd="/",
-                env=debuggers.environment(tree, self._job),
+                env=debuggers.environment(command_line[0], tree, self._job),
                 start_new_session=True,
             )
         except OSError as error:
@@ -102,5 +104,5 @@ class Supervisor:
 def _last_line(log: int) -> str:
     start = max(0, os.fstat(log).st_size - _LOG_TAIL_BYTES)
     lines = os.pread(log, _LOG_TAIL_BYTES, start).decode(errors="replace").split("\n")
-    lines = [line.strip(" .\0") for line in lines if "Error while executing Python" not in line]
+    lines = [line.strip(" .\0") for line in lines if not any(noise in line for noise in _NOISE)]
     return next(filter(None, reversed(lines)), "")
