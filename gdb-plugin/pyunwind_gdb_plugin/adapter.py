@@ -12,10 +12,10 @@ from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Debugger, Region, RunCo
 from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
-from pyunwind_gdb_plugin import command_line
+from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
-from pyunwind_gdb_plugin.query import QUESTIONS, setting
+from pyunwind_gdb_plugin.query import setting
 
 
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:
@@ -25,13 +25,13 @@ def _os_thread(thread: gdb.InferiorThread) -> OsThread:
 
 def _connection_type(inferior: gdb.Inferior) -> str:
     if not hasattr(inferior, "connection"):  # before GDB 12
-        return QUESTIONS.connection_type()
+        return query.connection_type()
     return str(inferior.connection.type) if inferior.connection else ""
 
 
 def _pointer_size(architecture: gdb.Architecture) -> int:
     if not hasattr(architecture, "integer_type"):  # before GDB 12
-        return QUESTIONS.pointer_size()
+        return query.pointer_size()
     return int(architecture.integer_type(8).pointer().sizeof)
 
 
@@ -49,8 +49,8 @@ class GdbTarget:
             is_remote=connection not in ("core", "native"),
             pid=inferior.pid,
             pointer_size=_pointer_size(inferior.architecture()),
-            big_endian=QUESTIONS.is_big_endian(),
-            core_path=QUESTIONS.core_path() if connection == "core" else None,
+            big_endian=query.is_big_endian(),
+            core_path=query.core_path() if connection == "core" else None,
         )
 
     def read(self, address: int, size: int) -> bytes | None:
@@ -60,10 +60,10 @@ class GdbTarget:
             return None
 
     def lookup(self, name: str) -> list[int]:
-        return QUESTIONS.lookup(name)
+        return query.lookup(name)
 
     def regions(self) -> list[Region]:
-        return QUESTIONS.regions(self.kind.is_core)
+        return query.regions(self.kind.is_core)
 
     def threads(self) -> list[OsThread]:
         return sorted(_os_thread(thread) for thread in self._inferior.threads())
@@ -73,7 +73,7 @@ class GdbTarget:
         return _os_thread(thread) if thread and thread.is_valid() else None
 
     def thread_pointer(self, thread: OsThread) -> int | None:
-        return QUESTIONS.thread_pointer(self._inferior.num, thread.number)
+        return query.thread_pointer(self._inferior.num, thread.number)
 
     def machine(self) -> GdbMachine:
         return GdbMachine(self._inferior, self.threads(), self.kind.is_core)
@@ -113,4 +113,4 @@ class GdbDebugger(Debugger):
         return os.get_terminal_size(1).columns or 80
 
     def source_paths(self) -> SourcePaths:
-        return QUESTIONS.source_paths()
+        return query.source_paths()

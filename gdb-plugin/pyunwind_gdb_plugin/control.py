@@ -15,9 +15,9 @@ from pyunwind.errors import CommandError
 from pyunwind.sampling import watcher
 from pyunwind.sampling.qemu import check_not_qemu
 from pyunwind.system import procfs
-from pyunwind_gdb_plugin import command_line, gdbserver
+from pyunwind_gdb_plugin import command_line, gdbserver, query
 from pyunwind_gdb_plugin.changes import catch, change, pin_thread, prepare_settings, select
-from pyunwind_gdb_plugin.query import QUESTIONS, ask, execute
+from pyunwind_gdb_plugin.query import ask, execute
 
 _LATE_INTERRUPT_ATTEMPTS = 4
 _DYING_SECONDS = 5
@@ -44,9 +44,7 @@ class GdbControl:
         self.is_local = is_local
         self._inferior = inferior
         # SIGINT is how GDB stops a remote target, and how Ctrl-C stops one that it launched.
-        expects_sigint = not is_local or (
-            QUESTIONS.stops_for("SIGINT") and not inferior.was_attached
-        )
+        expects_sigint = not is_local or (query.stops_for("SIGINT") and not inferior.was_attached)
         self._catchpoint = catch(cleanup, "SIGSTOP SIGINT" if expects_sigint else "SIGSTOP")
         self._event: Any = None
         self._running = False
@@ -94,7 +92,7 @@ class GdbControl:
             self.is_local
             and not self._has_ended
             and command_line.has_mi()
-            and QUESTIONS.stops_for("SIGSTOP")
+            and query.stops_for("SIGSTOP")
         ):
             execute(f"disable {self._catchpoint}")
             select(self._home)

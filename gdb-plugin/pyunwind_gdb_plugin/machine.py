@@ -17,8 +17,8 @@ from pyunwind.machine import (
     Signal,
     Unwind,
 )
-from pyunwind_gdb_plugin import command_line
-from pyunwind_gdb_plugin.query import QUESTIONS, ask
+from pyunwind_gdb_plugin import command_line, query
+from pyunwind_gdb_plugin.query import ask
 
 _NATURAL_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
 
@@ -72,7 +72,7 @@ class GdbMachine:
         if library := gdb.solib_name(address):
             return str(library)
         if self._program is None:
-            self._program = QUESTIONS.program_sections()
+            self._program = query.program_sections()
         is_in_program = any(address in section for section in self._program)
         return self._inferior.progspace.filename if is_in_program else None
 
@@ -108,7 +108,7 @@ class GdbMachine:
                 self._switch(self._threads[0])
                 name = _signal_name()
             return Signal(name, self._threads[0]) if name and name not in DEBUGGER_SIGNALS else None
-        name = QUESTIONS.stop_signal()
+        name = query.stop_signal()
         if not name or name in DEBUGGER_SIGNALS:
             return None
         with _keeping_selection():

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
+from concurrent import futures
 from typing import Callable, Iterator
 
 import lldb
 
 from pyunwind.debugger import Stop, is_request, stop_at
-from pyunwind.sampling import watcher
 from pyunwind.sampling.qemu import check_not_qemu
+from pyunwind.sampling.watcher import WATCH_SECONDS
 from pyunwind.system import procfs
 from pyunwind_lldb_plugin import ctrl_c
 
@@ -66,7 +67,16 @@ class LldbControl:
 
     def supervise(self, work: Callable[[], None], watch: Callable[[bool], None]) -> None:
         was_interrupted = self._debugger.GetCommandInterpreter().WasInterrupted
-        watcher.watch_here(work, watch, lambda: bool(self._presses) or was_interrupted())
+        # Only the command's own thread hears of Ctrl-C, so the work goes to another.
+        with futures.ThreadPoolExecutor(1) as executor:
+            job = executor.submit(work)
+            while not job.done():
+                try:
+                    futures.wait([job], WATCH_SECONDS)
+                    watch(bool(self._presses) or was_interrupted())
+                except KeyboardInterrupt:
+                    watch(True)
+            job.result()
 
     def finish(self, take_signals: Callable[[int], None]) -> None:
         for tid in self._undelivered if self.is_local else ():  # a detach would lose their signals

@@ -1,13 +1,12 @@
-"""The two ways to do `RunControl.supervise`: which one fits depends on who may resume a target."""
+"""`RunControl.supervise` for a target that only the main thread may resume."""
 
 from __future__ import annotations
 
 import signal
 import threading
-from concurrent import futures
 from typing import Callable
 
-_WATCH_SECONDS = 0.02
+WATCH_SECONDS = 0.02
 
 
 def _take_interrupt() -> bool:
@@ -20,11 +19,11 @@ def _take_interrupt() -> bool:
 def work_here(
     work: Callable[[], None], watch: Callable[[bool], None], must_end: Callable[[], bool]
 ) -> None:
-    """Watches from another thread. For GDB, whose API is for its main thread alone."""
+    """Watches from another thread. Both GDB's API and ptrace are tied to this one."""
     done = threading.Event()
 
     def keep_watch() -> None:
-        while not done.wait(_WATCH_SECONDS):
+        while not done.wait(WATCH_SECONDS):
             watch(_take_interrupt() or must_end())
 
     watcher = threading.Thread(target=keep_watch)
@@ -41,18 +40,3 @@ def work_here(
             watcher.join()
         _take_interrupt()
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
-def watch_here(
-    work: Callable[[], None], watch: Callable[[bool], None], must_end: Callable[[], bool]
-) -> None:
-    """Works on another thread. For LLDB, where only the command's own thread hears of Ctrl-C."""
-    with futures.ThreadPoolExecutor(1) as executor:
-        job = executor.submit(work)
-        while not job.done():
-            try:
-                futures.wait([job], _WATCH_SECONDS)
-                watch(must_end())
-            except KeyboardInterrupt:
-                watch(True)
-        job.result()
