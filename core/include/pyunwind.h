@@ -5,9 +5,19 @@
  * - A function that can fail returns false and fills its last argument, a pyu_error.
  * - What a create, open or take function hands out is the caller's until the matching destroy
  *   function, which accepts NULL. A pointer that an accessor returns lives as long as its owner.
- * - Structs that the library returns by pointer may grow at the end. Structs that the caller fills
- *   start with their own size, so that they can grow too.
  * - Unless a comment says otherwise, use each object from one thread at a time.
+ *
+ * A program keeps working with a later library, because structs change only in these ways:
+ *
+ * - One that starts with `struct_size` may grow. Set that to its sizeof, and zero the members that
+ *   you do not use. A size that no header has, such as 0, is PYU_BAD_ARGUMENT. Setting a member
+ * that the library is too old to know is PYU_UNSUPPORTED. New members start at the last release's
+ *   sizeof, never in its padding, and have no padding of their own.
+ * - One that the library returns singly, by pointer, may grow: pyu_runtime_info, pyu_catalog,
+ *   pyu_thread, pyu_outline, pyu_tasks_view, pyu_profile_view and pyu_sampler_summary. Do not index
+ *   such a pointer. Where you fill one yourself, the library reads only the members of release 0.1.
+ * - Every other struct is fixed, so the stride of an array is the sizeof its element. New facts
+ *   about the elements come in a parallel array.
  */
 #ifndef PYUNWIND_H
 #define PYUNWIND_H
@@ -356,12 +366,14 @@ typedef struct pyu_merged_frame {
 } pyu_merged_frame;
 
 /* Stores the frames of both kinds, innermost first, and returns how many. No Python frame is left
- * out. `frames` needs room for `count + native->count`. */
+ * out. `frames` needs room for `count + native->count`. A `native` that breaks the rules for
+ * `struct_size` counts as empty. */
 PYU_API size_t pyu_merge_frames(const uint64_t *anchors, size_t count,
                                 const pyu_native_stack *native, pyu_merged_frame *frames);
 
 /* Fills `stack` for a stopped thread, whose ids are as in pyu_thread. What it points to must last
- * until the next call. False ends the run as interrupted. It must not call the sampler. */
+ * until the next call. False ends the run as interrupted. It must not call the sampler, or write
+ * more than the `struct_size` bytes that `stack` arrives with. */
 typedef bool (*pyu_unwind)(void *context, uint64_t tid, uint64_t pthread, pyu_native_stack *stack);
 
 /* ---- The asyncio tasks of a stopped target ---- */

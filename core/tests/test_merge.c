@@ -31,18 +31,18 @@ static pyu_native_stack first(size_t count) {
                               count == PYU_COUNT_OF(FRAMES), false};
 }
 
-static void frames_take_the_place_of_their_host(void **state) {
+static void frames_take_the_place_of_their_evaluation(void **state) {
     (void)state;
     const uint64_t anchors[] = {350, 350, 500};
     pyu_native_stack native = first(6);
     expect(anchors, 3, native, "0 a2 b2 3 c4 5 ");
     native.shows_plumbing = true;
     expect(anchors, 3, native, "0 1 a2 b2 2 3 c4 4 5 ");
-    native.struct_size = offsetof(pyu_native_stack, shows_plumbing); /* as from an older header */
-    expect(anchors, 3, native, "0 a2 b2 3 c4 5 ");
+    native.struct_size = 0;
+    expect(anchors, 3, native, "a? b? c? ");
 }
 
-static void frames_without_a_host_still_show(void **state) {
+static void frames_without_an_evaluation_still_show(void **state) {
     (void)state;
     expect((const uint64_t[]){350, 550}, 2, first(4), "0 a2 3 b? ");
     expect((const uint64_t[]){150, 0, 550}, 3, first(6), "0 3 a? b? c4 5 ");
@@ -60,8 +60,8 @@ static void counting_needs_counts_that_agree(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(frames_take_the_place_of_their_host),
-        cmocka_unit_test(frames_without_a_host_still_show),
+        cmocka_unit_test(frames_take_the_place_of_their_evaluation),
+        cmocka_unit_test(frames_without_an_evaluation_still_show),
         cmocka_unit_test(counting_needs_counts_that_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -136,7 +136,9 @@ static bool add_variables(pyu_tasks *self, const pyu_task_graph *graph, const py
 bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
                     pyu_tasks **tasks, pyu_error *error) {
     *tasks = NULL;
-    if (!pyu_tasks_are_readable(&runtime->layout, error))
+    pyu_snapshot_options wanted;
+    if (!PYU_COPY_SIZED(pyu_snapshot_options, variable_thread_count, &wanted, options, error) ||
+        !pyu_tasks_are_readable(&runtime->layout, error))
         return false;
     pyu_tasks *self = calloc(1, sizeof *self);
     if (!self)
@@ -145,8 +147,6 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
     pyu_code_cache codes = pyu_code_cache_open(&objects, &self->interner, PYU_CODES_FOR_ONE_STOP);
     pyu_task_graph graph = pyu_task_graph_open(&codes, &self->interner);
     pyu_thread_list list = {0};
-    pyu_snapshot_options wanted;
-    pyu_copy_sized(&wanted, sizeof wanted, options);
     bool ok = pyu_thread_list_read(&objects, runtime->info.address, &list, error) &&
               pyu_task_graph_read(&graph, &list, error) &&
               add_running_frames(&graph, &list, error) && publish(self, &graph, &list, error) &&

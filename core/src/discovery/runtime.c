@@ -186,8 +186,8 @@ bool pyu_runtime_open(const pyu_target *target, pyu_runtime **runtime, pyu_error
     pyu_runtime *opened = calloc(1, sizeof *opened);
     if (!opened)
         return PYU_FAIL_MEMORY(error);
-    pyu_copy_sized(&opened->target, sizeof opened->target, target);
-    if (!check_target(&opened->target, error) || !find(opened, error) ||
+    if (!PYU_COPY_SIZED(pyu_target, cancelled, &opened->target, target, error) ||
+        !check_target(&opened->target, error) || !find(opened, error) ||
         !find_thread_ids(opened, error) || !read_phase(opened, &opened->info.phase, error)) {
         free(opened);
         return false;

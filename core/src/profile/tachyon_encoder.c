@@ -43,8 +43,10 @@ static bool check_view(const pyu_profile_view *view, pyu_error *error) {
 
 bool pyu_encoder_start(pyu_encoder *encoder, const pyu_profile_view *view, uint8_t status,
                        pyu_error *error) {
-    *encoder = (pyu_encoder){
-        .view = view, .tables.catalog = view->catalog, .status = status, .thread = PYU_NONE};
+    *encoder = (pyu_encoder){.view = view,
+                             .tables = pyu_tables_open(view->catalog),
+                             .status = status,
+                             .thread = PYU_NONE};
     if (!check_view(view, error))
         return false;
     encoder->threads = calloc(view->thread_count + 1, sizeof *encoder->threads);

@@ -7,10 +7,9 @@
 
 #include <zstd.h>
 
-/* Set the first two members and zero the rest. */
 typedef struct pyu_input {
     const pyu_tachyon_source *source;
-    bool is_big_endian;
+    bool is_big_endian; /* known once the header is read */
 
     const char *part;         /* such as "its frames", for messages */
     const uint8_t *at, *stop; /* what is left of the window */
@@ -21,6 +20,10 @@ typedef struct pyu_input {
     ZSTD_inBuffer packed;
     bool is_in_frame;
 } pyu_input;
+
+static inline pyu_input pyu_input_open(const pyu_tachyon_source *source) {
+    return (pyu_input){.source = source};
+}
 
 #define PYU_FAIL_DAMAGED(error, ...) PYU_FAIL(error, PYU_CORRUPT, 0, "it is damaged: " __VA_ARGS__)
 

@@ -1,4 +1,5 @@
-/* Checks a file's outline, and reads its tables. Nothing is allocated for a count that it claims.
+/* Checks a file's header and footer, and reads its tables. Nothing is allocated for a count that it
+ * claims.
  */
 #include "base/sized.h"
 #include "base/utf8.h"
@@ -217,10 +218,12 @@ static bool read_samples(reader *self, const pyu_tachyon_info *info, pyu_error *
 
 bool pyu_tachyon_read(const pyu_tachyon_source *source, pyu_profile **profile,
                       pyu_tachyon_info *info, pyu_error *error) {
-    reader self = {.input.source = &self.source};
+    reader self = {.input = pyu_input_open(&self.source)};
     pyu_tachyon_info found = {.struct_size = info ? info->struct_size : 0};
-    pyu_copy_sized(&self.source, sizeof self.source, source);
+    size_t first_size = PYU_SIZE_THROUGH(pyu_tachyon_info, has_order);
     bool ok =
+        PYU_COPY_SIZED(pyu_tachyon_source, cancelled, &self.source, source, error) &&
+        (!info || pyu_check_size(info->struct_size, first_size, "pyu_tachyon_info", error)) &&
         (self.source.read || PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "nothing reads the file")) &&
         read_header(&self, error) && read_footer(&self, error) && read_info(&self, &found, error) &&
         pyu_profile_create(&self.profile, error) && read_tables(&self, error) &&
@@ -230,9 +233,11 @@ bool pyu_tachyon_read(const pyu_tachyon_source *source, pyu_profile **profile,
     free(self.locations.items);
     free(self.name.items);
     *profile = ok ? self.profile : NULL;
-    if (!ok)
+    if (!ok) {
         pyu_profile_destroy(self.profile);
-    else if (info)
+    } else if (info) {
+        memset(info, 0, found.struct_size);
         memcpy(info, &found, pyu_min(found.struct_size, sizeof found));
+    }
     return ok;
 }

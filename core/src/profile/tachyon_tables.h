@@ -5,7 +5,6 @@
 
 #include "base/interner.h"
 
-/* Set the first member and zero the rest. */
 typedef struct pyu_tables {
     const pyu_catalog *catalog;
     PYU_ARRAY(uint32_t) frame_numbers; /* by location; PYU_NONE for one not used yet */
@@ -13,6 +12,10 @@ typedef struct pyu_tables {
     pyu_bytes frames;
     uint32_t frame_count;
 } pyu_tables;
+
+static inline pyu_tables pyu_tables_open(const pyu_catalog *catalog) {
+    return (pyu_tables){.catalog = catalog};
+}
 
 /* The location past the catalog's last is the marker of a cut stack. */
 static inline uint32_t pyu_tables_cut_marker(const pyu_tables *tables) {

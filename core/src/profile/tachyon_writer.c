@@ -28,9 +28,9 @@ struct pyu_tachyon_writer {
     pyu_tachyon_info info;
     pyu_encoder encoder;
     ZSTD_CCtx *compressor;
-    bool has_begun; /* to compress */
-    pyu_bytes piece;
-    uint64_t offset; /* of the range in the file */
+    bool has_begun;    /* to compress */
+    pyu_bytes pending; /* what the current call hands out */
+    uint64_t offset;   /* of `pending` in the file */
     uint8_t header[HEADER_SIZE];
 };
 
@@ -60,9 +60,9 @@ bool pyu_tachyon_writer_create(const pyu_profile_view *view, const pyu_tachyon_i
     *writer = NULL;
     if (!self)
         return PYU_FAIL_MEMORY(error);
-    pyu_copy_sized(&self->info, sizeof self->info, info);
     self->offset = HEADER_SIZE;
-    if (!start(self, view, error)) {
+    if (!PYU_COPY_SIZED(pyu_tachyon_info, has_order, &self->info, info, error) ||
+        !start(self, view, error)) {
         pyu_tachyon_writer_destroy(self);
         return false;
     }
@@ -75,13 +75,13 @@ void pyu_tachyon_writer_destroy(pyu_tachyon_writer *writer) {
         return;
     pyu_encoder_free(&writer->encoder);
     ZSTD_freeCCtx(writer->compressor);
-    free(writer->piece.items);
+    free(writer->pending.items);
     free(writer);
 }
 
-/* Starts a new range with the records so far. */
+/* Replaces `pending` by the records so far. */
 static bool compress(pyu_tachyon_writer *writer, ZSTD_EndDirective directive, pyu_error *error) {
-    pyu_bytes *piece = &writer->piece, *records = &writer->encoder.records;
+    pyu_bytes *pending = &writer->pending, *records = &writer->encoder.records;
     ZSTD_inBuffer input = {records->items, records->count, 0};
     int level = records->count < SMALL_FILE_BYTES ? SMALL_FILE_LEVEL : LEVEL;
     if (!writer->has_begun &&
@@ -89,17 +89,17 @@ static bool compress(pyu_tachyon_writer *writer, ZSTD_EndDirective directive, py
                     error))
         return false;
     writer->has_begun = true;
-    writer->offset += piece->count;
-    piece->count = records->count = 0;
+    writer->offset += pending->count;
+    pending->count = records->count = 0;
     size_t unflushed = 0;
     do {
-        if (!PYU_RESERVE(*piece, piece->count + ZSTD_CStreamOutSize()))
+        if (!PYU_RESERVE(*pending, pending->count + ZSTD_CStreamOutSize()))
             return PYU_FAIL_MEMORY(error);
-        ZSTD_outBuffer output = {piece->items, piece->capacity, piece->count};
+        ZSTD_outBuffer output = {pending->items, pending->capacity, pending->count};
         unflushed = ZSTD_compressStream2(writer->compressor, &output, &input, directive);
         if (!check_zstd(unflushed, error))
             return false;
-        piece->count = output.pos;
+        pending->count = output.pos;
     } while (input.pos < input.size || (directive == ZSTD_e_end && unflushed));
     return true;
 }
@@ -118,7 +118,7 @@ bool pyu_tachyon_encode(pyu_tachyon_writer *writer, const pyu_run *runs, size_t 
         return true;
     if (!compress(writer, ZSTD_e_continue, error))
         return false;
-    *body = (pyu_span){writer->piece.items, writer->piece.count};
+    *body = (pyu_span){writer->pending.items, writer->pending.count};
     return true;
 }
 
@@ -145,24 +145,24 @@ static bool append_statistics(pyu_tachyon_writer *writer) {
     memcpy(tag, TACHYON_TAG, sizeof TACHYON_TAG - 1);
     put32(tag + TAG_VERSION, 1);
     put32(tag + TAG_STATISTICS_SIZE, sizeof block);
-    return pyu_bytes_append(&writer->piece, block, sizeof block);
+    return pyu_bytes_append(&writer->pending, block, sizeof block);
 }
 
 static bool append_tail(pyu_tachyon_writer *writer) {
     const pyu_tables *tables = &writer->encoder.tables;
-    pyu_bytes *piece = &writer->piece;
-    put64(writer->header + HEADER_STRINGS, writer->offset + piece->count);
-    if (!pyu_tables_append_strings(tables, piece))
+    pyu_bytes *pending = &writer->pending;
+    put64(writer->header + HEADER_STRINGS, writer->offset + pending->count);
+    if (!pyu_tables_append_strings(tables, pending))
         return false;
-    put64(writer->header + HEADER_FRAMES, writer->offset + piece->count);
-    if (!pyu_bytes_append(piece, tables->frames.items, tables->frames.count) ||
+    put64(writer->header + HEADER_FRAMES, writer->offset + pending->count);
+    if (!pyu_bytes_append(pending, tables->frames.items, tables->frames.count) ||
         !append_statistics(writer))
         return false;
     uint8_t footer[FOOTER_SIZE] = {0};
     put32(footer + FOOTER_STRINGS, pyu_interner_catalog(&tables->strings).string_count);
     put32(footer + FOOTER_FRAMES, tables->frame_count);
-    put64(footer + FOOTER_FILE_SIZE, writer->offset + piece->count + sizeof footer);
-    return pyu_bytes_append(piece, footer, sizeof footer);
+    put64(footer + FOOTER_FILE_SIZE, writer->offset + pending->count + sizeof footer);
+    return pyu_bytes_append(pending, footer, sizeof footer);
 }
 
 static void fill_header(pyu_tachyon_writer *writer) {
@@ -192,6 +192,6 @@ bool pyu_tachyon_finish(pyu_tachyon_writer *writer, pyu_span *header, pyu_span *
         return PYU_FAIL_MEMORY(error);
     fill_header(writer);
     *header = (pyu_span){writer->header, sizeof writer->header};
-    *tail = (pyu_span){writer->piece.items, writer->piece.count};
+    *tail = (pyu_span){writer->pending.items, writer->pending.count};
     return true;
 }

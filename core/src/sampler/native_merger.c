@@ -1,5 +1,6 @@
 #include "sampler/native_merger.h"
 
+#include "base/sized.h"
 #include "unwind/garbage_collection.h"
 
 static const pyu_native_frame GAP = {.function = "<native frames missing>"};
@@ -30,6 +31,11 @@ bool pyu_native_merger_node(pyu_native_merger *merger, pyu_profile *profile,
     pyu_native_stack native = {.struct_size = sizeof native};
     if (!merger->unwind(merger->context, runner->tid, runner->pthread, &native))
         return PYU_FAIL(error, PYU_CANCELLED, 0, "the native unwind was given up");
+    if (!pyu_check_size(native.struct_size, PYU_SIZE_THROUGH(pyu_native_stack, shows_plumbing),
+                        "pyu_native_stack", error))
+        return false;
+    native.struct_size =
+        pyu_min(native.struct_size, sizeof native); /* a newer caller's is larger */
     size_t depth = stack->frames.count;
     if (!PYU_RESERVE(merger->anchors, depth) || !PYU_RESERVE(merger->merged, depth + native.count))
         return PYU_FAIL_MEMORY(error);

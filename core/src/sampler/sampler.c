@@ -272,8 +272,8 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *g
                         pyu_sampler **sampler, pyu_error *error) {
     *sampler = NULL;
     pyu_sampler_options options;
-    pyu_copy_sized(&options, sizeof options, given);
-    if (!check_options(&options, error))
+    if (!PYU_COPY_SIZED(pyu_sampler_options, tasks, &options, given, error) ||
+        !check_options(&options, error))
         return false;
     pyu_sampler *created = calloc(1, sizeof *created);
     if (!created)

@@ -4,13 +4,16 @@
 
 #include "unwind/walker.h"
 
-/* Start with `older` at the thread's C frame, and the rest zero. */
 typedef struct pyu_anchoring {
     uint64_t older;   /* 3.10, 3.11: the next C frame that the walk will reach */
     uint64_t current; /* and the one that it is in */
     size_t done;      /* frames that have their anchor */
     bool is_lost;
 } pyu_anchoring;
+
+static inline pyu_anchoring pyu_anchoring_open(const pyu_thread_state *thread) {
+    return (pyu_anchoring){.older = thread->cframe};
+}
 
 /* Call it after the walk has taken each frame, hidden ones too. An anchor that cannot be read
  * stays 0, and costs the stack nothing. Only a fatal error fails. */

@@ -254,7 +254,7 @@ bool pyu_walk_chain(pyu_walker *walker, const pyu_thread_state *thread, pyu_stac
     stack->frames.count = 0;
     stack->fault = PYU_FAULT_NONE;
     stack->has_own_end = false;
-    chain walk = {walker, walker->layout, thread, stack, .anchoring.older = thread->cframe};
+    chain walk = {walker, walker->layout, thread, stack, .anchoring = pyu_anchoring_open(thread)};
     bool complete = follow(&walk, error);
     if (!complete && stack->fault == PYU_FAULT_NONE)
         stack->fault = pyu_fault_of(error);

@@ -184,11 +184,8 @@ bool pyu_inspector_read_stack(pyu_inspector *inspector, size_t thread, pyu_error
 /* The caller frees it. One serves a single call, so that its limits start anew with each. */
 static pyu_locals open_locals(pyu_inspector *inspector) {
     const pyu_thread_list *list = &inspector->list;
-    return (pyu_locals){
-        .objects = &inspector->objects,
-        .interner = &inspector->snapshot->interner,
-        .interpreter = list->interpreters.count ? list->interpreters.items[0].address : 0,
-    };
+    uint64_t interpreter = list->interpreters.count ? list->interpreters.items[0].address : 0;
+    return pyu_locals_open(&inspector->objects, &inspector->snapshot->interner, interpreter);
 }
 
 static bool read_variables(pyu_inspector *inspector, pyu_locals *locals, size_t index, size_t first,
@@ -243,9 +240,9 @@ bool pyu_snapshot_take(const pyu_runtime *runtime, const pyu_snapshot_options *o
                        pyu_snapshot **snapshot, pyu_error *error) {
     *snapshot = NULL;
     pyu_snapshot_options copy;
-    pyu_copy_sized(&copy, sizeof copy, options);
     pyu_inspector *inspector = NULL;
-    bool ok = pyu_inspector_open(runtime, &inspector, error) && read_all(inspector, &copy, error);
+    bool ok = PYU_COPY_SIZED(pyu_snapshot_options, variable_thread_count, &copy, options, error) &&
+              pyu_inspector_open(runtime, &inspector, error) && read_all(inspector, &copy, error);
     if (ok) {
         *snapshot = inspector->snapshot;
         inspector->snapshot = NULL;

@@ -4,7 +4,7 @@
 
 typedef struct search {
     const pyu_native_stack *native;
-    size_t from; /* no later Python frame has a host before this one */
+    size_t from; /* no later Python frame is run by a native frame before this one */
     bool can_count;
 } search;
 
@@ -65,7 +65,8 @@ static void add_python_before(output *merged, size_t end, uint32_t runner) {
 size_t pyu_merge_frames(const uint64_t *anchors, size_t count, const pyu_native_stack *given,
                         pyu_merged_frame *frames) {
     pyu_native_stack copy;
-    pyu_copy_sized(&copy, sizeof copy, given);
+    pyu_error ignored; /* the copy is then empty, and every Python frame shows as unplaced */
+    (void)PYU_COPY_SIZED(pyu_native_stack, shows_plumbing, &copy, given, &ignored);
     const pyu_native_stack *native = &copy;
     search runners = {.native = native};
     output merged = {.native = native, .frames = frames};

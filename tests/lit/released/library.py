@@ -19,6 +19,14 @@ lib = matrix.prefix() / "lib"
 old, new = Header(RELEASE / "pyunwind.h"), Header(matrix.prefix() / "include/pyunwind.h")
 for struct, members in old.members.items():
     assert members.items() <= new.members[struct].items(), (struct, new.members[struct])
+    if "struct_size" in members:
+        # An old caller's padding holds anything, and an old library demands zeros past its own end.
+        end = old.size(struct)
+        for name, member in new.members[struct].items():
+            if name not in members:
+                assert member.offset == end, f"{struct}.{name} must start at byte {end}"
+                end += member.size
+        assert end == new.size(struct), f"{struct} must not end in new padding"
     if struct in MAY_GROW or "struct_size" in members:
         del old.values[f"sizeof({struct})"]
 assert old.values.items() <= new.values.items(), old.values.items() - new.values.items()
