@@ -1,7 +1,7 @@
 /* Sizes that a damaged or changing target claims, and that are false but within the limits. */
 #include "collecting.h"
 
-enum { CLAIM = 100 << 20 };
+enum { FALSE_SIZE = 100 << 20 };
 
 /* A buffer is allocated before it is read into, so the reads show the buffers. */
 static void refuse_large_reads(fake_memory *memory, uint64_t address, size_t size) {
@@ -9,7 +9,7 @@ static void refuse_large_reads(fake_memory *memory, uint64_t address, size_t siz
     assert_in_range(size, 1, 1 << 20);
 }
 
-static void assert_not_believed(scene *s, bool by_snapshot) {
+static void assert_size_rejected(scene *s, bool by_snapshot) {
     add_good_thread(s, s->py.interpreter);
     s->py.memory.before_read = refuse_large_reads;
     const pyu_thread *thread = take_snapshot(s);
@@ -29,20 +29,20 @@ static uint64_t inner_code(scene *s) {
 }
 
 static void long_line_table_is_not_allocated(scene *s) {
-    FAKE_SET(&s->py, FAKE_GET(&s->py, inner_code(s), code_lines), var_length, CLAIM);
-    assert_not_believed(s, true);
+    FAKE_SET(&s->py, FAKE_GET(&s->py, inner_code(s), code_lines), var_length, FALSE_SIZE);
+    assert_size_rejected(s, true);
 }
 
 static void long_bytecode_is_not_allocated(scene *s) {
-    FAKE_SET(&s->py, inner_code(s), var_length, CLAIM);
-    assert_not_believed(s, false); /* a snapshot reads no bytecode */
+    FAKE_SET(&s->py, inner_code(s), var_length, FALSE_SIZE);
+    assert_size_rejected(s, false); /* a snapshot reads no bytecode */
 }
 
 static void large_chunk_is_not_allocated(scene *s) {
     uint64_t chunk = FAKE_GET(&s->py, s->thread, thread_chunk);
-    fake_store(&s->py.memory, chunk, FAKE_CHUNK_SIZE, 2 * CLAIM, 8);
-    FAKE_SET(&s->py, s->thread, thread_chunk_top, chunk + CLAIM);
-    assert_not_believed(s, true);
+    fake_store(&s->py.memory, chunk, FAKE_CHUNK_SIZE, 2 * FALSE_SIZE, 8);
+    FAKE_SET(&s->py, s->thread, thread_chunk_top, chunk + FALSE_SIZE);
+    assert_size_rejected(s, true);
 }
 
 static size_t largest_read;
@@ -53,7 +53,7 @@ static void note_read(fake_memory *memory, uint64_t address, size_t size) {
 }
 
 /* A thread state that is read while it changes can pair one chunk with the top of another. */
-static void torn_top_does_not_enlarge_later_reads(scene *s) {
+static void inconsistent_top_does_not_enlarge_later_reads(scene *s) {
     uint64_t old = FAKE_GET(&s->py, s->thread, thread_chunk),
              size = fake_load(&s->py.memory, old, FAKE_CHUNK_SIZE);
     uint64_t chunk = fake_map(&s->py.memory, 1 << 20);
@@ -74,7 +74,7 @@ int main(void) {
         SCENE_TEST(long_line_table_is_not_allocated, NULL),
         SCENE_TEST(long_bytecode_is_not_allocated, has_chunks),
         SCENE_TEST(large_chunk_is_not_allocated, has_chunks),
-        SCENE_TEST(torn_top_does_not_enlarge_later_reads, has_chunks),
+        SCENE_TEST(inconsistent_top_does_not_enlarge_later_reads, has_chunks),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));
 }

@@ -15,7 +15,7 @@ static size_t walk_running(scene *s) {
     pyu_object_reader objects = pyu_object_reader_open(&s->runtime->target, &s->runtime->layout);
     pyu_code_cache codes = pyu_code_cache_open(&objects, &interner, PYU_CODES_FOR_SAMPLING);
     pyu_read_plan plan = {0};
-    pyu_walker walker = pyu_walker_open(&codes, false);
+    pyu_walker walker = pyu_walker_open(&objects, &interner, &codes, false);
     walker.plan = &plan;
     pyu_running_unwinder unwinder = pyu_running_unwinder_open(&walker);
     pyu_thread_list list = {0};

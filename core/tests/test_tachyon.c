@@ -19,18 +19,18 @@ typedef struct file {
     size_t polls, cancel_at;
 } file;
 
-static void append(file *to, pyu_span piece) {
-    assert_true(piece.size <= sizeof to->bytes - to->size);
-    if (piece.size)
-        memcpy(to->bytes + to->size, piece.data, piece.size);
-    to->size += piece.size;
+static void append(file *to, pyu_span part) {
+    assert_true(part.size <= sizeof to->bytes - to->size);
+    if (part.size)
+        memcpy(to->bytes + to->size, part.data, part.size);
+    to->size += part.size;
 }
 
 /* The two threads take turns. */
 static bool write_file(const pyu_profile_view *view, file *to, pyu_error *error) {
     pyu_tachyon_info info = {.struct_size = sizeof info, .interval = 0.001, .has_order = true};
     pyu_tachyon_writer *writer = NULL;
-    pyu_span header = {0}, piece = {0};
+    pyu_span header = {0}, part = {0};
     *to = (file){.size = HEADER_SIZE};
     bool ok = pyu_tachyon_writer_create(view, &info, &writer, error);
     for (uint32_t round = 0; ok && round < ROUNDS; round++) {
@@ -40,12 +40,12 @@ static bool write_file(const pyu_profile_view *view, file *to, pyu_error *error)
                           {thread, 3, 1, 10000, 10000},
                           {thread, PYU_NONE, 2, 11000, 12000}};
         size_t used = 0;
-        ok = pyu_tachyon_encode(writer, runs, PYU_COUNT_OF(runs), &used, &piece, error);
-        assert_true(!ok || (used == PYU_COUNT_OF(runs) && piece.size == 0));
+        ok = pyu_tachyon_encode(writer, runs, PYU_COUNT_OF(runs), &used, &part, error);
+        assert_true(!ok || (used == PYU_COUNT_OF(runs) && part.size == 0));
     }
-    ok = ok && pyu_tachyon_finish(writer, &header, &piece, error);
+    ok = ok && pyu_tachyon_finish(writer, &header, &part, error);
     if (ok) {
-        append(to, piece);
+        append(to, part);
         memcpy(to->bytes, header.data, header.size);
     }
     pyu_tachyon_writer_destroy(writer);

@@ -21,7 +21,7 @@ typedef struct search {
 } search;
 
 /* A task is an awaiter, a plain future is searched in its turn, and anything else is neither. */
-static bool reach(search *self, uint64_t object, pyu_error *error) {
+static bool visit(search *self, uint64_t object, pyu_error *error) {
     pyu_task_graph *graph = self->graph;
     uint32_t index = pyu_map_get(&graph->by_address, object, 0);
     if (index != PYU_NONE) {
@@ -54,11 +54,11 @@ static bool follow_record(search *self, uint64_t future, pyu_error *error) {
         !pyu_task_word(self->graph, future, layout->aio_awaited_by_is_set, &flag, FUTURE, error))
         return false;
     if (!(uint8_t)flag)
-        return reach(self, record, error);
+        return visit(self, record, error);
     pyu_addresses members = {0};
     bool ok = pyu_task_set_members(self->graph, record, &members, error);
     for (size_t i = 0; ok && i < members.count; i++)
-        ok = reach(self, members.items[i], error);
+        ok = visit(self, members.items[i], error);
     free(members.items);
     return ok;
 }
@@ -88,7 +88,7 @@ static bool follow_function(search *self, uint64_t function, pyu_error *error) {
     for (size_t i = 0; ok && i < cells.count; i++)
         ok = pyu_task_word(self->graph, cells.items[i], layout->cell_contents, &word, CALLBACK,
                            error) &&
-             reach(self, word, error);
+             visit(self, word, error);
     free(cells.items);
     return ok;
 }
@@ -110,14 +110,14 @@ static bool follow_callback(search *self, uint64_t future, uint64_t callback, py
         return false;
     if (pyu_map_get(&graph->by_address, owner, 0) != PYU_NONE)
         return pyu_task_word(graph, owner, layout->aio_task_waiter, &word, "the task", error) &&
-               (word != future || reach(self, owner, error));
+               (word != future || visit(self, owner, error));
     bool is_group = false;
     if (type.basic_size == layout->aio_bound_method_size &&
         !(pyu_task_word(graph, callback, layout->method_function, &word, CALLBACK, error) &&
           has_name(self, word, "TaskGroup._on_task_done", &is_group, error)))
         return !pyu_error_is_fatal(error); /* the method of something that is no function */
     return !is_group || (pyu_attribute_get(self->objects, owner, "_parent_task", &word, error) &&
-                         reach(self, word, error));
+                         visit(self, word, error));
 }
 
 static bool follow_callbacks(search *self, uint64_t future, pyu_error *error) {

@@ -23,25 +23,25 @@ static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *err
         return false;
     if (!(type.flags & PYU_TYPE_INT))
         return pyu_locate_str(objects, name, &str, what, error) &&
-               pyu_intern_str(objects, &str, graph->words, &task->name, what, error);
+               pyu_intern_str(objects, &str, graph->strings, &task->name, what, error);
     uint64_t number = 0;
     char text[32];
     if (!pyu_read_unsigned(objects, name, &number, error))
         return false;
     int size = snprintf(text, sizeof text, "Task-%" PRIu64, number);
-    return pyu_intern_string(graph->words, text, (size_t)size, &task->name, error);
+    return pyu_intern_string(graph->strings, text, (size_t)size, &task->name, error);
 }
 
 /* Turns a failure into the task's own problem. */
-static bool note(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
-                 pyu_error *error) {
+static bool record_problem(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
+                           pyu_error *error) {
     if (pyu_error_is_fatal(error))
         return false;
     task->is_damaged |= error->status != PYU_UNSUPPORTED;
     char text[2 * sizeof error->message];
     int size = snprintf(text, sizeof text, "%s%s", preface, error->message);
     return task->problem != PYU_NONE ||
-           pyu_intern_string(graph->words, text, (size_t)size, &task->problem, error);
+           pyu_intern_string(graph->strings, text, (size_t)size, &task->problem, error);
 }
 
 static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t index,
@@ -49,16 +49,16 @@ static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32
     pyu_task_node *task = &graph->tasks.items[index];
     if ((!read_name(graph, task, error) && pyu_error_is_fatal(error)) ||
         (!pyu_find_task_thread(graph, list, index, error) && pyu_error_is_fatal(error)) ||
-        (!pyu_read_await_chain(graph, task, error) && !note(graph, task, "", error)) ||
+        (!pyu_read_await_chain(graph, task, error) && !record_problem(graph, task, "", error)) ||
         (!pyu_read_awaiters(graph, index, error) &&
-         !note(graph, task, "its awaiters may be missing: ", error)))
+         !record_problem(graph, task, "its awaiters may be missing: ", error)))
         return false;
     return !task->running_frame ||
            pyu_map_put(&graph->by_running_frame, task->running_frame, 0, index) ||
            PYU_FAIL_MEMORY(error);
 }
 
-static void forget(pyu_task_graph *graph) {
+static void clear(pyu_task_graph *graph) {
     graph->tasks.count = graph->frames.frames.count = graph->awaiters.count = 0;
     graph->foreign = 0;
     pyu_map_clear(&graph->by_address);
@@ -68,7 +68,7 @@ static void forget(pyu_task_graph *graph) {
 }
 
 bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
-    forget(graph);
+    clear(graph);
     graph->problem = list->problem;
     graph->work_limit = graph->objects->fields_read + PYU_MAX_TASK_WORK;
     for (size_t interpreter = 0; interpreter < list->interpreters.count; interpreter++) {
@@ -84,7 +84,7 @@ bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu
 }
 
 void pyu_task_graph_free(pyu_task_graph *graph) {
-    forget(graph);
+    clear(graph);
     free(graph->tasks.items);
     free(graph->frames.frames.items);
     free(graph->awaiters.items);

@@ -11,7 +11,7 @@ typedef struct pyu_task_node {
     size_t interpreter;     /* an index into the list of threads, as the graph was read with */
     uint64_t pthread;       /* of the thread that runs its loop, or 0 */
     uint64_t thread_state;  /* that thread's, in the task's interpreter, or 0 */
-    uint32_t name, problem; /* strings of `words`, or PYU_NONE */
+    uint32_t name, problem; /* strings of `strings`, or PYU_NONE */
     uint32_t first_frame, frame_count, first_awaiter, awaiter_count;
     uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
     bool awaits_a_task;
@@ -29,7 +29,7 @@ typedef struct pyu_task_graph {
     const pyu_layout *layout;
     pyu_object_reader *objects;
     pyu_code_cache *codes;
-    pyu_interner *words; /* for names and problems */
+    pyu_interner *strings; /* for names and problems */
 
     PYU_ARRAY(pyu_task_node) tasks;
     pyu_stack frames;             /* each task's suspended ones, outermost first */
@@ -47,9 +47,10 @@ typedef struct pyu_task_graph {
     int32_t running_loop;                  /* where a thread state names its loop, from 3.14 */
 } pyu_task_graph;
 
-static inline pyu_task_graph pyu_task_graph_open(pyu_code_cache *codes, pyu_interner *words) {
+static inline pyu_task_graph pyu_task_graph_open(pyu_object_reader *objects, pyu_code_cache *codes,
+                                                 pyu_interner *strings) {
     return (pyu_task_graph){
-        .layout = codes->layout, .objects = codes->objects, .codes = codes, .words = words};
+        .layout = objects->layout, .objects = objects, .codes = codes, .strings = strings};
 }
 
 /* Fails with PYU_UNSUPPORTED for a version whose tasks cannot be read. */

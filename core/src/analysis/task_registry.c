@@ -62,7 +62,7 @@ static bool locate_heads(pyu_task_graph *graph, pyu_error *error) {
 }
 
 /* Lets the search go on after a part of it has failed. */
-static bool tolerate(pyu_task_graph *graph, bool ok, const pyu_error *error) {
+static bool continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error) {
     if (!ok && graph->problem.status == PYU_OK)
         graph->problem = *error;
     return ok || !pyu_error_is_fatal(error);
@@ -126,7 +126,7 @@ static bool add_lists(pyu_task_graph *graph, const pyu_thread_list *list, size_t
         pyu_task_node task = {.interpreter = interpreter};
         uint64_t head = thread->state.address + (uint64_t)graph->thread_head;
         if (thread->interpreter == interpreter &&
-            !tolerate(graph, add_list(graph, head, task, error), error))
+            !continue_after(graph, add_list(graph, head, task, error), error))
             return false;
     }
     /* It inherits the tasks of threads that have ended. */
@@ -154,10 +154,10 @@ static bool add_member(pyu_task_graph *graph, pyu_task_node task, bool is_weak, 
 static bool add_set(pyu_task_graph *graph, uint64_t set, size_t interpreter, bool is_weak,
                     pyu_error *error) {
     pyu_addresses members = {0};
-    bool ok = tolerate(graph, pyu_task_set_members(graph, set, &members, error), error);
+    bool ok = continue_after(graph, pyu_task_set_members(graph, set, &members, error), error);
     for (size_t i = 0; ok && i < members.count; i++) {
         pyu_task_node task = {.address = members.items[i], .interpreter = interpreter};
-        ok = tolerate(graph, add_member(graph, task, is_weak, error), error);
+        ok = continue_after(graph, add_member(graph, task, is_weak, error), error);
     }
     free(members.items);
     return ok;
@@ -199,11 +199,11 @@ bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t i
     uint64_t address = list->interpreters.items[interpreter].address;
     uint64_t module = 0;
     if (!find_classes(graph, address, error))
-        return tolerate(graph, false, error);
+        return continue_after(graph, false, error);
     if (graph->classes.task && pyu_has(objects->layout->aio_task_node) &&
-        !tolerate(graph, add_lists(graph, list, interpreter, error), error))
+        !continue_after(graph, add_lists(graph, list, interpreter, error), error))
         return false;
     bool ok = pyu_module_get(objects, address, "asyncio.tasks", &module, error) &&
               add_sets(graph, module, interpreter, error);
-    return tolerate(graph, ok, error);
+    return continue_after(graph, ok, error);
 }

@@ -16,13 +16,13 @@ struct pyu_tasks {
 
 static bool set_problem(pyu_task_graph *graph, pyu_task_node *task, const char *problem,
                         pyu_error *error) {
-    return pyu_intern_string(graph->words, problem, strlen(problem), &task->problem, error);
+    return pyu_intern_string(graph->strings, problem, strlen(problem), &task->problem, error);
 }
 
 /* A task owns its coroutine's frame and all that are newer. A thread's walk starts at the newest,
  * so these are whole even if it fails further out. */
-static bool claim_frames(pyu_task_graph *graph, const pyu_stack *stack, uint64_t pthread,
-                         pyu_error *error) {
+static bool assign_frames(pyu_task_graph *graph, const pyu_stack *stack, uint64_t pthread,
+                          pyu_error *error) {
     size_t end = stack->frames.count;
     for (size_t depth = end; depth-- > 0;) {
         uint32_t index = pyu_task_running_at(graph, &stack->frames.items[depth]);
@@ -43,13 +43,13 @@ static bool claim_frames(pyu_task_graph *graph, const pyu_stack *stack, uint64_t
 
 static bool add_running_frames(pyu_task_graph *graph, const pyu_thread_list *list,
                                pyu_error *error) {
-    pyu_walker walker = pyu_walker_open(graph->codes, false);
+    pyu_walker walker = pyu_walker_open(graph->objects, graph->strings, graph->codes, false);
     pyu_stack stack = {0};
     bool ok = true;
     for (size_t i = 0; ok && graph->by_running_frame.count && i < list->threads.count; i++) {
         const pyu_thread_state *state = &list->threads.items[i].state;
         ok = (pyu_walk_chain(&walker, state, &stack, error) || !pyu_error_is_fatal(error)) &&
-             claim_frames(graph, &stack, state->pthread, error);
+             assign_frames(graph, &stack, state->pthread, error);
     }
     for (size_t i = 0; ok && i < graph->tasks.count; i++) {
         pyu_task_node *task = &graph->tasks.items[i];
@@ -88,7 +88,7 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
     return ok || PYU_FAIL_MEMORY(error);
 }
 
-static void seal(pyu_tasks *self, const pyu_task_graph *graph) {
+static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
     self->problem = graph->problem;
     if (self->problem.status == PYU_OK && graph->foreign)
         pyu_error_set(&self->problem, PYU_UNSUPPORTED, 0,
@@ -145,13 +145,13 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
         return PYU_FAIL_MEMORY(error);
     pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     pyu_code_cache codes = pyu_code_cache_open(&objects, &self->interner, PYU_CODES_FOR_ONE_STOP);
-    pyu_task_graph graph = pyu_task_graph_open(&codes, &self->interner);
+    pyu_task_graph graph = pyu_task_graph_open(&objects, &codes, &self->interner);
     pyu_thread_list list = {0};
     bool ok = pyu_thread_list_read(&objects, runtime->info.address, &list, error) &&
               pyu_task_graph_read(&graph, &list, error) &&
               add_running_frames(&graph, &list, error) && publish(self, &graph, &list, error) &&
               add_variables(self, &graph, &list, wanted.variable_frames, error);
-    seal(self, &graph);
+    fill_view(self, &graph);
     pyu_task_graph_free(&graph);
     pyu_thread_list_free(&list);
     pyu_code_cache_free(&codes);

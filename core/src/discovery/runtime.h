@@ -38,8 +38,8 @@ typedef struct pyu_candidate {
 /* The first address of a symbol, or 0. */
 uint64_t pyu_find_symbol(const pyu_target *target, const char *name);
 
-/* Judges one address. With `named`, a symbol or section vouches for it, so that it may be taken for
- * a runtime on less than proof. Only a fatal error fails. */
+/* Validates one address. `named` says that it came from a symbol or a section, so it may count as
+ * a runtime even without an interpreter that leads back to it. Only a fatal error fails. */
 bool pyu_examine_candidate(const pyu_target *target, uint64_t address, bool named,
                            pyu_candidate *candidate, pyu_error *error);
 

@@ -43,12 +43,12 @@ static uint64_t identity_of(const pyu_layout *layout, const pyu_range *copies, u
 
 bool pyu_code_is_same(const pyu_layout *layout, const pyu_code *code, const pyu_range *copies) {
     return looks_alive(layout, copies[0].buffer) &&
-           identity_of(layout, copies, code->proof_count) == code->identity;
+           identity_of(layout, copies, code->hashed_count) == code->identity;
 }
 
 /* The terminator is included, so that a longer text with the same start differs. */
 static pyu_range tail_of(uint64_t data, uint64_t size) {
-    size_t kept = pyu_min(size + 1, PYU_MAX_PROOF_SIZE);
+    size_t kept = pyu_min(size + 1, PYU_MAX_HASHED_SIZE);
     return (pyu_range){.address = data + size + 1 - kept, .size = kept};
 }
 
@@ -111,7 +111,7 @@ static bool load_lines(pyu_object_reader *objects, uint64_t data, uint64_t size,
 static bool load(pyu_object_reader *objects, pyu_interner *interner, pyu_code *code,
                  pyu_error *error) {
     const pyu_layout *layout = objects->layout;
-    uint8_t buffers[PYU_CODE_PROOFS][PYU_MAX_PROOF_SIZE];
+    uint8_t buffers[PYU_HASHED_RANGES][PYU_MAX_HASHED_SIZE];
     const uint8_t *header = buffers[0];
     pyu_str name;
     pyu_str file;
@@ -128,21 +128,21 @@ static bool load(pyu_object_reader *objects, pyu_interner *interner, pyu_code *c
                           "the line table", error))
         return false;
 
-    /* Take the proofs before what they vouch for: a change in between then fails the next check. */
-    code->proofs[0] = (pyu_range){.address = code->address, .size = header_size(layout)};
-    code->proofs[1] = tail_of(name.data, name.length * name.width);
-    code->proofs[2] = tail_of(file.data, file.length * file.width);
-    code->proofs[3] = tail_of(table, table_size);
-    code->proof_count = pyu_has(layout->code_serial) ? 1 : PYU_CODE_PROOFS;
-    pyu_range copies[PYU_CODE_PROOFS] = {{.buffer = buffers[0]}};
-    for (uint32_t i = 1; i < code->proof_count; i++) {
-        copies[i] = code->proofs[i];
+    /* Hash first and decode afterwards, so that a change in between fails the next check. */
+    code->hashed[0] = (pyu_range){.address = code->address, .size = header_size(layout)};
+    code->hashed[1] = tail_of(name.data, name.length * name.width);
+    code->hashed[2] = tail_of(file.data, file.length * file.width);
+    code->hashed[3] = tail_of(table, table_size);
+    code->hashed_count = pyu_has(layout->code_serial) ? 1 : PYU_HASHED_RANGES;
+    pyu_range copies[PYU_HASHED_RANGES] = {{.buffer = buffers[0]}};
+    for (uint32_t i = 1; i < code->hashed_count; i++) {
+        copies[i] = code->hashed[i];
         copies[i].buffer = buffers[i];
         if (!pyu_read(&objects->reader, copies[i].address, buffers[i], copies[i].size,
                       "a part of the code object", error))
             return false;
     }
-    code->identity = identity_of(layout, copies, code->proof_count);
+    code->identity = identity_of(layout, copies, code->hashed_count);
 
     return pyu_intern_str(objects, &name, interner, &code->function, "the function's name",
                           error) &&

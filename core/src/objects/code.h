@@ -6,7 +6,7 @@
 #include "objects/lines.h"
 #include "objects/object_reader.h"
 
-enum { PYU_CODE_PROOFS = 4, PYU_MAX_PROOF_SIZE = PYU_MAX_EXTENT };
+enum { PYU_HASHED_RANGES = 4, PYU_MAX_HASHED_SIZE = PYU_MAX_EXTENT };
 
 typedef struct pyu_code {
     uint64_t address;
@@ -20,8 +20,8 @@ typedef struct pyu_code {
 
     /* Addresses are reused, so identity is a hash over these parts of the target: the header, and
      * where that holds no serial number, the ends of the name, the file and the line table. */
-    pyu_range proofs[PYU_CODE_PROOFS];
-    uint32_t proof_count;
+    pyu_range hashed[PYU_HASHED_RANGES];
+    uint32_t hashed_count;
     uint64_t identity;
 } pyu_code;
 
@@ -29,13 +29,13 @@ typedef struct pyu_code {
 bool pyu_code_load(pyu_object_reader *objects, pyu_interner *interner, uint64_t address,
                    pyu_code *code, pyu_error *error);
 /* Stands in for _Py_InitCleanup, the constant code of the hidden frame under an inlined __init__.
- * It has no proofs, so it serves for one read of a stopped target. */
+ * It has no identity to check, so it serves for one read of a stopped target. */
 bool pyu_code_assume_init_shim(const pyu_layout *layout, pyu_interner *interner, uint64_t address,
                                pyu_code *code, pyu_error *error);
 bool pyu_code_load_opcodes(pyu_object_reader *objects, pyu_code *code, pyu_error *error);
 void pyu_code_free(pyu_code *code);
 
-/* Whether fresh copies of the code's proofs show the same, live, object. */
+/* Whether fresh copies of the code's hashed ranges show the same, live, object. */
 bool pyu_code_is_same(const pyu_layout *layout, const pyu_code *code, const pyu_range *copies);
 
 /* Where a frame's bytecode begins: in 3.14t each thread may run its own copy. */

@@ -39,10 +39,12 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
     self->codes = pyu_code_cache_open(&self->objects, &profile->interner, PYU_CODES_FOR_SAMPLING);
     self->table = pyu_thread_table_open(&self->objects, runtime->info.address,
                                         pyu_process_id(options->process));
-    pyu_thread_reader_init(&self->reader, &self->codes, &self->table, &self->filter);
-    self->reader.walker.with_anchors = options->unwind != NULL;
+    pyu_thread_reader_init(
+        &self->reader,
+        pyu_walker_open(&self->objects, &profile->interner, &self->codes, options->unwind != NULL),
+        &self->table, &self->filter);
     self->validator = pyu_validator_open(&self->reader);
-    pyu_task_stacks_init(&self->tasks, &self->codes, profile, options->tasks);
+    pyu_task_stacks_init(&self->tasks, &self->objects, &self->codes, profile, options->tasks);
     self->recorder = pyu_recorder_open(profile, &self->table, options->unwind, options->context);
     if ((options->tasks && !pyu_tasks_are_readable(&runtime->layout, error)) ||
         !pyu_filter_start(&self->filter, options, &self->table, error)) {

@@ -27,10 +27,11 @@ static void count_omitted(const pyu_task_stacks *stacks, const pyu_thread_table 
         stacks->profile->omitted_tasks = omitted;
 }
 
-void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_code_cache *codes, pyu_profile *profile,
-                          pyu_task_choice choice) {
-    *stacks = (pyu_task_stacks){
-        .profile = profile, .graph = pyu_task_graph_open(codes, &stacks->names), .choice = choice};
+void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
+                          pyu_code_cache *codes, pyu_profile *profile, pyu_task_choice choice) {
+    *stacks = (pyu_task_stacks){.profile = profile,
+                                .graph = pyu_task_graph_open(objects, codes, &stacks->names),
+                                .choice = choice};
 }
 
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table,
@@ -119,7 +120,7 @@ static bool is_default_name(const char *name, size_t size) {
 
 /* Default names are left out, so that equal work adds up. */
 static bool push_marker(pyu_task_stacks *stacks, const pyu_task_node *task, pyu_error *error) {
-    pyu_interner *interner = stacks->graph.codes->interner;
+    pyu_interner *interner = &stacks->profile->interner;
     pyu_bytes *label = &stacks->label;
     label->count = 0;
     bool ok = pyu_bytes_append(label, "<task", strlen("<task"));

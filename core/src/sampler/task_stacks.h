@@ -22,8 +22,8 @@ typedef struct pyu_task_stacks {
 } pyu_task_stacks;
 
 /* The stacks must not move afterwards. */
-void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_code_cache *codes, pyu_profile *profile,
-                          pyu_task_choice choice);
+void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
+                          pyu_code_cache *codes, pyu_profile *profile, pyu_task_choice choice);
 /* Reads the tasks of a stopped target. Only a fatal error fails. */
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error);
 /* Corrects the tick for a thread that it has counted as accepted. */

@@ -5,14 +5,14 @@
 
 enum { GREENLET_LOOK_WALKS = 1024 };
 
-void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_code_cache *codes,
-                            pyu_thread_table *table, const pyu_filter *filter) {
+void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_walker walker, pyu_thread_table *table,
+                            const pyu_filter *filter) {
     *reader = (pyu_thread_reader){
-        .objects = codes->objects,
-        .codes = codes,
+        .objects = walker.objects,
+        .codes = walker.codes,
         .table = table,
         .filter = filter,
-        .walker = pyu_walker_open(codes, false),
+        .walker = walker,
         .changes.lists_changed = true,
     };
     reader->unwinder = pyu_running_unwinder_open(&reader->walker);
@@ -146,7 +146,7 @@ static bool find_collection(pyu_thread_reader *reader, pyu_sampled_thread *threa
     pyu_interpreter *interpreter = &reader->table->list.interpreters.items[thread->interpreter];
     pyu_collection collection = {0};
     bool ok = thread->stack.fault != PYU_FAULT_NONE ||
-              pyu_find_collection(reader->codes, interpreter, &thread->state, &thread->stack,
+              pyu_find_collection(&reader->walker, interpreter, &thread->state, &thread->stack,
                                   &collection, error);
     thread->gc_depth = collection.depth;
     return ok;

@@ -39,8 +39,8 @@ typedef struct pyu_read_result {
 } pyu_read_result;
 
 /* The reader must not move afterwards, and the other three must outlive it. */
-void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_code_cache *codes,
-                            pyu_thread_table *table, const pyu_filter *filter);
+void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_walker walker, pyu_thread_table *table,
+                            const pyu_filter *filter);
 void pyu_thread_reader_free(pyu_thread_reader *reader);
 void pyu_thread_reader_set_access(pyu_thread_reader *reader, pyu_access access);
 /* Lists the threads again if they may have changed. */

@@ -243,7 +243,7 @@ static bool follow(chain *walk, pyu_error *error) {
         last = address;
         address = frame.previous;
     }
-    /* An entry frame always stands between the base frame and the first call. */
+    /* An entry frame always lies between the base frame and the first call. */
     if (address && (walk->adjacent || walk->needs_entry))
         return fail(walk, PYU_FAULT_TORN, FRAME, last, "does not adjoin its caller", error);
     return address || check_end(walk, last, error);

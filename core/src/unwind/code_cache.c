@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* Past the first, a sampler starts the cache afresh. The second bounds a single read. */
+/* Past the first limit a sampler empties the cache. The second limit bounds a single read. */
 #define FLUSH_BYTES ((size_t)32 << 20)
 #define MAX_HELD_BYTES ((size_t)2 << 30)
 
@@ -23,22 +23,22 @@ static void unload(pyu_code_cache *codes, pyu_code_slot *slot) {
 static bool check_slots(pyu_code_cache *codes, const uint32_t *indices, size_t count,
                         pyu_error *error) {
     pyu_ranges *ranges = &codes->ranges;
-    if (!PYU_RESERVE(*ranges, count * PYU_CODE_PROOFS) ||
-        !PYU_RESERVE(codes->copies, count * PYU_CODE_PROOFS * PYU_MAX_PROOF_SIZE))
+    if (!PYU_RESERVE(*ranges, count * PYU_HASHED_RANGES) ||
+        !PYU_RESERVE(codes->copies, count * PYU_HASHED_RANGES * PYU_MAX_HASHED_SIZE))
         return PYU_FAIL_MEMORY(error);
     ranges->count = 0;
     uint8_t *buffer = codes->copies.items;
     for (size_t i = 0; i < count; i++) {
         const pyu_code *code = &codes->slots.items[indices[i]].code;
-        for (const pyu_range *proof = code->proofs; proof < code->proofs + code->proof_count;
-             buffer += proof++->size)
-            ranges->items[ranges->count++] = (pyu_range){proof->address, proof->size, buffer};
+        for (const pyu_range *range = code->hashed; range < code->hashed + code->hashed_count;
+             buffer += range++->size)
+            ranges->items[ranges->count++] = (pyu_range){range->address, range->size, buffer};
     }
     size_t read = pyu_read_ranges(&codes->objects->reader, ranges->items, ranges->count);
     /* The codes after one that cannot be read stay unchecked. */
     for (size_t i = 0, first = 0; i < count && first <= read; i++) {
         pyu_code_slot *slot = &codes->slots.items[indices[i]];
-        size_t end = first + slot->code.proof_count;
+        size_t end = first + slot->code.hashed_count;
         if (slot->load && end <= read &&
             pyu_code_is_same(codes->layout, &slot->code, &ranges->items[first]))
             slot->checked_epoch = codes->epoch;

@@ -1,7 +1,7 @@
-/* The cache from a frame's code pointer and instruction pointer to all that they mean.
+/* The cache from a frame's code pointer and instruction pointer to its function, line and opcode.
  *
- * It is keyed on evidence: an entry is used only once its code object has been seen to be the same
- * since the last time that it could have been freed. */
+ * A code object can be freed and its address reused. So an entry is used only if its object has
+ * been checked to be the same since the target last could have freed it. */
 #ifndef PYU_UNWIND_CODE_CACHE_H
 #define PYU_UNWIND_CODE_CACHE_H
 

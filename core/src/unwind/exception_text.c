@@ -26,8 +26,8 @@ static bool print_message(pyu_object_reader *objects, pyu_printer *printer, uint
     return !pyu_error_is_fatal(error) && pyu_print_value(printer, value, text, error);
 }
 
-static bool put_in_words(pyu_walker *walker, uint64_t interpreter, uint64_t type, uint64_t value,
-                         pyu_thread *thread, pyu_error *error) {
+static bool print_exception(pyu_walker *walker, uint64_t interpreter, uint64_t type, uint64_t value,
+                            pyu_thread *thread, pyu_error *error) {
     pyu_object_reader *objects = walker->objects;
     pyu_interner *interner = walker->interner;
     pyu_printer *printer = NULL;
@@ -60,7 +60,7 @@ bool pyu_describe_exception(pyu_walker *walker, const pyu_thread_state *state, p
                             error);
     else if (ok)
         ok = pyu_read_field(objects, value, layout->object_type, &type, what, error);
-    ok = ok && put_in_words(walker, state->interpreter, type, value, thread, error);
+    ok = ok && print_exception(walker, state->interpreter, type, value, thread, error);
     thread->exception = !ok             ? PYU_EXCEPTION_UNREADABLE
                         : state->raised ? PYU_EXCEPTION_RAISED
                                         : PYU_EXCEPTION_HANDLED;

@@ -1,4 +1,4 @@
-/* A thread's exception, in words. */
+/* A thread's exception, as text. */
 #ifndef PYU_UNWIND_EXCEPTION_TEXT_H
 #define PYU_UNWIND_EXCEPTION_TEXT_H
 

@@ -8,34 +8,34 @@ enum { BITS_FINALIZED = 2, BITS_UNREACHABLE = 4 };
 enum { TYPE_HAS_GC = 1 << 14 };
 
 /* A test that cannot be made is no evidence, so a word that cannot be read counts as 0. */
-typedef struct inquiry {
+typedef struct evidence_search {
     pyu_object_reader *objects;
     pyu_error *error;
     bool failed; /* fatally */
-} inquiry;
+} evidence_search;
 
-static uint64_t word_at(inquiry *ask, uint64_t base, int32_t offset) {
+static uint64_t word_at(evidence_search *search, uint64_t base, int32_t offset) {
     uint64_t word = 0;
-    if (ask->failed ||
-        pyu_read_field(ask->objects, base, offset, &word, "the collector", ask->error))
+    if (search->failed ||
+        pyu_read_field(search->objects, base, offset, &word, "the collector", search->error))
         return word;
-    ask->failed = pyu_error_is_fatal(ask->error);
+    search->failed = pyu_error_is_fatal(search->error);
     return 0;
 }
 
 /* While the collector looks for garbage it runs no finalizer, so it keeps the GIL. Only then are
  * objects in a generation flagged: it sets the flags from the first on, and clears them likewise.
  */
-static bool is_marking(inquiry *ask, const pyu_interpreter *interpreter) {
-    const pyu_layout *layout = ask->objects->layout;
+static bool is_marking(evidence_search *search, const pyu_interpreter *interpreter) {
+    const pyu_layout *layout = search->objects->layout;
     if (layout->free_threaded || !pyu_has(layout->gc_generations))
         return false;
     for (int32_t i = 0; i < GENERATIONS; i++) {
         uint64_t head = interpreter->gc_address +
                         (uint64_t)(layout->gc_generations + i * layout->generation_stride);
         for (int32_t link = NEXT_LINK; link <= PREVIOUS_LINK; link += PREVIOUS_LINK) {
-            uint64_t end = word_at(ask, head, link) & ~(uint64_t)LINK_FLAGS;
-            if (end && end != head && (word_at(ask, end, PREVIOUS_LINK) & LINK_COLLECTING))
+            uint64_t end = word_at(search, head, link) & ~(uint64_t)LINK_FLAGS;
+            if (end && end != head && (word_at(search, end, PREVIOUS_LINK) & LINK_COLLECTING))
                 return true;
         }
     }
@@ -51,50 +51,51 @@ static bool is_finalizer(const pyu_catalog *catalog, const pyu_frame *frame) {
 }
 
 /* Whether the collector has found the object unreachable, and has begun to finalize it. */
-static bool is_garbage(inquiry *ask, uint64_t object) {
-    const pyu_layout *layout = ask->objects->layout;
-    uint64_t type = word_at(ask, object, layout->object_type);
-    if (!(word_at(ask, type, layout->type_flags) & TYPE_HAS_GC))
+static bool is_garbage(evidence_search *search, uint64_t object) {
+    const pyu_layout *layout = search->objects->layout;
+    uint64_t type = word_at(search, object, layout->object_type);
+    if (!(word_at(search, type, layout->type_flags) & TYPE_HAS_GC))
         return false;
     if (layout->free_threaded) {
         const uint64_t both = BITS_FINALIZED | BITS_UNREACHABLE;
-        return (word_at(ask, object, layout->object_gc_bits) & both) == both;
+        return (word_at(search, object, layout->object_gc_bits) & both) == both;
     }
-    return (word_at(ask, object - GC_HEADER, PREVIOUS_LINK) & LINK_FLAGS) ==
+    return (word_at(search, object - GC_HEADER, PREVIOUS_LINK) & LINK_FLAGS) ==
            (LINK_FINALIZED | LINK_COLLECTING);
 }
 
-static bool finalizes_garbage(inquiry *ask, const pyu_interner *interner, const pyu_stack *stack) {
-    const pyu_layout *layout = ask->objects->layout;
+static bool finalizes_garbage(evidence_search *search, const pyu_interner *interner,
+                              const pyu_stack *stack) {
+    const pyu_layout *layout = search->objects->layout;
     pyu_catalog catalog = pyu_interner_catalog(interner);
     for (size_t i = 0; i < stack->frames.count; i++) {
         const pyu_frame *frame = &stack->frames.items[i];
         if (!is_finalizer(&catalog, frame))
             continue;
-        uint64_t self = word_at(ask, frame->address, layout->frame_locals);
-        if (is_garbage(ask, self & ~(uint64_t)layout->ref_tag_mask))
+        uint64_t self = word_at(search, frame->address, layout->frame_locals);
+        if (is_garbage(search, self & ~(uint64_t)layout->ref_tag_mask))
             return true;
     }
     return false;
 }
 
-static bool has_evidence(inquiry *ask, const pyu_code_cache *codes,
+static bool has_evidence(evidence_search *search, const pyu_walker *walker,
                          const pyu_interpreter *interpreter, const pyu_thread_state *thread,
                          const pyu_stack *stack) {
-    const pyu_layout *layout = ask->objects->layout;
+    const pyu_layout *layout = search->objects->layout;
     const pyu_gil_state *gil = &interpreter->gil;
     if (!thread->next && !thread->previous && !interpreter->shares_gc)
         return true;
     if (thread->is_attached &&
-        word_at(ask, interpreter->address, layout->interp_world_stopper) == thread->address)
+        word_at(search, interpreter->address, layout->interp_world_stopper) == thread->address)
         return true;
     if (gil->enabled && gil->last_holder == thread->address) {
         bool kept_gil = interpreter->sole_runner.thread == thread->address &&
                         interpreter->sole_runner.switches == gil->switches;
-        if (kept_gil || (gil->locked && is_marking(ask, interpreter)))
+        if (kept_gil || (gil->locked && is_marking(search, interpreter)))
             return true;
     }
-    return finalizes_garbage(ask, codes->interner, stack);
+    return finalizes_garbage(search, walker->interner, stack);
 }
 
 static pyu_collection find_recorded(uint64_t frame, const pyu_thread_state *thread,
@@ -105,18 +106,18 @@ static pyu_collection find_recorded(uint64_t frame, const pyu_thread_state *thre
     return (pyu_collection){depth > 0 || (frame && frame == thread->base_frame), depth};
 }
 
-bool pyu_find_collection(pyu_code_cache *codes, pyu_interpreter *interpreter,
+bool pyu_find_collection(const pyu_walker *walker, pyu_interpreter *interpreter,
                          const pyu_thread_state *thread, const pyu_stack *stack,
                          pyu_collection *collection, pyu_error *error) {
-    inquiry ask = {.objects = codes->objects, .error = error};
+    evidence_search search = {.objects = walker->objects, .error = error};
     *collection = (pyu_collection){0};
     if (interpreter->gc.collecting) {
-        if (pyu_has(ask.objects->layout->gc_frame))
+        if (pyu_has(walker->layout->gc_frame))
             *collection = find_recorded(interpreter->gc.frame, thread, stack);
         else
             collection->depth = stack->frames.count;
         if (!collection->is_running)
-            collection->is_running = has_evidence(&ask, codes, interpreter, thread, stack);
+            collection->is_running = has_evidence(&search, walker, interpreter, thread, stack);
         if (!collection->is_running)
             collection->depth = 0;
     }
@@ -125,7 +126,7 @@ bool pyu_find_collection(pyu_code_cache *codes, pyu_interpreter *interpreter,
         interpreter->sole_runner.thread = thread->address;
         interpreter->sole_runner.switches = interpreter->gil.switches;
     }
-    return !ask.failed;
+    return !search.failed;
 }
 
 bool pyu_intern_collection(pyu_interner *interner, uint32_t *location, pyu_error *error) {

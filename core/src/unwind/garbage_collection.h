@@ -15,11 +15,11 @@ typedef struct pyu_collection {
  *
  * Call it for each read of a thread, in a collection or not: it notes in `interpreter` what later
  * reads need. Only a fatal error fails. */
-bool pyu_find_collection(pyu_code_cache *codes, pyu_interpreter *interpreter,
+bool pyu_find_collection(const pyu_walker *walker, pyu_interpreter *interpreter,
                          const pyu_thread_state *thread, const pyu_stack *stack,
                          pyu_collection *collection, pyu_error *error);
 
-/* The location that stands for a collection in a stack. */
+/* The location that marks a collection in a stack. */
 bool pyu_intern_collection(pyu_interner *interner, uint32_t *location, pyu_error *error);
 
 #endif

@@ -83,7 +83,8 @@ bool pyu_inspector_open(const pyu_runtime *runtime, pyu_inspector **inspector, p
     opened->objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     opened->codes =
         pyu_code_cache_open(&opened->objects, &snapshot->interner, PYU_CODES_FOR_ONE_STOP);
-    opened->walker = pyu_walker_open(&opened->codes, true);
+    opened->walker =
+        pyu_walker_open(&opened->objects, &opened->snapshot->interner, &opened->codes, true);
     if (!list_threads(opened, runtime->info.address, error)) {
         pyu_inspector_destroy(opened);
         return false;
@@ -173,7 +174,7 @@ bool pyu_inspector_read_stack(pyu_inspector *inspector, size_t thread, pyu_error
     pyu_interpreter *interpreter = &inspector->list.interpreters.items[listed->interpreter];
     pyu_collection collection = {0};
     shown->has_stack = walk(inspector, &listed->state, shown, error) &&
-                       pyu_find_collection(&inspector->codes, interpreter, &listed->state,
+                       pyu_find_collection(&inspector->walker, interpreter, &listed->state,
                                            &inspector->stack, &collection, error) &&
                        keep_frames(inspector, collection.depth, shown, error) &&
                        pyu_describe_exception(&inspector->walker, &listed->state, shown, error);

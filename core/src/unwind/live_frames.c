@@ -1,20 +1,20 @@
 /* Which frames in the copies of a running thread's chunks are alive.
  *
  * From 3.14 a dead frame has no code. Before, it keeps everything, but two things still tell: only
- * a live frame is marked as executing, and a live frame that is parked on a call has its callee
+ * a live frame is marked as executing, and a live frame that is waiting in a call has its callee
  * right above it. */
 #include "base/cycle.h"
 #include "unwind/running_unwinder.h"
 
 enum { COMPARED_BLOCK = 1024 };
 
-typedef struct climb {
+typedef struct scan {
     pyu_running_unwinder *unwinder;
     const pyu_layout *layout;
-    bool dead_look_alive;
+    bool dead_frames_keep_code;
     size_t certain;             /* this many frames are known to be alive */
-    size_t reusable, last_seen; /* the frames and the bytes of the last climb */
-} climb;
+    size_t reusable, last_seen; /* the frames and the bytes of the last scan */
+} scan;
 
 static bool can_call(const pyu_code_position *position) {
     return position->is_shim || position->opcode_kind == PYU_OPCODE_CALL ||
@@ -42,15 +42,15 @@ static bool could_follow(const pyu_layout *layout, const pyu_raw_frame *frame,
 /* A frame whose code cannot be read is either what a dead one left, or a live one whose code has
  * been freed since the copy. Ending the stack below a live one would give its time to its caller.
  */
-static bool is_remains(const climb *walk, const pyu_chunk_frame *frame,
-                       const pyu_chunk_frame *caller, const pyu_chunk *chunk) {
+static bool is_dead(const scan *walk, const pyu_chunk_frame *frame, const pyu_chunk_frame *caller,
+                    const pyu_chunk *chunk) {
     if (frame->raw.executing)
         return false;
     /* A frame that is being built has its new code a moment before its new instruction. */
     if (pyu_code_cache_has_code(walk->unwinder->codes, frame->raw.code))
         return true;
     return !is_inlined(&frame->raw, caller) &&
-           (walk->dead_look_alive || chunk->top <= frame->raw.address);
+           (walk->dead_frames_keep_code || chunk->top <= frame->raw.address);
 }
 
 /* Most frames are where they were a tick ago, and then need no lookup. */
@@ -70,8 +70,8 @@ static bool find_position(pyu_running_unwinder *unwinder, size_t index, pyu_erro
     return true;
 }
 
-/* Keeps the chunk's bytes for the next climb, and tells how many at its start the last one saw. */
-static bool note_bytes(climb *walk, const pyu_chunk *chunk, size_t size, size_t *same) {
+/* Keeps the chunk's bytes for the next scan, and tells how many at its start the last one saw. */
+static bool save_bytes(scan *walk, const pyu_chunk *chunk, size_t size, size_t *same) {
     pyu_bytes *seen = &walk->unwinder->seen;
     size_t start = seen->count;
     if (!PYU_RESERVE(*seen, start + size))
@@ -89,20 +89,20 @@ static bool note_bytes(climb *walk, const pyu_chunk *chunk, size_t size, size_t 
     return true;
 }
 
-static inline void accept_frame(climb *walk, const pyu_chunk *chunk, bool newest, size_t index) {
+static inline void accept_frame(scan *walk, const pyu_chunk *chunk, bool newest, size_t index) {
     pyu_chunk_frame *frame = &walk->unwinder->frames.items[index];
     size_t offset = frame->raw.address - chunk->address;
     frame->copy = chunk->copy + offset;
     frame->copied = chunk->copied - offset;
-    if (!newest || !walk->dead_look_alive || frame->raw.executing ||
+    if (!newest || !walk->dead_frames_keep_code || frame->raw.executing ||
         (walk->certain == index &&
          (index ? is_inlined(&frame->raw, frame - 1) : chunk->top > frame->raw.address)))
         walk->certain = index + 1;
 }
 
 /* Equal bytes decode to the same frames, while their code objects are the same. Returns the address
- * at which the climb goes on. */
-static uint64_t reuse_frames(climb *walk, const pyu_chunk *chunk, bool newest, size_t same) {
+ * at which the scan goes on. */
+static uint64_t reuse_frames(scan *walk, const pyu_chunk *chunk, bool newest, size_t same) {
     pyu_running_unwinder *unwinder = walk->unwinder;
     const pyu_code_cache *codes = unwinder->codes;
     uint64_t address = chunk->first, end = chunk->address + same;
@@ -110,7 +110,7 @@ static uint64_t reuse_frames(climb *walk, const pyu_chunk *chunk, bool newest, s
     for (const pyu_code_position *checked = NULL; count < walk->reusable; count++) {
         const pyu_chunk_frame *frame = &unwinder->frames.items[count];
         const pyu_code_position *position = &frame->position;
-        pyu_error ignored; /* the climb meets it again */
+        pyu_error ignored; /* the scan meets it again */
         if (frame->raw.address != address ||
             address + pyu_max(position->frame_size, (size_t)walk->layout->frame_extent) > end ||
             position->opcode_kind == PYU_OPCODE_RETURN)
@@ -131,12 +131,12 @@ static uint64_t reuse_frames(climb *walk, const pyu_chunk *chunk, bool newest, s
     return address;
 }
 
-static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_error *error) {
+static bool scan_chunk(scan *walk, const pyu_chunk *chunk, bool newest, pyu_error *error) {
     pyu_running_unwinder *unwinder = walk->unwinder;
     const pyu_layout *restrict layout = walk->layout;
     uint64_t end = newest ? chunk->address + chunk->size : chunk->top;
     size_t same = 0;
-    if (!note_bytes(walk, chunk, pyu_min(end - chunk->address, chunk->copied), &same))
+    if (!save_bytes(walk, chunk, pyu_min(end - chunk->address, chunk->copied), &same))
         return PYU_FAIL_MEMORY(error);
     for (uint64_t address = reuse_frames(walk, chunk, newest, same);
          address + (uint64_t)layout->frame_extent <= end;) {
@@ -153,7 +153,7 @@ static bool climb_chunk(climb *walk, const pyu_chunk *chunk, bool newest, pyu_er
             return newest || pyu_fail_corrupt(error, "the frame", address, "has no caller");
         const pyu_code_position *position = &frame->position;
         if (!find_position(unwinder, count, error))
-            return newest && !pyu_error_is_fatal(error) && is_remains(walk, frame, caller, chunk);
+            return newest && !pyu_error_is_fatal(error) && is_dead(walk, frame, caller, chunk);
         if (position->frame_size > end - address)
             return pyu_fail_corrupt(error, "the frame", address,
                                     "is cut off by the end of its chunk");
@@ -176,9 +176,9 @@ static bool is_unlinked(const pyu_chunk_frame *frame, uint64_t current) {
 
 /* Tracing hides opcodes, a return's too, and marks no frame as executing while a hook runs. Then
  * only the thread state tells a dead frame from a live one. */
-static bool has_hidden_return(const climb *walk, const pyu_chunk_frame *frame,
+static bool has_hidden_return(const scan *walk, const pyu_chunk_frame *frame,
                               const pyu_chunk *chunk, uint64_t current) {
-    return walk->dead_look_alive && frame->position.opcode_kind == PYU_OPCODE_UNKNOWN &&
+    return walk->dead_frames_keep_code && frame->position.opcode_kind == PYU_OPCODE_UNKNOWN &&
            !frame->raw.executing && frame->raw.address - chunk->address < chunk->size &&
            current >= chunk->address && current < frame->raw.address;
 }
@@ -196,17 +196,17 @@ static bool is_under_current(const pyu_running_unwinder *unwinder, size_t index,
     return false;
 }
 
-static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
+static void choose_innermost(scan *walk, const pyu_chunk *newest, uint64_t current) {
     pyu_running_unwinder *unwinder = walk->unwinder;
     unwinder->first_unproven = SIZE_MAX;
     if (walk->certain < unwinder->frames.count) {
-        /* Called from C, and not executing: parked on a call or in a hook, or ended by an
+        /* Called from C, and not executing: waiting in a call or in a hook, or ended by an
          * exception. */
         const pyu_chunk_frame *frame = &unwinder->frames.items[walk->certain];
-        bool parked = can_call(&frame->position) ||
-                      frame->position.opcode_kind == PYU_OPCODE_RESUME ||
-                      frame->raw.address == current;
-        if (parked && newest->top > frame->raw.address &&
+        bool in_call = can_call(&frame->position) ||
+                       frame->position.opcode_kind == PYU_OPCODE_RESUME ||
+                       frame->raw.address == current;
+        if (in_call && newest->top > frame->raw.address &&
             is_under_current(unwinder, walk->certain, newest, current))
             unwinder->first_unproven = walk->certain;
         else
@@ -224,8 +224,8 @@ static void settle_top(climb *walk, const pyu_chunk *newest, uint64_t current) {
     }
 }
 
-/* A finalizer can run above a frame that is being torn down, where the climb does not reach. */
-static bool check_no_gap(const climb *walk, const pyu_chunk *chunk, uint64_t current,
+/* A finalizer can run above a frame that is being torn down, where the scan does not reach. */
+static bool check_no_gap(const scan *walk, const pyu_chunk *chunk, uint64_t current,
                          pyu_error *error) {
     const pyu_running_unwinder *unwinder = walk->unwinder;
     const pyu_chunk_frame *top =
@@ -239,7 +239,7 @@ static bool check_no_gap(const climb *walk, const pyu_chunk *chunk, uint64_t cur
     pyu_raw_frame frame =
         pyu_parse_frame(walk->layout, current, chunk->copy + (current - chunk->address));
     if (frame.owner != PYU_OWNER_THREAD || !pyu_is_pointer(frame.code) ||
-        (walk->dead_look_alive && !frame.executing))
+        (walk->dead_frames_keep_code && !frame.executing))
         return true;
     const pyu_code_position *position = pyu_position_of(unwinder->walker, &frame, error);
     if (!position)
@@ -267,16 +267,16 @@ bool pyu_find_live_frames(pyu_running_unwinder *unwinder, const pyu_thread_state
         if (!pyu_fetch_older_chunk(unwinder->walker, &chunk, error))
             return false;
     }
-    climb walk = {unwinder, layout, .dead_look_alive = pyu_has(layout->frame_stack_depth),
-                  .reusable = unwinder->climbed, .last_seen = unwinder->seen.count};
-    unwinder->climbed = unwinder->seen.count = 0;
+    scan walk = {unwinder, layout, .dead_frames_keep_code = pyu_has(layout->frame_stack_depth),
+                 .reusable = unwinder->scanned, .last_seen = unwinder->seen.count};
+    unwinder->scanned = unwinder->seen.count = 0;
     for (size_t i = unwinder->chunks.count; i-- > 0;) {
-        if (!climb_chunk(&walk, &unwinder->chunks.items[i], i == 0, error))
+        if (!scan_chunk(&walk, &unwinder->chunks.items[i], i == 0, error))
             return false;
     }
-    unwinder->climbed = unwinder->frames.count;
+    unwinder->scanned = unwinder->frames.count;
     const pyu_chunk *newest = &unwinder->chunks.items[0];
-    settle_top(&walk, newest, current);
+    choose_innermost(&walk, newest, current);
     return newest->copied < (size_t)layout->frame_extent ||
            check_no_gap(&walk, newest, current, error);
 }

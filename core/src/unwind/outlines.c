@@ -6,7 +6,7 @@
 #include "repr/repr.h"
 #include "unwind/thread_list.h"
 
-/* An outline that stops short gives less to compare, and misleads no one. */
+/* An outline that stops short gives less to compare, and is never wrong. */
 enum { MAX_ITEMS = 1000, MAX_TABLE_BYTES = 1 << 20, MAX_TOTAL_BYTES = 16 << 20 };
 
 typedef struct entry {

@@ -3,9 +3,9 @@
 
 #include "base/cycle.h"
 
-enum { MAX_BRIDGE = 1 << 14, MAX_DIGESTED = 512, MAX_REMEMBERED = 1 << 18 };
+enum { MAX_LINKS = 1 << 14, MAX_DIGESTED = 512, MAX_REMEMBERED = 1 << 18 };
 
-typedef struct assembly {
+typedef struct stack_builder {
     pyu_running_unwinder *unwinder;
     const pyu_layout *layout;
     const pyu_thread_state *thread;
@@ -13,7 +13,7 @@ typedef struct assembly {
     pyu_doubts *doubts;
     const pyu_chunk_frame *caller; /* the last chunk frame so far */
     uint64_t last_entry;
-} assembly;
+} stack_builder;
 
 static uint32_t digest(const uint8_t *copy, size_t size) {
     return (uint32_t)pyu_hash_bytes(0, copy, pyu_min(size, MAX_DIGESTED)) | 1;
@@ -27,14 +27,14 @@ static bool remember(pyu_map *map, uint64_t first, uint64_t second, pyu_error *e
 
 /* The next frame lies in another copy than the caller. Locals tell one pass of a loop from the
  * next, where the instruction does not. */
-static void pin_caller(assembly *build, size_t shown_so_far) {
+static void digest_caller(stack_builder *build, size_t shown_so_far) {
     const pyu_chunk_frame *caller = build->caller;
     if (caller && caller->position.started)
         build->stack->frames.items[shown_so_far - 1].digest =
             digest(caller->copy, pyu_min(caller->position.frame_size, caller->copied));
 }
 
-static bool push_generator(assembly *build, const pyu_raw_frame *raw, pyu_error *error) {
+static bool push_generator(stack_builder *build, const pyu_raw_frame *raw, pyu_error *error) {
     pyu_walker *walker = build->unwinder->walker;
     if (raw->owner != PYU_OWNER_GENERATOR)
         return pyu_fail_corrupt(error, "the frame", raw->address, "is not its callee's caller");
@@ -56,7 +56,7 @@ static bool push_generator(assembly *build, const pyu_raw_frame *raw, pyu_error 
 
 /* Follows `link` down to the caller, or to the end of the chain, and pushes the generators on the
  * way. `*inlined` tells of the frame that holds the link, and is cleared if C called that. */
-static bool bridge(assembly *build, uint64_t link, bool *inlined, pyu_error *error) {
+static bool follow_links(stack_builder *build, uint64_t link, bool *inlined, pyu_error *error) {
     pyu_stack *stack = build->stack;
     size_t start = stack->frames.count;
     uint64_t goal = build->caller ? build->caller->raw.address : build->thread->base_frame;
@@ -65,7 +65,7 @@ static bool bridge(assembly *build, uint64_t link, bool *inlined, pyu_error *err
         pyu_raw_frame raw;
         if (pyu_closes_cycle(&finder, link))
             return pyu_fail_corrupt(error, "the frame", link, "is part of a cycle");
-        if (finder.steps > MAX_BRIDGE)
+        if (finder.steps > MAX_LINKS)
             return PYU_FAIL(error, PYU_LIMIT, link, "too many frames lie outside the chunks");
         if (!pyu_fetch_frame(build->unwinder->walker, link, &raw, error))
             return false;
@@ -85,7 +85,7 @@ static bool bridge(assembly *build, uint64_t link, bool *inlined, pyu_error *err
     if (stack->frames.count == start)
         return true;
     pyu_reverse_frames(stack, start);
-    pin_caller(build, start);
+    digest_caller(build, start);
     build->doubts->assembled = stack->frames.count;
     return !build->caller ||
            remember(&build->unwinder->generators, build->caller->position.location, 0, error);
@@ -93,7 +93,7 @@ static bool bridge(assembly *build, uint64_t link, bool *inlined, pyu_error *err
 
 /* An entry frame is soon overwritten once its callee returns. But the same call at the same
  * distance on the C stack has taken the same way through C, so it needs to be seen only once. */
-static bool link_frame(assembly *build, const pyu_chunk_frame *frame, bool *inlined,
+static bool link_frame(stack_builder *build, const pyu_chunk_frame *frame, bool *inlined,
                        pyu_error *error) {
     const pyu_chunk_frame *caller = build->caller;
     uint64_t link = frame->raw.previous;
@@ -106,7 +106,7 @@ static bool link_frame(assembly *build, const pyu_chunk_frame *frame, bool *inli
     uint64_t distance = build->last_entry - link;
     size_t before = build->stack->frames.count;
     if (pyu_map_get(entries, call, distance) == PYU_NONE) {
-        if (!bridge(build, link, inlined, error))
+        if (!follow_links(build, link, inlined, error))
             return false;
         if (build->stack->frames.count > before) {
             build->doubts->assembled++;
@@ -121,14 +121,14 @@ static bool link_frame(assembly *build, const pyu_chunk_frame *frame, bool *inli
     return true;
 }
 
-static bool push_chunk_frames(assembly *build, pyu_error *error) {
+static bool push_chunk_frames(stack_builder *build, pyu_error *error) {
     const pyu_running_unwinder *unwinder = build->unwinder;
     pyu_stack *stack = build->stack;
     for (size_t i = 0; i < unwinder->frames.count; i++) {
         const pyu_chunk_frame *frame = &unwinder->frames.items[i];
         bool inlined = false;
         if (frame->opens_chunk && i > 0)
-            pin_caller(build, stack->frames.count);
+            digest_caller(build, stack->frames.count);
         if (!link_frame(build, frame, &inlined, error))
             return false;
         if (frame->opens_chunk && i > 0)
@@ -147,7 +147,7 @@ static bool push_chunk_frames(assembly *build, pyu_error *error) {
 }
 
 /* Only the thread state can tell that a generator runs above the last chunk frame. */
-static bool push_running_generators(assembly *build, uint64_t current, pyu_error *error) {
+static bool push_running_generators(stack_builder *build, uint64_t current, pyu_error *error) {
     pyu_running_unwinder *unwinder = build->unwinder;
     for (size_t i = 0; i < unwinder->chunks.count; i++) {
         if (current - unwinder->chunks.items[i].address < unwinder->chunks.items[i].size)
@@ -157,7 +157,7 @@ static bool push_running_generators(assembly *build, uint64_t current, pyu_error
     if (pyu_fetch_frame(unwinder->walker, current, &raw, error)) {
         bool inlined = true;
         if (raw.owner == PYU_OWNER_GENERATOR)
-            return bridge(build, current, &inlined, error);
+            return follow_links(build, current, &inlined, error);
         if (pyu_may_be_allocated(&raw))
             return pyu_fail_corrupt(error, "the frame", current, "is in no chunk");
     } else if (pyu_error_is_fatal(error)) {
@@ -169,7 +169,7 @@ static bool push_running_generators(assembly *build, uint64_t current, pyu_error
            pyu_fail_corrupt(error, "the frame", current, "is no longer the current one");
 }
 
-static bool unwind_from_chunks(assembly *build, pyu_error *error) {
+static bool unwind_from_chunks(stack_builder *build, pyu_error *error) {
     pyu_running_unwinder *unwinder = build->unwinder;
     uint64_t current = 0;
     if (!pyu_fetch_current_frame(unwinder->walker, build->thread, &current, error) ||
@@ -183,9 +183,9 @@ static bool unwind_from_chunks(assembly *build, pyu_error *error) {
             PYU_FAIL(error, PYU_LIMIT, current, "the stack has too many frames"));
 }
 
-/* For what derivation cannot explain, and for versions without chunks: any frame may then belong
- * to another moment than its neighbour. */
-static bool follow_chain(assembly *build, pyu_error *error) {
+/* For a stack that the chunks alone cannot explain, and for versions without chunks: any frame may
+ * then belong to another moment than its neighbour. */
+static bool follow_chain(stack_builder *build, pyu_error *error) {
     pyu_walker *walker = build->unwinder->walker;
     pyu_stack *stack = build->stack;
     if (!pyu_walk_chain(walker, build->thread, stack, error) && !stack->has_own_end)
@@ -201,7 +201,7 @@ static bool follow_chain(assembly *build, pyu_error *error) {
     return true;
 }
 
-static bool check_callers_are_parked(const pyu_stack *stack, pyu_error *error) {
+static bool check_callers_are_in_calls(const pyu_stack *stack, pyu_error *error) {
     for (size_t i = 1; i < stack->frames.count; i++) {
         const pyu_frame *callee = &stack->frames.items[i];
         char kind = callee[-1].opcode_kind;
@@ -218,11 +218,11 @@ bool pyu_walk_running(pyu_running_unwinder *unwinder, const pyu_thread_state *th
     stack->fault = PYU_FAULT_NONE;
     stack->has_own_end = false;
     *doubts = (pyu_doubts){0};
-    assembly build = {unwinder, unwinder->layout, thread, stack, doubts, NULL, 0};
+    stack_builder build = {unwinder, unwinder->layout, thread, stack, doubts, NULL, 0};
     bool ok = thread->chunk && unwind_from_chunks(&build, error);
     if (!ok && !(thread->chunk && pyu_error_is_fatal(error)))
         ok = follow_chain(&build, error);
-    ok = ok && check_callers_are_parked(stack, error);
+    ok = ok && check_callers_are_in_calls(stack, error);
     if (!ok && stack->fault == PYU_FAULT_NONE)
         stack->fault = pyu_fault_of(error);
     doubts->assembled = pyu_min(doubts->assembled, stack->frames.count);

@@ -1,8 +1,9 @@
 /* Reading the stack of a thread that runs on meanwhile.
  *
- * A thread state and a chunk are copied hundreds of nanoseconds apart, which is several calls. So
- * the innermost frame is derived from the chunk's copy alone, from its first frame upward. Frames
- * that lie in other copies may belong to other moments, and are reported as doubts. */
+ * The thread state and the chunk are copied hundreds of nanoseconds apart, and the thread can make
+ * several calls in that time. So the innermost frame is found by scanning the chunk's copy alone,
+ * from its first frame upward. Frames in other copies may be from another moment: pyu_doubts tells
+ * the sampler which ones to validate by reading them again. */
 #ifndef PYU_UNWIND_RUNNING_UNWINDER_H
 #define PYU_UNWIND_RUNNING_UNWINDER_H
 
@@ -33,8 +34,8 @@ typedef struct pyu_running_unwinder {
     PYU_ARRAY(pyu_chunk_frame) frames; /* the live ones, outermost first */
     size_t first_unproven;
     bool is_on_edge;
-    size_t climbed;        /* this many items were decoded from `seen` */
-    pyu_bytes seen;        /* the chunks of the last climb, end to end */
+    size_t scanned;        /* this many items were decoded from `seen` */
+    pyu_bytes seen;        /* the chunks of the last scan, end to end */
     size_t with_positions; /* this many items, live or not, hold a position */
     pyu_map entries;       /* calls through C whose entry frame was seen to lead straight back */
     pyu_map generators;    /* locations that were seen with a generator running above them */

@@ -6,7 +6,8 @@
 
 enum { MAX_CHUNKS = 1 << 16 };
 
-/* Appends the chunk's frames below `ceiling`, innermost first, or none if they do not tile it. */
+/* Appends the chunk's frames below `ceiling`, innermost first, or none if they do not fill it
+ * exactly. */
 static bool take_chunk(pyu_walker *walker, const pyu_chunk *chunk, uint64_t ceiling,
                        pyu_stack *stack, pyu_error *error) {
     const pyu_layout *layout = walker->layout;

@@ -37,22 +37,22 @@ pyu_thread_state pyu_parse_thread_state(const pyu_layout *layout, uint64_t addre
     };
 }
 
-static uint64_t runner_distance(const pyu_thread_state *guest, const pyu_thread_state *runner) {
+static uint64_t runner_distance(const pyu_thread_state *sub_state, const pyu_thread_state *runner) {
     /* A pthread_t points to the top of its stack, except the main thread's. */
     uint64_t distance =
-        runner->pthread > guest->cframe ? runner->pthread - guest->cframe : UINT64_MAX;
-    if (runner->cframe > guest->cframe && pyu_is_on_c_stack(runner, runner->cframe))
-        distance = pyu_min(distance, runner->cframe - guest->cframe);
+        runner->pthread > sub_state->cframe ? runner->pthread - sub_state->cframe : UINT64_MAX;
+    if (runner->cframe > sub_state->cframe && pyu_is_on_c_stack(runner, runner->cframe))
+        distance = pyu_min(distance, runner->cframe - sub_state->cframe);
     return distance;
 }
 
 const pyu_thread_state *
-pyu_find_runner(const pyu_thread_state *guest, const void *threads, size_t count,
+pyu_find_runner(const pyu_thread_state *sub_state, const void *threads, size_t count,
                 const pyu_thread_state *(*main_state)(const void *threads, size_t index)) {
-    const pyu_thread_state *runner = guest;
-    for (size_t i = 0; pyu_is_on_c_stack(guest, guest->cframe) && i < count; i++) {
+    const pyu_thread_state *runner = sub_state;
+    for (size_t i = 0; pyu_is_on_c_stack(sub_state, sub_state->cframe) && i < count; i++) {
         const pyu_thread_state *other = main_state(threads, i);
-        if (other && runner_distance(guest, other) < runner_distance(guest, runner))
+        if (other && runner_distance(sub_state, other) < runner_distance(sub_state, runner))
             runner = other;
     }
     return runner;

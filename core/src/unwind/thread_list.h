@@ -69,11 +69,11 @@ static inline bool pyu_is_on_c_stack(const pyu_thread_state *thread, uint64_t cf
 }
 
 /* To 3.12, any thread may run a subinterpreter on a state that still names its creator. The C stack
- * tells which. This returns the state whose thread shows nearest above the C frame of `guest`, a
- * subinterpreter's state. `main_state` gives each of `count` threads, or NULL for one that is not
+ * tells which. This returns the state whose thread shows nearest above the C frame of `sub_state`,
+ * a subinterpreter's state. `main_state` gives each of `count` threads, or NULL for one that is not
  * of the main interpreter. */
 const pyu_thread_state *
-pyu_find_runner(const pyu_thread_state *guest, const void *threads, size_t count,
+pyu_find_runner(const pyu_thread_state *sub_state, const void *threads, size_t count,
                 const pyu_thread_state *(*main_state)(const void *threads, size_t index));
 
 pyu_gil_state pyu_parse_gil(const pyu_layout *layout, const uint8_t *copy);

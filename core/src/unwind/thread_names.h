@@ -11,8 +11,8 @@ typedef struct pyu_thread_objects {
     PYU_ARRAY(uint64_t) addresses;
 } pyu_thread_objects;
 
-/* Names are a courtesy, so in both functions only a fatal error fails. Where interpreters disagree
- * about a thread, the oldest is believed. */
+/* A stack is useful without a name, so in both functions only a fatal error fails. Where
+ * interpreters disagree about a thread, the oldest wins. */
 bool pyu_thread_objects_read(pyu_object_reader *objects, const pyu_thread_list *list,
                              pyu_thread_objects *thread_objects, pyu_error *error);
 /* Changes `*name` only if there is one, and `*tid` only if it is 0. */

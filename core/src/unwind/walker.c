@@ -129,8 +129,8 @@ bool pyu_fetch_newest_chunk(pyu_walker *walker, const pyu_thread_state *thread, 
     *chunk =
         (pyu_chunk){.address = thread->chunk, .size = MIN_CHUNK_SIZE, .top = thread->chunk_top};
     size_t used = chunk->top - chunk->address;
-    /* A torn thread state pairs one chunk with another's top, and a read plan that believed it
-     * would copy all between them at every later tick. */
+    /* A thread state that changed as it was read pairs one chunk with another's top, and a read
+     * plan that trusted it would copy all between them at every later tick. */
     if (used > MIN_CHUNK_SIZE && pyu_is_pointer(chunk->address) &&
         !pyu_read_once(&walker->objects->reader, chunk->address + CHUNK_SIZE, &chunk->size,
                        sizeof chunk->size, CHUNK, error))

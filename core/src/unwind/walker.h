@@ -1,4 +1,5 @@
-/* What the two walks share: frames, chunks, and the memory that they are read from. */
+/* What the walks of stopped and running threads share: frames, chunks, and the memory that they are
+ * read from. */
 #ifndef PYU_UNWIND_WALKER_H
 #define PYU_UNWIND_WALKER_H
 
@@ -37,10 +38,12 @@ typedef struct pyu_walker {
     pyu_map visited;
 } pyu_walker;
 
-static inline pyu_walker pyu_walker_open(pyu_code_cache *codes, bool with_anchors) {
-    return (pyu_walker){.layout = codes->layout,
-                        .objects = codes->objects,
-                        .interner = codes->interner,
+/* `codes` must have been opened with the same reader and interner. */
+static inline pyu_walker pyu_walker_open(pyu_object_reader *objects, pyu_interner *interner,
+                                         pyu_code_cache *codes, bool with_anchors) {
+    return (pyu_walker){.layout = objects->layout,
+                        .objects = objects,
+                        .interner = interner,
                         .codes = codes,
                         .with_anchors = with_anchors};
 }
@@ -88,9 +91,9 @@ static inline bool pyu_is_entry_frame(const pyu_layout *layout, const pyu_raw_fr
            (frame->owner == PYU_OWNER_C || frame->owner == PYU_OWNER_C + 1);
 }
 
-/* Whether a frame can be a generator's that stands at a yield. Such a frame is in the chain while a
- * hook is told of the yield, and while throw() passes through it to what it awaits. throw() links
- * it to its caller with no entry frame, and without counting it as a call. */
+/* Whether a frame can be a generator's that is paused at a yield. Such a frame is in the chain
+ * while a hook is told of the yield, and while throw() passes through it to what it awaits. throw()
+ * links it to its caller with no entry frame, and without counting it as a call. */
 static inline bool pyu_may_be_at_yield(bool in_generator, char opcode_kind) {
     return in_generator && (opcode_kind == PYU_OPCODE_YIELD || opcode_kind == PYU_OPCODE_UNKNOWN);
 }

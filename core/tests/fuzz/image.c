@@ -17,16 +17,16 @@ static void *take(uint8_t **at, const uint8_t *end, uint32_t *count, size_t item
 }
 
 static void find_spans(image *self) {
-    self->spans = calloc((size_t)self->header->piece_count + 1, sizeof *self->spans);
+    self->spans = calloc((size_t)self->header->range_count + 1, sizeof *self->spans);
     CHECK(self->spans);
     uint64_t floor = 0;
-    for (size_t i = 0, used = 0; i < self->header->piece_count; i++) {
-        uint64_t count = pyu_min(self->pieces[i].word_count, self->word_count - used);
-        uint64_t start = self->pieces[i].address;
+    for (size_t i = 0, used = 0; i < self->header->range_count; i++) {
+        uint64_t count = pyu_min(self->ranges[i].word_count, self->word_count - used);
+        uint64_t start = self->ranges[i].address;
         if (start >= floor && start + 8 * count > start) {
             floor = start + 8 * count;
             self->spans[self->span_count++] = (image_span){
-                start, floor, (const uint8_t *)(self->words + used), self->pieces[i].rank};
+                start, floor, (const uint8_t *)(self->words + used), self->ranges[i].rank};
         }
         used += count;
     }
@@ -42,7 +42,7 @@ bool image_open(const uint8_t *input, size_t size, image *opened) {
     const uint8_t *end = (uint8_t *)header + size;
     *opened = (image){.header = header};
     opened->symbols = take(&at, end, &header->symbol_count, sizeof(image_symbol));
-    opened->pieces = take(&at, end, &header->piece_count, sizeof(image_piece));
+    opened->ranges = take(&at, end, &header->range_count, sizeof(image_range));
     opened->changes = take(&at, end, &header->change_count, sizeof(image_change));
     opened->words = (uint64_t *)at;
     opened->word_count = (size_t)(end - at) / 8;

@@ -10,7 +10,7 @@
 enum { IMAGE_PAGE_SIZE = 4096 };
 
 typedef struct image_header {
-    uint32_t symbol_count, piece_count, change_count;
+    uint32_t symbol_count, range_count, change_count;
     uint32_t has_whole_pages; /* if odd, what a page holds beside its ranges reads as zeros */
     uint64_t choice;          /* for the exercise: a thread, a mode, an address */
     pyu_region stray_region;  /* listed beside the ranges, as by a damaged core */
@@ -21,11 +21,11 @@ typedef struct image_symbol {
     uint64_t address;
 } image_symbol;
 
-typedef struct image_piece {
+typedef struct image_range {
     uint64_t address;
     uint32_t word_count;
     uint32_t rank; /* the later it was first read, the higher */
-} image_piece;
+} image_range;
 
 /* Just before a read, counted from 0, a word gets a new value. */
 typedef struct image_change {
@@ -42,7 +42,7 @@ typedef struct image_span {
 typedef struct image {
     image_header *header; /* it owns a copy of the input, in which the next four lie */
     image_symbol *symbols;
-    image_piece *pieces;
+    image_range *ranges;
     image_change *changes;
     uint64_t *words;
     size_t word_count;

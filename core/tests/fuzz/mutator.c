@@ -113,7 +113,7 @@ static void mutate(mutator *self) {
     } else if (odds < 7) {
         mutate_bytes(memory->symbols, header->symbol_count * sizeof *memory->symbols);
     } else if (odds < 10) {
-        memory->pieces[pick(self, header->piece_count)].address = 0; /* unmaps it */
+        memory->ranges[pick(self, header->range_count)].address = 0; /* unmaps it */
     } else if (odds < 20) {
         mutate_bytes(memory->words + index, 8 * pyu_min(memory->word_count - index, NEARBY_WORDS));
     } else if (odds < 35 && header->change_count) {

@@ -100,13 +100,13 @@ static void put(const void *items, size_t item_size, size_t count) {
 static void put_image(recorder *self, uint64_t choice) {
     const word *words = self->words.items;
     uint32_t *places = calloc(self->words.count, sizeof *places);
-    PYU_ARRAY(image_piece) pieces = {0};
+    PYU_ARRAY(image_range) ranges = {0};
     CHECK(words && places);
     qsort(self->words.items, self->words.count, sizeof *words, by_address);
     for (uint32_t i = 0; i < self->words.count; i++) {
         if (i == 0 || words[i].address != words[i - 1].address + 8)
-            CHECK(PYU_PUSH(pieces, ((image_piece){words[i].address, 0, words[i].number})));
-        pieces.items[pieces.count - 1].word_count++;
+            CHECK(PYU_PUSH(ranges, ((image_range){words[i].address, 0, words[i].number})));
+        ranges.items[ranges.count - 1].word_count++;
         places[words[i].number] = i;
     }
     for (size_t i = 0; i < self->changes.count; i++)
@@ -114,16 +114,16 @@ static void put_image(recorder *self, uint64_t choice) {
     for (int i = 0; i < SPARE_CHANGES; i++)
         CHECK(PYU_PUSH(self->changes, ((image_change){self->reads, PYU_NONE, 0})));
     image_header header = {.symbol_count = (uint32_t)self->used.count,
-                           .piece_count = (uint32_t)pieces.count,
+                           .range_count = (uint32_t)ranges.count,
                            .change_count = (uint32_t)self->changes.count,
                            .choice = choice};
     put(&header, sizeof header, 1);
     put(self->used.items, sizeof(image_symbol), self->used.count);
-    put(pieces.items, sizeof(image_piece), pieces.count);
+    put(ranges.items, sizeof(image_range), ranges.count);
     put(self->changes.items, sizeof(image_change), self->changes.count);
     for (size_t i = 0; i < self->words.count; i++)
         put(&words[i].first, sizeof words[i].first, 1);
-    free(pieces.items);
+    free(ranges.items);
     free(places);
 }
 

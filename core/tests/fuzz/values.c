@@ -10,7 +10,7 @@ static bool show_thread(pyu_object_reader *objects, uint64_t interpreter,
     pyu_error error;
     pyu_interner interner = {0};
     pyu_code_cache codes = pyu_code_cache_open(objects, &interner, PYU_CODES_FOR_ONE_STOP);
-    pyu_walker walker = pyu_walker_open(&codes, false);
+    pyu_walker walker = pyu_walker_open(objects, &interner, &codes, false);
     pyu_locals locals = pyu_locals_open(objects, &interner, interpreter);
     pyu_stack stack = {0};
     pyu_thread thread = {0};

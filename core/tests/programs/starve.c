@@ -52,7 +52,7 @@ int main(int argc, char **argv) {
     starve("process", exercise_process, &pid);
     starve("runtime", exercise_runtime, &real);
     starve("snapshot", exercise_snapshot, &real);
-    starve("ticker", exercise_collector, &real);
+    starve("collector", exercise_collector, &real);
     real.sampling = (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
     starve("native", exercise_sampler, &real);
     uint64_t digest = 0;
