@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shlex
 import tempfile
@@ -28,10 +29,13 @@ _EXIT_CODES = {
 def _rescue() -> str:
     """A new profile would end with the debugger, so one that was not written goes elsewhere."""
     try:
-        path = os.path.join(tempfile.gettempdir(), f"pyunwind-{os.urandom(4).hex()}.tach")
-        os.umask(0o077)
-        with OutputFile(path) as file:
-            file.write(tachyon.export(last_profile.get().profile))
+        with contextlib.ExitStack() as on_failure:
+            descriptor, path = tempfile.mkstemp(".tach", "pyunwind-")
+            os.close(descriptor)
+            on_failure.callback(os.unlink, path)
+            with OutputFile(path) as file:
+                file.write(tachyon.export(last_profile.get().profile))
+            on_failure.pop_all()
     except (OSError, CommandError):
         return "The temporary folder could not take the profile either. Make room and try again."
     return f"The profile can still be saved, with `pyunwind profile {shlex.quote(path)} -o FILE`."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import locale
 import unicodedata
 
@@ -27,10 +26,7 @@ def encodable(text: str, encoding: str) -> str:
 
 def console_encoding() -> str:
     """The locale's own encoding. Python's preferred one is UTF-8 even under LC_ALL=C."""
-    try:
-        return codecs.lookup(locale.nl_langinfo(locale.CODESET)).name
-    except LookupError:
-        return "ascii"
+    return locale.nl_langinfo(locale.CODESET)
 
 
 def display_width(text: str) -> int:

@@ -102,11 +102,18 @@ class Reading(WithFile):
             CLEAN.replace(" 12", "\t12.0").replace(";", "; "),
             CLEAN.replace("\n", "\n\ufeff"),
             CLEAN + "w;other (a.py:2) 0\n",
-            *(CLEAN.encode(name) for name in ("utf-8-sig", "cp1252", "utf-16-le", "utf-16-be")),
+            *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16-le", "utf-16-be", "utf-32-le")),
             *(f"\ufeff{CLEAN}".encode(f"utf-{n}-{end}") for n in (16, 32) for end in ("le", "be")),
         ):
             with self.subTest(content):
                 self.assertEqual(stacks(self.read(content)), expected)
+
+    def test_a_bad_byte_is_escaped_and_leaves_the_other_names_alone(self):
+        line = "w;w\u00f6rk (a.py:5)".encode()
+        found = self.read(line + b" 2\n" + line + b";caf\xe9 (a.py:1) 3\n")
+        odd = MAIN._replace(function="caf\udce9")
+        self.assertEqual(stacks(found), {("w", WORK): 2, ("w", WORK, odd): 3})
+        self.assertIn(";caf\\udce9 (a.py:1) 3", export(found))
 
     def test_other_profilers_spellings(self):
         """As py-spy 0.4.0, Austin 3.7.0 and CPython 3.15.1 write them."""
@@ -124,7 +131,7 @@ class Reading(WithFile):
             ('process 7:"sh";process 8:"python";thread (9);main (a.py:1) 2', (9, MAIN)),
             ("main (C:\\x64 (1\\a.py:1) 2", (0, MAIN._replace(file="C:\\x64 (1\\a.py"))),
             ("tid:9;<native>;a.py:main:1;<GC> 2", (9, native, MAIN, GC)),
-            (b"tid:9;\xed\xb3\xbf:main:1 2", (9, MAIN._replace(file="\udcff"))),
+            (b"tid:9;\xed\xb3\xbf:main:1 2", (9, MAIN._replace(file="\udced\udcb3\udcbf"))),
             ("P8;T0:9;C:/a.py:main:1;:GC: 2\nP8;T0:9 5", (9, MAIN._replace(file="C:/a.py"), GC)),
             ("a;b 2", (0, native._replace(function="a"), native._replace(function="b"))),
         ):
@@ -149,7 +156,7 @@ class BadFiles(WithFile):
             (b"\xef\xbb\xbf\n\n", "no samples"),
             (CLEAN[:-9].encode(), "cut short, in line 2"),
             (CLEAN[:20].encode(), "cut short, in line 1"),
-            (CLEAN.encode("utf-16")[:-1], "utf-16-le text is cut short"),
+            (CLEAN.encode("utf-16")[:-1], "utf-16 text is cut short"),
             (CLEAN.replace("12", "-12").encode(), "line 1 ends in '-12'"),
             (CLEAN.replace("12", "1,200").encode(), "line 1 ends in '1,200'"),
             (CLEAN.replace("12", "9" * 5000).encode(), "line 1 ends in '9{40}'"),
@@ -158,19 +165,19 @@ class BadFiles(WithFile):
             (b"# austin: 3.7.0\n# mode: memory\nP1;T0:1;a.py:f:1 8\n", "memory, not of time"),
             (b"Dear reader,\n", "not a tachyon or folded file"),
             (b"apples 3\npears 4\n", "not a tachyon or folded file"),
-            (bytes(range(256)), "binary data"),
-            (gzip.compress(CLEAN.encode()), "gzip"),
-            (b'{"schema": 1}\n', "JSON"),
+            (bytes(range(256)), "not a tachyon or folded file"),
+            (gzip.compress(CLEAN.encode()), "not a tachyon or folded file"),
+            (b'{"schema": 1}\n', "not a tachyon or folded file"),
         ):
             with self.subTest(content[:60]):
                 self.file.write_bytes(content)
                 self.assert_refused(self.file, cause)
 
-    def test_our_other_formats_are_named(self):
+    def test_our_other_formats_are_refused(self):
         for name in FORMATS.keys() - {"folded", "tachyon"}:
             with self.subTest(name):
                 self.file.write_bytes(b"".join(FORMATS[name].export(profile(("w", [MAIN], 1)))))
-                self.assert_refused(self.file, f"it is .*{name.replace('graph', ' graph')}")
+                self.assert_refused(self.file, "not a tachyon or folded file")
 
     def test_only_regular_files_are_opened(self):
         os.mkfifo(self.file)

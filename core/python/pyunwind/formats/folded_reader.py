@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import codecs
 import collections
 import io
+import json
 import re
 from typing import BinaryIO, Callable, Iterator
 
@@ -20,12 +20,6 @@ _CACHED_TEXT = 16 << 20
 _LINES_BETWEEN_POLLS = 1024
 _MAX_COMMAND_LINES = 1000
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _PADDING = " \t\n\ufeff\x1a"  # files that were joined have marks inside; DOS ends one with ^Z
 _COUNT = re.compile(r"([0-9]{1,18})(?:\.0+)?")
 _AUSTIN_FULL_COUNT = re.compile(r"([0-9]{1,18}),[01],-?[0-9]+")
@@ -33,7 +27,6 @@ _AUSTIN_HEADER = re.compile(r"# (austin|interval|mode): (\S{1,18})")
 # py-spy quotes a command line as it is, with its semicolons and newlines.
 _PY_SPY_PROCESS = re.compile(r'process ([0-9]{1,10}):"')
 _PY_SPY_PROCESS_END = re.compile(r'"(?:;.*)? [0-9]+$')
-_UNDECODED = re.compile("[\udc80-\udcff]")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
 
 
@@ -45,32 +38,9 @@ class NotFolded(ValueError):
         self.is_foreign = is_foreign
 
 
-def text_encoding(head: bytes) -> str | None:
-    """None if these first bytes are not text."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if b"\0" not in head:
-        return "utf-8"
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) // 4 and min(even, odd) <= len(head) // 50:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _repaired(line: str) -> str:
-    """Decodes what was not UTF-8: Tachyon writes lone surrogates, and Windows its code page."""
-    data = line.encode("utf-8", "surrogateescape")
-    try:
-        return data.decode("utf-8", "surrogatepass")
-    except UnicodeError:
-        return data.decode("cp1252", "surrogateescape")
-
-
 class _Reader:
     def __init__(self, text: io.TextIOWrapper, poll: Callable[[], None]) -> None:
         self._text = text
-        self._is_utf8 = text.encoding == "utf-8"
         self._poll = poll
         self._number = 0
         self._is_ended = True  # the latest line has its newline
@@ -109,7 +79,8 @@ class _Reader:
             try:
                 line = self._text.readline(MAX_LINE + 1)
             except UnicodeError:
-                raise NotFolded(f"its {self._text.encoding} text is cut short or damaged") from None
+                cause = f"its {self._text.encoding} text is cut short or damaged"
+                raise NotFolded(cause, is_foreign=not self._has_stacks) from None
             if not line:
                 return
             self._number += 1
@@ -118,8 +89,6 @@ class _Reader:
                 self._poll()
             if len(line) > MAX_LINE:
                 raise self._fault(f"is longer than {MAX_LINE >> 20} MiB")
-            if self._is_utf8 and not line.isascii() and _UNDECODED.search(line):
-                line = _repaired(line)
             yield line.replace("\xa0", " ").strip(_PADDING)  # as pasted from a web page
 
     def _records(self) -> Iterator[str]:
@@ -226,8 +195,9 @@ class _Reader:
         )
 
 
-def read(stream: BinaryIO, encoding: str, poll: Callable[[], None]) -> Profile:
+def read(stream: BinaryIO, poll: Callable[[], None]) -> Profile:
     """Closes the stream. Calls `poll` now and then, which can raise to end the reading."""
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
-    with io.TextIOWrapper(stream, encoding, errors) as text:
+    encoding = json.detect_encoding(stream.read(4))
+    stream.seek(0)
+    with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
         return _Reader(text, poll).read()

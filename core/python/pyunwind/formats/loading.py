@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError, reason_of
@@ -12,20 +11,9 @@ from pyunwind.profiles.profile_data import Profile
 from pyunwind.system.regular_files import open_regular
 
 _HEAD_BYTES = 4096
-_READABLE = "Give a tachyon or folded file, such as sampling with `-o run.tach` writes."
-_OTHER_FORMATS = (
-    (rb"\x1f\x8b", "compressed with gzip, as a pprof file is"),
-    (rb"\x28\xb5\x2f\xfd|\xfd7zXZ|BZh[1-9]1AY|PK\x03\x04", "compressed"),
-    (rb"\x7fELF", "a program or a core file"),
-    (rb"MOJ[\x01-\x09]", "in Austin's binary format"),
-    (rb"[{\xfb][(\xa8)\xa9][\x01\x03]", "a pstats file"),
-    (rb'\s*\{\s*".{0,200}speedscope', "a speedscope file"),
-    (rb'\s*\{\s*"meta"\s*:', "a gecko file"),
-    (rb'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:', "JSON"),
-    (
-        rb"(?i)\s*<(?:!doctype|html|svg|\?xml)[\s>]",
-        "a web page or a picture, such as a flame graph",
-    ),
+_READABLE = (
+    "Give an uncompressed tachyon or folded file, such as `py-sample -o run.tach` writes;"
+    " the other formats cannot be read back."
 )
 
 
@@ -49,18 +37,8 @@ def _read(path: str, console: Console) -> Profile:
         head = stream.read(_HEAD_BYTES)
         if tachyon.is_tachyon(head) and not _is_text(head):
             return tachyon.read(path, lambda: raise_if_interrupted(console))
-        encoding = folded_reader.text_encoding(head)
-        try:
-            if encoding is None:
-                raise ValueError("it holds binary data, and is not a tachyon file")
-            stream.seek(0)
-            return folded_reader.read(stream, encoding, lambda: raise_if_interrupted(console))
-        except ValueError:
-            # Only now, since a thread's name can start like any of these.
-            for pattern, description in _OTHER_FORMATS:
-                if re.match(pattern, head, re.DOTALL):
-                    raise ValueError(f"it is {description}") from None
-            raise
+        stream.seek(0)
+        return folded_reader.read(stream, lambda: raise_if_interrupted(console))
 
 
 def _is_text(head: bytes) -> bool:

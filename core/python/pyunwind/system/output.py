@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import stat
+import tempfile
 from typing import Iterable, Iterator
 
 from pyunwind.errors import CommandError, reason_of
@@ -46,12 +47,13 @@ class OutputFile:
             if self._stream is not None:
                 _write_to_stream(self._stream, chunks)
                 return
-            with self._temporary() as (path, descriptor):
-                self._inherit_permissions(descriptor)
-                with open(descriptor, "wb", closefd=False) as stream:
+            with self._temporary_folder() as folder:
+                with open(os.path.join(folder, "new"), "wb") as stream:
+                    self._inherit_permissions(stream.fileno())
                     stream.writelines(chunks)
-                os.fsync(descriptor)
-                os.replace(path, self._path)
+                    stream.flush()
+                    os.fsync(stream)
+                os.replace(stream.name, self._path)
 
     def _check(self) -> None:
         if not os.path.basename(self._path):
@@ -65,19 +67,11 @@ class OutputFile:
                     f"{self.name!r} is a core or a program, which -o would replace.\n"
                     "Give -o another name."
                 )
-            with self._temporary():
-                pass
+            self._temporary_folder().cleanup()
 
-    @contextlib.contextmanager
-    def _temporary(self) -> Iterator[tuple[str, int]]:
-        path = os.path.join(os.path.dirname(self._path), f".pyunwind-{os.urandom(6).hex()}.tmp")
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
-        try:
-            yield path, descriptor
-        finally:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(path)
-            os.close(descriptor)
+    def _temporary_folder(self) -> tempfile.TemporaryDirectory[str]:
+        """A file made in it gets the usual permissions, while a temporary file would be private."""
+        return tempfile.TemporaryDirectory(prefix=".pyunwind-", dir=os.path.dirname(self._path))
 
     def _inherit_permissions(self, descriptor: int) -> None:
         with contextlib.suppress(FileNotFoundError):

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import stat
-import sys
 from typing import BinaryIO
 
 _SPECIAL_FILES = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a FIFO", stat.S_IFSOCK: "a socket"}
-# Their files pass for regular ones, but a read calls into the kernel or a driver.
-_KERNEL_FILE_SYSTEMS = {
-    0x9FA0,  # proc
-    0x62656572,  # sysfs
-    0x64626720,  # debugfs
-    0x74726163,  # tracefs
-    0x73636673,  # securityfs
-    0x27E0EB,  # cgroup
-    0x63677270,  # cgroup2
-    0xDE5E81E4,  # efivarfs
-    0xABBA1974,  # xenfs
-}
 _DESCRIPTORS = "/proc/self/fd"
 _READING = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
-_StatFs = ctypes.c_ulong * 32  # room for any struct statfs, which starts with the type
-_fstatfs = ctypes.CDLL(None).fstatfs if sys.platform == "linux" else None
 
 
 def open_regular(path: str) -> BinaryIO:
@@ -51,6 +35,7 @@ def _check_kind(status: os.stat_result) -> None:
 
 
 def _check_file_system(descriptor: int) -> None:
-    found = _StatFs()
-    if _fstatfs and _fstatfs(descriptor, found) == 0 and found[0] in _KERNEL_FILE_SYSTEMS:
+    """A file of /sys or /proc passes for a regular one, but a read calls into a driver."""
+    # Either sign alone would also refuse a sparse file, or one in a file system without a size.
+    if not os.fstat(descriptor).st_blocks and not os.fstatvfs(descriptor).f_blocks:
         raise ValueError("it is an interface of the kernel, not a regular file")
