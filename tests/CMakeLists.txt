@@ -1,5 +1,6 @@
 set(PYUNWIND_LLVM "/usr/lib/llvm-19" CACHE PATH "The LLVM that holds lit, FileCheck and LLDB")
 option(PYUNWIND_REQUIRE_MATRIX "Fail, not skip, where an interpreter or debugger is missing" OFF)
+option(PYUNWIND_SMALL_MATRIX "Test on the oldest, newest and system Python alone" OFF)
 find_program(PYUNWIND_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 set(environments "$ENV{HOME}/.cache/pyunwind/envs")
@@ -46,6 +47,9 @@ set_property(TEST browser APPEND PROPERTY ENVIRONMENT
              "PYTHONPATH=${module_folders}" "PYUNWIND_CHROMIUM=${PYUNWIND_CHROMIUM}")
 
 find_pythons(releases "supported|first")
+if(PYUNWIND_SMALL_MATRIX)
+  set(releases ${oldest} ${newest})
+endif()
 add_test_if_present(layout-tables NEEDS ${releases}
                     COMMAND tools/generate-layouts --check ${releases})
 
@@ -61,4 +65,5 @@ add_test_if_present(lit COMMAND
   "${PYUNWIND_PYTHON}" "${PYUNWIND_LLVM}/build/utils/lit/lit.py" tests/lit
   --verbose --show-unsupported --param "build=${PROJECT_BINARY_DIR}"
   --param "llvm_tools=${PYUNWIND_LLVM}/bin"
-  --param "require_matrix=$<BOOL:${PYUNWIND_REQUIRE_MATRIX}>")
+  --param "require_matrix=$<BOOL:${PYUNWIND_REQUIRE_MATRIX}>"
+  --param "small_matrix=$<BOOL:${PYUNWIND_SMALL_MATRIX}>")

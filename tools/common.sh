@@ -88,13 +88,17 @@ fill_in_release() {
     echo "${2/\{*\}/$release}"
 }
 
-# Makes the missing environments of environments.txt: `--only GROUP` or `--except 'GROUP|...'`.
-# Fails if one is still missing afterwards.
+# Makes the missing environments of environments.txt: `--only` or `--except`, and then
+# 'GROUP|NAME|...'. Fails if one is still missing afterwards.
 make_environments() {
     local name group specs packages missing=()
     while read -r name group specs; do
         [[ -n $name && $name != \#* ]] || continue
-        [[ $1 == --only && $group == "$2" || $1 == --except && ! $group =~ ^($2)$ ]] || continue
+        if [[ $group =~ ^($2)$ || $name =~ ^($2)$ ]]; then
+            [[ $1 == --only ]] || continue
+        else
+            [[ $1 == --except ]] || continue
+        fi
         environment_is_whole "$name" && drop_dwarf "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"

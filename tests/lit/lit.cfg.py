@@ -21,7 +21,10 @@ config.suffixes = [".test", ".py"]
 config.excludes = ["harness", "targets", "lit.cfg.py", "__pycache__"]
 config.test_source_root = str(here)
 config.test_exec_root = str(build / "tests/lit")
-config.test_format = MatrixFormat(required=lit_config.params.get("require_matrix") == "1")
+config.test_format = MatrixFormat(
+    required=lit_config.params.get("require_matrix") == "1",
+    is_small=lit_config.params.get("small_matrix") == "1",
+)
 
 llvm_tools = lit_config.params.get("llvm_tools", "/usr/lib/llvm-19/bin")
 os.environ["PATH"] = os.pathsep.join([llvm_tools, os.environ["PATH"]])

@@ -1,5 +1,6 @@
 # A shared libpython in a C program of another name.
 # PYTHONS: oldest 3.14
+# NEEDS: 3.12 3.13
 from harness.builds import assert_readable, copy_as, libpython, shipped
 from harness.target import compile_c
 

@@ -1,5 +1,6 @@
 # The executable is deleted, or replaced by another version, after it has started.
 # PYTHONS: 3.10 newest
+# NEEDS: 3.12
 from harness.builds import assert_readable, copy_as, installed, shipped
 
 program = copy_as(installed(), "deleted")

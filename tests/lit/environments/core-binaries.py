@@ -1,6 +1,7 @@
 # A core whose binary is gone, or has been replaced by another version, gives the right frames.
 # PYTHONS: 3.11 newest
 # REQUIRES: kernel-cores
+# NEEDS: 3.11.0 3.12
 import shutil
 from pathlib import Path
 

@@ -1,5 +1,6 @@
 # Nothing of one image is seen in the next: two targets, an exec, a re-run, a new core.
 # REQUIRES: kernel-cores
+# NEEDS: 3.11
 from harness import matrix
 from harness.environments import sample_busy
 from harness.oracle import assert_stacks_match

@@ -36,8 +36,9 @@ def _asked_for(keyword, text, default):
 
 
 class MatrixFormat(lit.formats.TestFormat):
-    def __init__(self, required):
+    def __init__(self, required, is_small):
         self.required = required
+        self.is_small = is_small
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         for file in sorted(Path(suite.getSourcePath(path)).iterdir()):
@@ -46,9 +47,13 @@ class MatrixFormat(lit.formats.TestFormat):
 
     def getTestsForPath(self, suite, path, lit_config, config):
         text = Path(suite.getSourcePath(path)).read_text(encoding="utf-8")
+        if self.is_small and "whole" in _asked_for("MATRIX", text, []):
+            return
+        needs = _asked_for("NEEDS", text, [])
         for python in _asked_for("PYTHONS", text, [matrix.default_python()]):
             for debugger in _asked_for("DEBUGGERS", text, ["gdb", "lldb"]):
-                yield MatrixTest(suite, path, config, debugger, python)
+                if not self.is_small or matrix.SMALL.issuperset([python, debugger, *needs]):
+                    yield MatrixTest(suite, path, config, debugger, python)
 
     def execute(self, test, lit_config):
         python = matrix.find_python(test.python)
@@ -58,7 +63,7 @@ class MatrixFormat(lit.formats.TestFormat):
             missing = test.debugger if python else f"Python {test.python}"
         if missing:
             code = lit.Test.FAIL if self.required else lit.Test.UNSUPPORTED
-            return lit.Test.Result(code, f"{missing} is not installed; tools/test installs it.\n")
+            return lit.Test.Result(code, f"{missing} is not installed; run tools/test --all.\n")
         needs_cores = re.search(r"^(?:# )?REQUIRES:.*kernel-cores", text, re.MULTILINE)
         if self.required and needs_cores and "kernel-cores" not in test.config.available_features:
             return lit.Test.Result(lit.Test.FAIL, NO_KERNEL_CORES)

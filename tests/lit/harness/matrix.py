@@ -42,6 +42,8 @@ _FOLDERS = {re.sub(r"\.\d+(t?)$", r"\1", folder): folder for folder in GROUPS["s
 GROUPS["supported"] = list(_FOLDERS)
 GROUPS["oldest"] = GROUPS["supported"][:1]
 GROUPS["newest"] = GROUPS["supported"][-1:]
+# The interpreters and debuggers of a plain tools/test.
+SMALL = {*GROUPS["oldest"], *GROUPS["newest"], "system", "gdb", "lldb"}
 
 
 def expand(words):
@@ -80,7 +82,10 @@ def find_debugger(name):
 
 def find_missing(needs):
     """The first of a test's `NEEDS:` that is not installed."""
-    return next((name for name in needs if not NEEDED_FILES[name].exists()), None)
+    for name in needs:
+        if not (NEEDED_FILES[name].exists() if name in NEEDED_FILES else find_python(name)):
+            return name
+    return None
 
 
 def this_debugger():

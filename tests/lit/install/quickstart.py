@@ -1,5 +1,6 @@
 # The README's first command builds, and shows both commands.
 # PYTHONS: system
+# MATRIX: whole
 import os
 import subprocess
 

@@ -1,4 +1,5 @@
 # However the launcher is ended, the process runs on, and gets none of the launcher's signals.
+# MATRIX: whole
 import json
 import os
 import signal

@@ -1,5 +1,6 @@
 # Ctrl-C is heeded in each stage that can be long, and leaves all as it was.
 # tests/bench/interrupts.py tells how soon.
+# MATRIX: whole
 import fcntl
 import os
 import select

@@ -2,6 +2,7 @@
 # and time. PYUNWIND_TEST_SCALE multiplies the number of cores.
 # PYTHONS: oldest 3.12 3.14t newest
 # REQUIRES: kernel-cores
+# MATRIX: whole
 import json
 import random
 import resource

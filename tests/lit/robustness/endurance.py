@@ -1,5 +1,6 @@
 # Many commands of every kind leave the debugger's memory, threads and descriptors as they were.
 # PYUNWIND_TEST_SCALE multiplies their number; 50 gives 10,000.
+# MATRIX: whole
 import itertools
 import random
 

@@ -1,5 +1,6 @@
 # At a real prompt, a long run shows progress, and Ctrl-C ends it with the profile so far, even if
 # the target blocks SIGINT. The target does not get the Ctrl-C.
+# MATRIX: whole
 import re
 
 from harness.profiles import assert_busy_profile, assert_runs_on, find_summary

@@ -1,4 +1,5 @@
-# --duration and --rate. A busy machine only makes ticks later, so each bound is on that one side.
+# --duration and --rate. The rates are low, so that a busy machine does not make the sampler miss
+# ticks. Each gap is random, from a half to one and a half intervals, which the bounds allow for.
 import time
 
 from harness.session import Session
@@ -10,10 +11,11 @@ with Target("busy.py") as target, Session() as session:
 
     for policy in ("", "--blocking"):
         start = time.monotonic()
-        summary = session.json(f"py-sample --duration 0.3 --rate 100 {policy} --json")
-        assert time.monotonic() - start >= 0.3
+        summary = session.json(f"py-sample --duration 1.2 --rate 25 {policy} --json")
+        assert time.monotonic() - start >= 1.2
         assert summary["ended_by"] == "duration"
-        assert 0 < summary["ticks"] <= 45
+        expected = 1 + 25 * (1.2 - summary["paused_seconds"])  # the rate is of running time
+        assert 0.7 * expected <= summary["ticks"] <= expected + 10, summary
 
         summary = session.json(f"py-sample 11 --rate 25 {policy} --json")
         assert (summary["ticks"], summary["ended_by"]) == (11, "count")

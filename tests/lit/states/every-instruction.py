@@ -2,6 +2,7 @@
 
 # PYTHONS: supported
 # DEBUGGERS: gdb
+# MATRIX: whole
 from harness.possible import PossibleStacks, run_program
 from harness.target import Target
 

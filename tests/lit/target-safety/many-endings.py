@@ -1,5 +1,6 @@
 # 200 short samplings end at random. None changes the debugger's state or leaves a stop pending,
 # no breakpoint is missed or counted twice, and the target runs on after a detach.
+# MATRIX: whole
 import signal
 
 from harness.process import WAIT_SECONDS
