@@ -50,7 +50,7 @@ def _add_stack_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="THREAD",
-        help="show this thread; after a CORE, a name needs this option",
+        help="show this thread; with a CORE, use this to give a thread's name",
     )
 
 
@@ -87,7 +87,7 @@ def _settle_stack(options: argparse.Namespace) -> None:
 
 def _settle_info(options: argparse.Namespace) -> None:
     if rest := _take_files(options, options.files):
-        raise CommandError(f"{rest[0]!r} is one word too many.\nGive -p PID, or CORE [EXECUTABLE].")
+        raise CommandError(f"Unexpected argument {rest[0]!r}.\nGive -p PID, or CORE [EXECUTABLE].")
 
 
 def _settle_sample(options: argparse.Namespace) -> None:

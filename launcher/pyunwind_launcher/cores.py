@@ -43,7 +43,7 @@ def _open(name: str, if_missing: str, if_odd: str) -> BinaryIO:
 
 def _executable(name: str) -> str:
     path = name if os.path.exists(name) else shutil.which(name) or name
-    leave_out = "Give the program that the core is of, or leave it out."
+    leave_out = "Give the program that dumped the core, or leave it out."
     with _open(path, "Check the executable's name. For a thread, use --thread.", leave_out) as file:
         head = file.read(_HEAD_BYTES)
     if _is_core(head) or not head.startswith(ELF_MAGIC):
@@ -60,14 +60,14 @@ def _require_core(name: str, head: bytes, is_packed: bool) -> None:
         cause, advice = "is a program, not a core file", _ORDER
     else:
         cause = "is not a core file"
-        advice = "Give one, as it is or compressed with zstd, lz4, xz or gzip, or give -p PID."
+        advice = "Give a core, plain or compressed with zstd, lz4, xz or gzip, or give -p PID."
     raise CommandError(f"{name!r} {cause}.\n{advice}")
 
 
 def open_core(name: str, executable: str | None) -> Core:
     if_missing = f"For a process, write -p {name}." if name.isdigit() else "Check the core's name."
     with contextlib.ExitStack() as cleanup:
-        file = _open(name, if_missing, "Save the whole core in a file, and give that.")
+        file = _open(name, if_missing, "Save the core to a regular file first.")
         cleanup.enter_context(file)
         head = file.read(_HEAD_BYTES)
         packing = packing_of(head)

@@ -98,6 +98,6 @@ def candidates(choice: str | None) -> list[Program]:
     path = shutil.which(os.path.expanduser(choice))
     kind = re.search("|".join(KINDS), os.path.basename(choice))
     if not path or not kind:
-        cause = "has neither gdb nor lldb in its name" if path else "is no program that can be run"
+        cause = "has neither gdb nor lldb in its name" if path else "is not an executable program"
         raise CommandError(f"{choice!r} {cause}.\nGive --debugger gdb, lldb, or the path of one.")
     return [Program(kind[0], os.path.abspath(path))]

@@ -124,7 +124,7 @@ class _Driver(ShellConsole, Debugger):
             reason = _phrase(refusal).replace(path_of(descriptor), "it")
             raise CommandError(
                 f"The debugger cannot open {self._options.core!r} ({reason}).\n"
-                "Check that the core is whole, or try the other debugger with --debugger."
+                "Check that the core is complete, or try the other debugger with --debugger."
             ) from None
 
     def _detach(self) -> None:
@@ -153,7 +153,7 @@ class _Driver(ShellConsole, Debugger):
         self._job.report(Stage.RELEASED)
 
     def _take_over(self, server: int | None) -> None:
-        self.warning = "The debugger died after the run. The profile is whole."
+        self.warning = "The debugger died after the run. The profile is complete."
         if self._job.reported()[0] == Stage.RELEASED:
             return
         if server:  # which would wait for this fork to close the debugger's connection

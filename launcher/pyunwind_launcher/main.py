@@ -73,7 +73,7 @@ def main(tree: str, words: list[str]) -> int:
         result = Exit(ExitCode.INTERRUPTED)
     except OSError as error:  # such as a limit on open files
         cause = f"The system refused a request: {reason_of(error)}."
-        result = Exit(ExitCode.FAILURE, f"{cause}\nRemove that cause and try again.")
+        result = Exit(ExitCode.FAILURE, f"{cause}\nFix that and try again.")
     except Exception as error:
         from pyunwind.commands.command import explain
 

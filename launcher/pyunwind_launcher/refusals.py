@@ -66,7 +66,7 @@ def _obstacle(pid: int) -> str | None:
     if live is None:
         return (
             f"Process {pid} is a zombie: it has exited, and its memory is gone.\n"
-            f"Its parent, {_named(procfs.parent(pid))}, has yet to collect it; look for a core."
+            f"Its parent, {_named(procfs.parent(pid))}, has not reaped it yet; look for a core."
         )
     if "VmSize" not in procfs.status(pid, live):
         return f"Process {pid} ({status['Name']}) is a kernel thread, or is exiting.\n{_FIND_ID}"
@@ -74,7 +74,7 @@ def _obstacle(pid: int) -> str | None:
         if tracer := int(procfs.status(pid, tid).get("TracerPid", 0)):
             tracer = int(procfs.status(tracer).get("Tgid", tracer))
             return (
-                f"Process {pid} is already traced by {_named(tracer)}, and can have one tracer.\n"
+                f"Process {pid} is already traced by {_named(tracer)}. Linux allows one tracer.\n"
                 "Detach that one or wait for it to end. If it is a debugger, load the plugin there."
             )
     return None

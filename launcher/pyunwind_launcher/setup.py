@@ -34,7 +34,7 @@ def _loading_line(kind: str, tree: str) -> bytes:
     path = os.fsencode(os.path.join(tree, f"pyunwind_{kind}.py"))
     if re.search(rb"[\r\n`]", path):  # some releases of LLDB evaluate what is between backticks
         raise CommandError(
-            f"No init file can name {tree!r}, for its line break or backtick.\n"
+            f"An init file cannot load {tree!r}: it has a line break or a backtick.\n"
             "Move pyunwind elsewhere."
         )
     if kind == "gdb":
@@ -102,13 +102,13 @@ def _edit(path: str, line: bytes | None, kind: str) -> str | None:
     by_hand = (
         f"add this line yourself: {os.fsdecode(line)}" if line else "remove the line yourself."
     )
-    raise CommandError(f"{cause}\nMend that, or {by_hand}")
+    raise CommandError(f"{cause}\nFix that, or {by_hand}")
 
 
 def _execute(console: Console, options: argparse.Namespace) -> Result:
     home = os.environ.get("HOME")
     if not home or not os.path.isdir(home):
-        raise CommandError("HOME names no folder, so there are no init files.\nSet HOME.")
+        raise CommandError("HOME is not a folder, so the init files cannot be found.\nSet HOME.")
     news, failures = [], []
     for kind in [options.debugger] if options.debugger else KINDS:
         current, former = _init_files(kind, home)
@@ -124,8 +124,8 @@ def _execute(console: Console, options: argparse.Namespace) -> Result:
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--remove", action="store_true", help="take the line out again")
-    parser.add_argument("--debugger", choices=KINDS, help="change only this one's file")
+    parser.add_argument("--remove", action="store_true", help="remove the line that setup added")
+    parser.add_argument("--debugger", choices=KINDS, help="change only this debugger's init file")
 
 
 COMMAND = Command(
@@ -133,7 +133,7 @@ COMMAND = Command(
     summary="Have GDB and LLDB load the plugin whenever they start.",
     usage="[--remove] [--debugger gdb|lldb]",
     details=(
-        "It adds one line and a comment to your init files, and keeps all else.\n"
+        "It adds one line and a comment to your init files, and changes nothing else.\n"
         "Run it again after moving pyunwind."
     ),
     add_options=_add_options,

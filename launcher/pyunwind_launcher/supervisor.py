@@ -95,10 +95,12 @@ class Supervisor:
                     with contextlib.suppress(ProcessLookupError):
                         os.killpg(debugger.pid, signal.SIGKILL)  # its standby too
             elif is_repeated:
-                raise CommandError(f"The debugger will let go of process {self._pid} when it can.")
+                raise CommandError(
+                    f"The debugger will detach from process {self._pid} when it can."
+                )
             elif not has_explained and asked.seconds_since_last() > _PATIENCE_SECONDS:
                 has_explained = True
-                complain(f"Waiting for the debugger to let go of process {self._pid} safely.")
+                complain(f"Waiting for the debugger to detach from process {self._pid} safely.")
 
 
 def _last_line(log: int) -> str:

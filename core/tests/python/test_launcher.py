@@ -43,7 +43,7 @@ class CommandLines(unittest.TestCase):
         for line, words in {
             "stacks": "no command 'stacks'",
             "stack": "nothing to read",
-            "stack -p 0": "from 1 up",
+            "stack -p 0": "positive whole number",
             "stack -p 7 -p 8": "both 7 and 8",
             "sample -p 7 10 --pid=8": "both 7 and 8",
             "info -p7 -p8": "both 7 and 8",
@@ -51,7 +51,7 @@ class CommandLines(unittest.TestCase):
             "sample 10": "Give -p PID",
             "sample -p 7 -o run.txt": "run.txt",
             "profile": "Give a FILE",
-            "info core python more": "one word too many",
+            "info core python more": "Unexpected argument 'more'",
         }.items():
             with self.subTest(line), self.assertRaisesRegex(CommandError, words):
                 arguments.parse(line.split())

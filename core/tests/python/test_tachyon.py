@@ -113,7 +113,7 @@ class Losses(FileTest):
         self.assertEqual(back.counts, counts)
         self.assertEqual([thread.tid for thread in back.threads], [2, 3, 1, 4])
         self.assertEqual((back.timeline, back.interval, back.python_version), (None, None, None))
-        self.assertRegex("\n".join(tachyon.notes(profile)), "no order.*\n.*names.*\n.*3 threads")
+        self.assertRegex("\n".join(tachyon.notes(profile)), "arbitrary\n.*names.*\n.*3 threads")
 
     def test_native_frames_and_huge_lines_are_noted(self):
         stack = (Location("read", "libc.so.6", None, "native"), Location("f", "a.py", 2**40))
@@ -228,4 +228,4 @@ class Spool(FileTest):
         self.assertEqual(
             (profile.counts, profile.timeline), ([(0, 0, 15_000), (0, 1, 15_000)], None)
         )
-        self.assertRegex(profile.warnings[0], "order in time is lost.*/missing.*TMPDIR")
+        self.assertRegex(profile.warnings[0], "order of the samples was lost.*/missing.*TMPDIR")

@@ -247,8 +247,8 @@ assert in_speedscope["plain"]["title"] == in_gecko["plain"]["title"] == "CPython
 assert "CPython 3.15.1, cpu mode" in in_pprof["plain"]["head"]
 assert not any(notes(plain).values())
 lacking = notes(profiles["unordered"])
-assert "no order in time" in lacking["speedscope"][0] and "no order in time" in lacking["gecko"][0]
-assert "made up" in lacking["gecko"][1] and "no times" in lacking["pprof"][0]
+assert all("order is arbitrary" in lacking[name][0] for name in ("speedscope", "gecko"))
+assert "as 1 ms" in lacking["gecko"][1] and "no times" in lacking["pprof"][0]
 
 print("ordinary names need no escapes")
 frames = [f for seen in in_gecko["plain"]["threads"] for s in seen["samples"] for f in s["frames"]]

@@ -72,14 +72,14 @@ def copy_profile(handle: ProfileHandle) -> Profile:
 
 def _order_warning(problem: str) -> str:
     return (
-        f"the counts are whole, but the order in time is lost: {problem}. "
+        f"the counts are complete, but the order of the samples was lost: {problem}. "
         "Start the debugger with TMPDIR set to a folder that has room"
     )
 
 
 def _tasks_warning(count: int) -> str:
     return (
-        f"up to {plural(count, 'waiting task')} gave no sample at a tick, since no thread with a"
-        " Python stack was known to run the loop, or the task is not an _asyncio.Task;"
-        " `py-stack --tasks` tells which"
+        f"up to {plural(count, 'waiting task')} per tick could not be sampled: either the thread"
+        " that runs the event loop was not found, or the task is not an _asyncio.Task;"
+        " the stack command's --tasks shows which"
     )

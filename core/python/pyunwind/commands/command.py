@@ -107,5 +107,5 @@ def console_style(console: Console) -> Style:
 def positive_integer(word: str) -> int:
     """An argparse type."""
     if not (word.isascii() and word.isdigit() and len(word) < 19 and int(word) > 0):
-        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {word!r}")
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not {word!r}")
     return int(word)

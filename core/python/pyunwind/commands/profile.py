@@ -27,12 +27,12 @@ from pyunwind.views.page import Page, as_text
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", nargs="?", metavar="FILE", help="a tachyon or folded file, not the last profile")
-    add("--sort", choices=("self", "total"), help="the share that ranks the rows (default self)")
+    add("file", nargs="?", metavar="FILE", help="a tachyon or folded file (default: the last run)")
+    add("--sort", choices=("self", "total"), help="the column to sort by (default self)")
     add("--limit", type=positive_integer, metavar="ROWS", help="show only the hottest rows")
     view = parser.add_mutually_exclusive_group().add_argument
-    view("--tree", action="store_true", help="show who calls whom, from the outermost call")
-    view("--lines", metavar="FUNCTION", help="show the source of NAME or FILE:NAME, with shares")
+    view("--tree", action="store_true", help="show the call tree, outermost call first")
+    view("--lines", metavar="FUNCTION", help="show time by line in NAME or FILE:NAME")
     add("--diff", metavar="FILE", help="show what grew and shrank since this saved profile")
     add_output_options(parser)
 
@@ -40,11 +40,11 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
 def _check(options: argparse.Namespace) -> None:
     if options.diff is not None and (options.tree or options.lines is not None):
         raise CommandError(
-            "--diff compares whole functions, so it goes with neither --tree nor --lines.\n"
+            "--diff compares whole functions, so it works with neither --tree nor --lines.\n"
             "Leave one out, or see the tree's changes with `--diff FILE -o FILE.html`."
         )
     if options.tree and options.sort == "self":
-        raise CommandError("A tree is always in the order of its totals.\nLeave out --sort.")
+        raise CommandError("--tree always sorts by total.\nLeave out --sort.")
     check_output_options(options, is_diff=options.diff is not None)
 
 

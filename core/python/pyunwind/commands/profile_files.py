@@ -23,10 +23,13 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="write the profile, in the format that the ending names",
+        help="write the profile, in the format that its extension names",
     )
     parser.add_argument(
-        "--format", choices=FORMATS, metavar="FORMAT", help="the format of one -o: %(choices)s"
+        "--format",
+        choices=FORMATS,
+        metavar="FORMAT",
+        help="the format of a single -o file: %(choices)s",
     )
 
 

@@ -32,9 +32,7 @@ FORMATS = {
 def choose_formats(files: list[str], name: str | None, is_diff: bool = False) -> list[Format]:
     """The format of each file: the one named, or else the one that its ending stands for."""
     if name is not None and len(files) != 1:
-        raise CommandError(
-            "--format goes with a single -o.\nGive one -o FILE, or let the endings choose."
-        )
+        raise CommandError("--format needs a single -o.\nGive one -o FILE, or leave out --format.")
     formats = [FORMATS[name] if name else _by_ending(file) for file in files]
     for file, chosen in zip(files, formats):
         if is_diff and not chosen.export_diff:
@@ -56,5 +54,6 @@ def _by_ending(file: str) -> Format:
             return candidate
     known = _listed(FORMATS)
     raise CommandError(
-        f"The ending of {file!r} names no format.\nUse the ending, or --format, of one of: {known}."
+        f"The extension of {file!r} names no format.\n"
+        f"Use one of these, by extension or --format: {known}."
     )

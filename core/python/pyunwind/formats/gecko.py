@@ -159,5 +159,7 @@ def export(profile: Profile) -> Iterator[bytes]:
 
 
 def notes(profile: Profile) -> list[str]:
-    invented = ["its times are made up, at 1 ms a sample"] if profile.counts else []
+    invented = (
+        ["the profile has no times, so each sample is shown as 1 ms"] if profile.counts else []
+    )
     return order_notes(profile) + ([] if profile.interval else invented)

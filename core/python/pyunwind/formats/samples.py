@@ -108,7 +108,9 @@ def _with_gaps_between(run: Run, tick: int) -> Iterator[Run]:
 def order_notes(profile: Profile) -> list[str]:
     if profile.timeline is not None or not profile.counts:
         return []
-    return ["the profile has no order in time, so each thread's stacks are laid end to end"]
+    return [
+        "the profile does not record the order of its samples, so the file's order is arbitrary"
+    ]
 
 
 def literal(text: str, syntax: re.Pattern[str]) -> str:

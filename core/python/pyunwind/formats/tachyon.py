@@ -31,8 +31,8 @@ _MERGED_THREADS = 64  # each holds a batch of its runs
 _NEXT_STEPS = {
     Status.NO_MEMORY: "Free some memory and try again.",
     Status.UNREADABLE: "Try again once nothing writes to it.",
-    Status.UNSUPPORTED: "Have the Python that wrote it replay it with --collapsed, and read that.",
-    Status.LIMIT: "If the file is sound, take a shorter profile or use a lower rate.",
+    Status.UNSUPPORTED: "Convert it with `replay --collapsed` in the Python that wrote it.",
+    Status.LIMIT: "If the file is not damaged, take a shorter profile or use a lower rate.",
 }
 
 
@@ -138,9 +138,9 @@ def notes(profile: Profile) -> list[str]:
         found.append("the format holds no thread names, only ids")
     written = _with_distinct_ids(profile.threads)
     if renumbered := sum(written[thread].tid != profile.threads[thread].tid for thread in sampled):
-        found.append(f"an id is made up for {plural(renumbered, 'thread')} without a distinct one")
+        found.append(f"{plural(renumbered, 'thread')} had no unique id, so the file invents one")
     if any(place.kind == "native" and place.file for place in profile.locations):
-        found.append("the format has no kinds of frame, so native ones read back as Python frames")
+        found.append("the format cannot mark native frames, so they load as Python frames")
     if any(place.line is not None and not holds_line(place.line) for place in profile.locations):
         found.append("line numbers past 32 bits are left out")
     return found
@@ -152,12 +152,12 @@ def read(path: str, poll: Callable[[], None] = lambda: None) -> Profile:
         with open_regular(path) as file:
             profile = read_profile(file, poll)
     except UnreadableError as error:
-        advice = _NEXT_STEPS.get(error.status, "Get a whole copy, or save the profile again.")
+        advice = _NEXT_STEPS.get(error.status, "Get a complete copy, or save the profile again.")
         raise CommandError(f"Cannot read {path!r}: {error}.\n{advice}") from None
     if full := _samples_by_depth(profile, lambda depth: depth == MAX_DEPTH):
         doubt = (
             f"{plural(full, 'sample')} may lack outer frames: "
-            f"CPython cuts a stack at {MAX_DEPTH} frames, and leaves no mark"
+            f"CPython cuts a stack at {MAX_DEPTH} frames, without saying so"
         )
         return profile._replace(warnings=(*profile.warnings, doubt))
     return profile

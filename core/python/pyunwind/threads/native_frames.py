@@ -14,14 +14,14 @@ _NO_STATE = ThreadState(0, 0, None, None, False, None, None, None, ())
 def _note(unwind: Unwind, has_unplaced: bool) -> str | None:
     parts = []
     if not unwind.frames:
-        parts.append(f"no native frames: {unwind.problem or 'the debugger has none'}")
+        parts.append(f"no native frames: {unwind.problem or 'the debugger found none'}")
     elif len(unwind.frames) == MAX_NATIVE_FRAMES:
         parts.append(f"the native unwind stops at the limit of {MAX_NATIVE_FRAMES:,} frames")
     elif not is_whole(unwind):
         cause = f": {unwind.problem}" if unwind.problem else ""
         parts.append(f"the native unwind ends early, at #{len(unwind.frames) - 1}{cause}")
     if has_unplaced:
-        parts.append("frames marked #? have no known place among the native ones")
+        parts.append("frames marked #? could not be placed among the native frames")
     return "; ".join(parts) or None
 
 

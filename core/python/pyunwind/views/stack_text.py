@@ -152,7 +152,7 @@ class StackText:
         title = _numbered(threads) + (f" (LWP {threads[0].tid})" if len(threads) == 1 else "")
         note = self._why_stateless
         if self._snapshot.threads and not selection.is_all:
-            note += "; ask for `all` to see those there are"
+            note += "; use `all` to see the threads that have one"
         return f"{self._style.heading(title)}: {note}"
 
 
