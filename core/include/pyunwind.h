@@ -289,8 +289,7 @@ PYU_API size_t pyu_snapshot_collection_count(const pyu_snapshot *snapshot);
 
 /* An inspector reads only what is asked for. A thread is named by its index in the inspector's
  * snapshot, and a frame or an object by its address. It caches memory, so destroy it before the
- * target runs or is written to. After a failure other than PYU_BAD_ARGUMENT it can only be
- * destroyed. */
+ * target runs or is written to. After PYU_NO_MEMORY or PYU_CANCELLED it can only be destroyed. */
 typedef struct pyu_inspector pyu_inspector;
 
 /* Lists and names the threads, and reads no stack. The runtime must outlive the inspector. */
@@ -308,6 +307,13 @@ PYU_API bool pyu_inspector_read_stack(pyu_inspector *inspector, size_t thread, p
 PYU_API bool pyu_inspector_read_variables(pyu_inspector *inspector, const uint32_t *threads,
                                           size_t thread_count, size_t first_frame,
                                           size_t frame_count, pyu_error *error);
+/* Finds the object that a frame's own variable holds, through its cell if it has one. `name` is
+ * UTF-8. `*object` is 0 if the frame has no such variable, or it is unbound. */
+PYU_API bool pyu_inspector_find_variable(pyu_inspector *inspector, uint64_t frame, const char *name,
+                                         uint64_t *object, pyu_error *error);
+/* Stores the index of a string: the object's text, as in pyu_variable. Any address is safe. */
+PYU_API bool pyu_inspector_read_value(pyu_inspector *inspector, uint64_t object, uint32_t *text,
+                                      pyu_error *error);
 
 /* ---- What code tells of its source, to check a file against ---- */
 

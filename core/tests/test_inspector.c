@@ -79,6 +79,36 @@ static void only_the_chosen_frames_give_variables(scene *s) {
     pyu_inspector_destroy(inspector);
 }
 
+/* Fake types are too bare to print. tests/lit/session/handles.py has real objects. */
+static void any_address_gives_a_text(scene *s) {
+    const struct {
+        uint64_t object;
+        const char *text;
+    } cases[] = {{0x20001, "<unreadable at 0x20001>"}, {0x10000, "<unreadable at 0x10000>"}};
+    pyu_error error;
+    pyu_inspector *inspector = inspect(s);
+    const pyu_catalog *catalog = pyu_snapshot_catalog(pyu_inspector_snapshot(inspector));
+    for (size_t i = 0; i < PYU_COUNT_OF(cases); i++) {
+        uint32_t text = PYU_NONE;
+        assert_true(pyu_inspector_read_value(inspector, cases[i].object, &text, &error));
+        const uint64_t *bounds = &catalog->string_starts[text];
+        assert_int_equal(bounds[1] - bounds[0], strlen(cases[i].text));
+        assert_memory_equal(catalog->text + bounds[0], cases[i].text, strlen(cases[i].text));
+    }
+    assert_false(thread_at(inspector, 0)->has_stack);
+    pyu_inspector_destroy(inspector);
+}
+
+static void unreadable_frame_is_not_taken_for_a_missing_variable(scene *s) {
+    pyu_error error;
+    uint64_t object = 0;
+    pyu_inspector *inspector = inspect(s);
+    assert_false(pyu_inspector_find_variable(inspector, 0x10000, "x", &object, &error));
+    assert_int_equal(error.status, PYU_UNREADABLE);
+    assert_string_equal(read_stack(s, inspector, 0), GOOD_STACK);
+    pyu_inspector_destroy(inspector);
+}
+
 static void runtime_is_current_only_while_it_runs(scene *s) {
     open_runtime(s);
     add_good_thread(s, s->py.interpreter);
@@ -122,6 +152,8 @@ int main(void) {
         SCENE_TEST(frames_keep_their_addresses, NULL),
         SCENE_TEST(wrong_index_is_refused_and_harms_nothing, is_newest),
         SCENE_TEST(only_the_chosen_frames_give_variables, NULL),
+        SCENE_TEST(any_address_gives_a_text, NULL),
+        SCENE_TEST(unreadable_frame_is_not_taken_for_a_missing_variable, is_newest),
         SCENE_TEST(runtime_is_current_only_while_it_runs, NULL),
         SCENE_TEST(runtime_of_another_release_is_not_current, NULL),
         SCENE_TEST(runtime_that_was_starting_is_not_current, NULL),

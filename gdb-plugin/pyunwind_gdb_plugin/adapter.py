@@ -8,7 +8,15 @@ from typing import ContextManager, Iterator
 
 import gdb
 
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Debugger, Region, RunControl, TargetKind
+from pyunwind.debugger import (
+    NO_TARGET,
+    TARGET_RUNNING,
+    Debugger,
+    Region,
+    RunControl,
+    Stamp,
+    TargetKind,
+)
 from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
@@ -16,6 +24,7 @@ from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
 from pyunwind_gdb_plugin.query import setting
+from pyunwind_gdb_plugin.stamps import stamp_of
 
 
 def _os_thread(thread: gdb.InferiorThread) -> OsThread:
@@ -52,6 +61,9 @@ class GdbTarget:
             big_endian=query.is_big_endian(),
             core_path=query.core_path() if connection == "core" else None,
         )
+
+    def stamp(self) -> Stamp:
+        return stamp_of(self._inferior, self.kind.is_core)
 
     def read(self, address: int, size: int) -> bytes | None:
         try:

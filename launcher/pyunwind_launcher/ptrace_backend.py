@@ -12,7 +12,7 @@ import struct
 import sys
 from typing import Callable, ContextManager, Iterator
 
-from pyunwind.debugger import Region, RunControl, Stop, TargetKind
+from pyunwind.debugger import Region, RunControl, Stamp, Stop, TargetKind
 from pyunwind.errors import reason_of
 from pyunwind.machine import CRASH_SIGNALS, OsThread, Signal, Unwind
 from pyunwind.sampling import watcher
@@ -96,6 +96,9 @@ class _Target:
 
     def _file(self, name: str) -> str:
         return f"/proc/{next(iter(self._tracer.held), self.kind.pid)}/{name}"
+
+    def stamp(self) -> Stamp:
+        return Stamp(self.kind.pid, exists=lambda: False)  # the launcher runs one command
 
     def read(self, address: int, size: int) -> bytes | None:
         with contextlib.suppress(OSError, OverflowError), open(self._file("mem"), "rb") as file:

@@ -9,7 +9,15 @@ from typing import ContextManager, Iterator
 
 import lldb
 
-from pyunwind.debugger import NO_TARGET, TARGET_RUNNING, Debugger, Region, RunControl, TargetKind
+from pyunwind.debugger import (
+    NO_TARGET,
+    TARGET_RUNNING,
+    Debugger,
+    Region,
+    RunControl,
+    Stamp,
+    TargetKind,
+)
 from pyunwind.errors import CommandError
 from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
 from pyunwind.source_paths import SourcePaths
@@ -17,6 +25,7 @@ from pyunwind.system import corefile
 from pyunwind_lldb_plugin.control import run_control
 from pyunwind_lldb_plugin.core_path import core_path
 from pyunwind_lldb_plugin.machine import LldbMachine
+from pyunwind_lldb_plugin.stamps import stamp_of
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)
@@ -49,6 +58,9 @@ class LldbTarget:
             big_endian=_is_big_endian(self._target, core),
             core_path=core,
         )
+
+    def stamp(self) -> Stamp:
+        return stamp_of(self._process, self.kind.is_core)
 
     def read(self, address: int, size: int) -> bytes | None:
         if size == 0:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, ContextManager, NamedTuple, Protocol
+from typing import Callable, ContextManager, Hashable, NamedTuple, Protocol
 
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
@@ -18,6 +18,16 @@ class TargetKind(NamedTuple):
     pointer_size: int
     big_endian: bool
     core_path: str | None = None
+
+
+class Stamp(NamedTuple):
+    """Tells a session what may have changed since the last command. Values are only compared."""
+
+    inferior: Hashable  # tells it from the debugger's others
+    exists: Callable[[], bool]  # whether that process or core is still there; asked at any time
+    program: object = None  # changes with an exec, a new run or core, and the loaded libraries
+    stop: object = None  # changes when the target runs
+    is_read_only: bool = False  # a core that the debugger cannot write to
 
 
 class Region(NamedTuple):
@@ -76,6 +86,8 @@ class Target(Protocol):
     """The selected process or core. It is stopped, and is used for one command only."""
 
     kind: TargetKind
+
+    def stamp(self) -> Stamp: ...
 
     def read(self, address: int, size: int) -> bytes | None:
         """All of the bytes, or None."""

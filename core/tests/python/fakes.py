@@ -3,7 +3,7 @@
 import collections
 import contextlib
 
-from pyunwind.debugger import Console, Debugger, TargetKind
+from pyunwind.debugger import Console, Debugger, Stamp, TargetKind
 from pyunwind.machine import OsThread
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
@@ -56,6 +56,9 @@ class FakeTarget:
 
     def thread_pointer(self, thread):
         return self._pointers[thread.number - 1] if self._pointers else None
+
+    def stamp(self):
+        return Stamp(self, exists=lambda: False)
 
     def read(self, address, size):
         return None

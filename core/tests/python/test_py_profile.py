@@ -28,8 +28,8 @@ def py_profile(arguments=""):
 def py_sample(arguments="", debugger=None, sampled=PROFILE):
     """The command, with a stand-in for the run itself."""
     outcome = Outcome(sampled, 4, 4, 0, {}, 0, 0.5, 0.0, "count", None)
-    runtime = contextlib.nullcontext(mock.Mock(info=INFO, process=None))
-    opening = mock.patch.object(sample, "open_runtime", return_value=runtime)
+    session = contextlib.nullcontext(mock.Mock(runtime=mock.Mock(info=INFO, process=None)))
+    opening = mock.patch.object(sample, "open_session", return_value=session)
     with opening, mock.patch.object(sample, "run_sampling", return_value=outcome):
         return run(f"py-sample {arguments}", debugger or FakeDebugger(FakeTarget()))
 

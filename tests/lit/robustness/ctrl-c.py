@@ -13,7 +13,7 @@ from harness.terminal import Terminal
 
 # A command, a function that it calls, and a caller of that. The library calls `_cancelled`.
 STAGES = [
-    ("py-stack all --locals", "_cancelled", "take_snapshot"),
+    ("py-stack all --locals", "_cancelled", "read_stacks"),
     ("py-stack all --locals --tasks", "_cancelled", "take_tasks"),
     ("py-stack all --native", "unwind", "add_to"),
     ("py-stack all", "fold_recursion", "render"),
@@ -60,7 +60,7 @@ with Target("medley.py") as target, Session() as session:
     session.detach()
     with Target(compile_c("not_python.c", "-DHAYSTACK_MIB=64")) as haystack:
         session.attach(haystack)
-        interrupt(session, "py-info", "_cancelled", "open_runtime")
+        interrupt(session, "py-info", "_cancelled", "open_session")
         session.detach()
 
 # With the real key, while a write waits for a reader that takes nothing.

@@ -79,11 +79,9 @@ class Callbacks:
     """Owns a pyu_target and the functions that it points to."""
 
     def __init__(self, target: Target, console: Console) -> None:
-        self._target = target
-        self._console = console
-        self.is_cancelled = False
         self.gaps = CoreGaps(target.kind.core_path)
         self.guard = Guard()
+        self.bind(target, console)
         self.struct = structs.Target(
             struct_size=ctypes.sizeof(structs.Target),
             memory=structs.Memory(read=structs.ReadCallback(self.guard.wrap(self._read, False))),
@@ -93,6 +91,15 @@ class Callbacks:
             regions=structs.RegionsCallback(self.guard.wrap(self._regions, 0)),
             cancelled=structs.CancelledCallback(self.guard.wrap(self._cancelled, True)),
         )
+
+    def bind(self, target: Target, console: Console) -> None:
+        self._target = target
+        self._console = console
+        self.is_cancelled = False
+
+    def unbind(self) -> None:
+        self.guard.take()
+        del self._target, self._console
 
     def _read(self, address: int, buffer: int, size: int) -> bool:
         if self.gaps.overlap(address, size):

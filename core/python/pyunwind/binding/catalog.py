@@ -34,16 +34,19 @@ def records(layout: str, address: int | None, count: int) -> Iterator[tuple[Any,
     return struct.iter_unpack(layout, _copy(address, count * struct.calcsize(layout)))
 
 
-def read_strings(catalog: structs.Catalog) -> list[str]:
-    if not catalog.string_count:
+def read_strings(catalog: structs.Catalog, first: int = 0) -> list[str]:
+    if catalog.string_count == first:
         return []
-    starts = numbers("Q", catalog.string_starts, catalog.string_count + 1)
-    text = _copy(catalog.text, starts[-1])
-    return [text[a:b].decode("utf-8", "surrogatepass") for a, b in zip(starts, starts[1:])]
+    starts = numbers("Q", catalog.string_starts + 8 * first, catalog.string_count - first + 1)
+    base = starts[0]
+    text = _copy((catalog.text or 0) + base, starts[-1] - base)
+    bounds = zip(starts, starts[1:])
+    return [text[a - base : b - base].decode("utf-8", "surrogatepass") for a, b in bounds]
 
 
-def read_locations(catalog: structs.Catalog, strings: list[str]) -> list[Location]:
-    rows = records(structs.LOCATION_FORMAT, catalog.locations, catalog.location_count)
+def read_locations(catalog: structs.Catalog, strings: list[str], first: int = 0) -> list[Location]:
+    start = (catalog.locations or 0) + first * struct.calcsize(structs.LOCATION_FORMAT)
+    rows = records(structs.LOCATION_FORMAT, start, catalog.location_count - first)
     return [
         Location(
             strings[function],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from ctypes import POINTER, byref, c_bool, c_char_p, c_uint64, c_void_p
-from typing import Any, Callable, Iterator
+from typing import Any, Callable
 
 from pyunwind.binding import structs
 from pyunwind.binding.callbacks import Callbacks
@@ -23,6 +23,7 @@ _process_memory = Function("pyu_process_memory", POINTER(structs.Memory), c_void
 _process_read_path = Function("pyu_process_read_path", c_char_p, c_void_p)
 _open = Function("pyu_runtime_open", c_bool, POINTER(structs.Target), POINTER(c_void_p), _ERROR)
 _destroy = Function("pyu_runtime_destroy", None, c_void_p)
+_is_current = Function("pyu_runtime_is_current", c_bool, c_void_p)
 _describe = Function("pyu_runtime_describe", POINTER(structs.RuntimeInfo), c_void_p)
 
 _PHASES = ("not-started", "starting", "running", "finalizing", "finalized")
@@ -57,9 +58,26 @@ def version_text(hexversion: int) -> str | None:
 
 
 class Runtime:
-    """Valid inside `open_runtime` only."""
+    def __init__(self, target: Target, console: Console) -> None:
+        with contextlib.ExitStack() as cleanup:
+            self._open(target, console, cleanup)
+            self._cleanup = cleanup.pop_all()
 
-    def __init__(self, target: Target, console: Console, cleanup: contextlib.ExitStack) -> None:
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def bind(self, target: Target, console: Console) -> None:
+        """Serves a later command: a target and a console last for one only."""
+        self._callbacks.bind(target, console)
+
+    def unbind(self) -> None:
+        self._callbacks.unbind()
+
+    def is_current(self) -> bool:
+        with self.guard.reraising():
+            return bool(_is_current(self.handle))
+
+    def _open(self, target: Target, console: Console, cleanup: contextlib.ExitStack) -> None:
         self.handle = c_void_p()
         self.process: c_void_p | None = None  # the direct reader
         self._callbacks = Callbacks(target, console)
@@ -131,9 +149,3 @@ class Runtime:
         self.process = process
         self._callbacks.struct.memory = _process_memory(process).contents
         return None
-
-
-@contextlib.contextmanager
-def open_runtime(target: Target, console: Console) -> Iterator[Runtime]:
-    with contextlib.ExitStack() as cleanup:
-        yield Runtime(target, console, cleanup)

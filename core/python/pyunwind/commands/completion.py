@@ -7,10 +7,9 @@ import itertools
 import os
 from typing import Any, Iterable, NamedTuple, Sequence
 
-from pyunwind.binding.runtime import open_runtime
-from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
+from pyunwind.session.inferior import open_session
 from pyunwind.threads.selection import word_for_name
 
 _MOST_FILES = 10_000
@@ -116,8 +115,8 @@ def _threads(debugger: Debugger, word: str) -> Iterable[str]:
     yield "all"
     with debugger.target() as target:
         yield from (str(thread.number) for thread in target.threads())
-        with open_runtime(target, debugger) as runtime:
-            names = [state.name for state in take_snapshot(runtime).threads]
+        with open_session(target, debugger) as session:
+            names = [state.name for state in session.inspector.threads]
     for name in names:
         if name is not None:
             yield f"name:{name}" if word.startswith("name:") else word_for_name(name)

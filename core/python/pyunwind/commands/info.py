@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 
-from pyunwind.binding.runtime import open_runtime
 from pyunwind.commands.command import Command, console_style
 from pyunwind.commands.result import Result
 from pyunwind.debugger import Debugger
+from pyunwind.session.inferior import open_session
 from pyunwind.views.words import PHASES, runtime_title
 
 
 def _execute(debugger: Debugger, _options: argparse.Namespace) -> Result:
-    with debugger.target() as target, open_runtime(target, debugger) as runtime:
-        info, read_path = runtime.info, runtime.read_path
+    with debugger.target() as target, open_session(target, debugger) as session:
+        info, read_path = session.runtime.info, session.runtime.read_path
     rows = {
         "Runtime": f"{runtime_title(info)}, at {info.address:#x}",
         "State": PHASES[info.phase],

@@ -8,20 +8,18 @@ import dataclasses
 import math
 from typing import Callable
 
-from pyunwind.binding.runtime import Runtime, open_runtime
 from pyunwind.binding.sampler import MODES
-from pyunwind.binding.snapshot import take_snapshot
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.commands.result import Result, Status
-from pyunwind.debugger import Debugger, Target
+from pyunwind.debugger import Debugger
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
 from pyunwind.sampling.run import Outcome, Plan, run_sampling
+from pyunwind.session.inferior import Session, open_session
 from pyunwind.system.origin import Origin
-from pyunwind.threads.selection import select_threads
 from pyunwind.views.page import Page, as_text
 from pyunwind.views.summary import summary_json, summary_text
 
@@ -108,10 +106,10 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print a JSON summary instead of the table")
 
 
-def _chosen_threads(words: list[str], runtime: Runtime, target: Target) -> list[ThreadState]:
+def _chosen_threads(words: list[str], session: Session) -> list[ThreadState]:
     if not words or words == ["all"]:
         return []
-    selection = select_threads(words, take_snapshot(runtime).threads, target)
+    selection = session.select(words)
     if selection.stateless:
         raise CommandError(
             f"Thread {selection.stateless[0].number} has no Python thread state to sample.\n"
@@ -147,7 +145,8 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 "A core file cannot run, so it cannot be sampled.\n"
                 "Use `py-stack all`, or attach to a live process."
             )
-        with open_runtime(target, debugger) as runtime:
+        with open_session(target, debugger) as session:
+            runtime = session.runtime
             plan = Plan(
                 ticks=options.count or (None if has_other_end else _DEFAULT_TICKS),
                 seconds=options.duration,
@@ -157,9 +156,10 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
                 native=options.native,
                 plumbing=options.plumbing,
                 tasks=_chosen_tasks(options),
-                threads=_chosen_threads(options.threads, runtime, target),
+                threads=_chosen_threads(options.threads, session),
             )
             origin = None if runtime.process is None else Origin.of(target.kind.pid)
+            session.end_stop()
             outcome = run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
             ended_by, detail = debugger.sampling_ended(outcome.ended_by, outcome.detail)

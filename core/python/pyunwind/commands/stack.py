@@ -7,21 +7,21 @@ import sys
 from typing import Iterable
 
 from pyunwind.binding.outlines import take_outlines
-from pyunwind.binding.runtime import Runtime, open_runtime
-from pyunwind.binding.snapshot import take_snapshot
+from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.result import Result, Status
-from pyunwind.debugger import Debugger, Target
+from pyunwind.debugger import Debugger
 from pyunwind.model import Snapshot, Task, Tasks, ThreadState
+from pyunwind.session.inferior import open_session
 from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
 from pyunwind.system.sources import Dump, Sources
 from pyunwind.text import Style
 from pyunwind.threads.gil_waiters import mark_gil_waiters
 from pyunwind.threads.native_frames import NativeFrames
-from pyunwind.threads.selection import Selection, check_thread_words, select_threads
+from pyunwind.threads.selection import Selection, check_thread_words
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
 from pyunwind.views.task_stacks import TaskText, tasks_json
@@ -50,19 +50,6 @@ def _status(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> St
     return Status.INCOMPLETE if any(problems) else Status.SUCCESS
 
 
-def _read_threads(
-    runtime: Runtime, target: Target, words: list[str], variable_frames: int
-) -> tuple[Snapshot, Selection]:
-    chosen = None
-    if variable_frames and words != ["all"]:
-        # Variables cost far more than a second walk, and only a walk tells which threads are meant.
-        states = take_snapshot(runtime).threads
-        selected = {id(thread.state) for thread in select_threads(words, states, target).threads}
-        chosen = [index for index, state in enumerate(states) if id(state) in selected]
-    snapshot = take_snapshot(runtime, variable_frames, chosen)
-    return snapshot, select_threads(words, snapshot.threads, target)
-
-
 def _check_sources(
     runtime: Runtime,
     sources: Sources,
@@ -77,11 +64,12 @@ def _check_sources(
 
 
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Result:
-    with debugger.target() as target, open_runtime(target, debugger) as runtime:
+    with debugger.target() as target, open_session(target, debugger) as session:
+        runtime = session.runtime
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
-        snapshot, selection = _read_threads(runtime, target, options.threads, variable_frames)
+        snapshot, selection = session.read_stacks(session.select(options.threads), variable_frames)
         tasks = take_tasks(runtime, variable_frames) if options.tasks else None
-        hosts = select_threads(["all"], snapshot.threads, target).threads if tasks else []
+        hosts = session.select(["all"]).threads if tasks else []
         info = runtime.info
         local_pid = None if runtime.process is None else target.kind.pid
         machine = target.machine()

@@ -6,12 +6,9 @@ registers show that, with no unwinding and no symbols.
 
 from __future__ import annotations
 
+from pyunwind.binding.inspector import waits_for_gil
 from pyunwind.machine import Machine, OsThread
 from pyunwind.threads.selection import PairedThread, Selection
-
-_CONDITION_SIZE = 48
-_FUTEX_COMMAND = 0x7F
-_FUTEX_WAITS = (0, 9)  # FUTEX_WAIT, FUTEX_WAIT_BITSET
 
 
 def _from_proc(pid: int, threads: list[OsThread]) -> list[tuple[int, ...]] | None:
@@ -28,11 +25,7 @@ def _from_proc(pid: int, threads: list[OsThread]) -> list[tuple[int, ...]] | Non
 
 
 def _waits(arguments: tuple[int, ...], condition: int) -> bool:
-    return (
-        bool(arguments)
-        and 0 <= arguments[0] - condition < _CONDITION_SIZE
-        and arguments[1] & _FUTEX_COMMAND in _FUTEX_WAITS
-    )
+    return bool(arguments) and waits_for_gil(condition, *arguments)
 
 
 def mark_gil_waiters(selection: Selection, machine: Machine, local_pid: int | None) -> Selection:

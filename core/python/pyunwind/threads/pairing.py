@@ -25,11 +25,15 @@ class StoredIds(Protocol):
 
 
 def pair_threads(
-    states: Sequence[StoredIds], threads: Sequence[OsThread], target: Target
+    states: Sequence[StoredIds],
+    threads: Sequence[OsThread],
+    target: Target,
+    pointers: dict[OsThread, int | None] | None = None,
 ) -> list[OsThread | None]:
     """For each state, oldest first, its thread; None where that cannot be told.
 
     Stored ids are wrong in a PID namespace, stale after a fork, and 0 in a thread being born.
+    Then the thread pointers tell. `pointers` keeps those for other calls at the same stop.
     """
     by_tid = {thread.tid: thread for thread in threads}
     main_tids = {state.tid for state in states if state.is_main}
@@ -37,7 +41,10 @@ def pair_threads(
     if same_namespace and all(state.tid in by_tid for state in states):
         return [by_tid[state.tid] for state in states]
 
-    paired = _pair_by_pointer(states, threads, target) if states else []
+    pointers = {} if pointers is None else pointers
+    for unknown in (thread for thread in threads if states and thread not in pointers):
+        pointers[unknown] = target.thread_pointer(unknown)
+    paired = _pair_by_pointer(states, {pointers.get(thread): thread for thread in threads})
     # A state can outlive its thread, and a new thread then takes over the pthread_t. So each
     # thread keeps only the states with its own id: the debugger's if that fits, else the newest.
     claims = [(state, thread) for state, thread in zip(states, paired) if thread and state.tid]
@@ -51,9 +58,8 @@ def pair_threads(
 
 
 def _pair_by_pointer(
-    states: Sequence[StoredIds], threads: Sequence[OsThread], target: Target
+    states: Sequence[StoredIds], by_pointer: dict[int | None, OsThread]
 ) -> list[OsThread | None]:
-    by_pointer = {target.thread_pointer(thread): thread for thread in threads}
     pointers = sorted(pointer for pointer in by_pointer if pointer)
 
     def nearest(pthread: int) -> OsThread | None:

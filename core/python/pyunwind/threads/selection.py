@@ -34,11 +34,14 @@ def check_thread_words(words: Sequence[str]) -> None:
 
 
 def select_threads(
-    words: Sequence[str], states: Sequence[ThreadState], target: Target
+    words: Sequence[str],
+    states: Sequence[ThreadState],
+    target: Target,
+    pointers: dict[OsThread, int | None] | None = None,
 ) -> Selection:
     """`words` is `all`, or numbers and names. With none, it means the debugger's selection."""
     os_threads = sorted(target.threads())
-    paired = list(map(PairedThread, states, pair_threads(states, os_threads, target)))
+    paired = list(map(PairedThread, states, pair_threads(states, os_threads, target, pointers)))
     paired.sort(key=lambda p: (0, p.os_thread.number) if p.os_thread else (1, 0))
     # Keyed by OS thread, or by position for a state without one.
     groups: dict[OsThread | int, list[PairedThread]] = {thread: [] for thread in os_threads}

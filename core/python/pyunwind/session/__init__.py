@@ -1,0 +1,1 @@
+"""What is kept of each inferior from one command to the next."""
