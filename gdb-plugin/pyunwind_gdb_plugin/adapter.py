@@ -20,6 +20,7 @@ from pyunwind.debugger import (
 from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
+from pyunwind.text import console_encoding, encodable
 from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
@@ -109,10 +110,7 @@ class GdbDebugger(Debugger):
         yield GdbTarget(inferior)
 
     def write(self, text: str) -> None:
-        try:
-            gdb.write(text)
-        except UnicodeError:
-            gdb.write(text.encode("ascii", "backslashreplace").decode())
+        gdb.write(encodable(text, console_encoding()))
 
     def wants_colour(self) -> bool:
         return self.terminal_width() is not None and bool(gdb.parameter("style enabled"))
