@@ -64,7 +64,7 @@ class Selecting(unittest.TestCase):
             (["9" * 5000], "no thread 999"),
             (["nobody"], "'nobody'.\nThe names are 'MainThread', 'all', '1'"),
             (["\u00b2"], "No Python thread is named"),
-            (["all", "1"], "cannot go with"),
+            (["all", "1"], "cannot be combined with"),
         ):
             with self.subTest(message), self.assertRaisesRegex(CommandError, message):
                 self.select(*words)

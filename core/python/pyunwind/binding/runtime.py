@@ -30,12 +30,12 @@ _PHASES = ("not-started", "starting", "running", "finalizing", "finalized")
 _RELEASE_LEVELS = {0xA: "a", 0xB: "b", 0xC: "rc"}
 _NEXT_STEPS: dict[int, str] = {
     Status.NO_MEMORY: "Free some memory and try again.",
-    Status.UNREADABLE: "Check that the process is still there, or that the core is whole.",
+    Status.UNREADABLE: "Check that the process is still there, or that the core is complete.",
     Status.CORRUPT: "Try again later, or use a debugger's `bt` for the native stack.",
     Status.NOT_PYTHON: "Select a Python process, or let this one run until it has loaded Python.",
     Status.UNSUPPORTED: "pyunwind's README lists the Pythons that it can read.",
     Status.LIMIT: "Use a debugger's `bt` for the native stack.",
-    Status.SYSTEM: "Remove that cause and try again.",
+    Status.SYSTEM: "Fix that and try again.",
 }
 
 
@@ -130,7 +130,7 @@ class Runtime:
         if cut and error.status not in (Status.CANCELLED, Status.NO_MEMORY):
             raise CommandError(
                 f"{cut.capitalize()}, and {phrase(error.message)}.\n"
-                "Get a whole core: check `ulimit -c` and the free disk space."
+                "Get a complete core: check `ulimit -c` and the free disk space."
             )
         raise command_error(error, if_unsupported if error.status == Status.UNSUPPORTED else None)
 

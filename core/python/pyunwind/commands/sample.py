@@ -79,7 +79,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(stopping="default")
     for policy, effect in (
         ("blocking", "stop the target for each tick"),
-        ("nonblocking", "never stop it, and drop the stacks that cannot be trusted"),
+        ("nonblocking", "never stop it, and drop stacks that change while being read"),
     ):
         stopping.add_argument(
             f"--{policy}", dest="stopping", action="store_const", const=policy, help=effect
@@ -89,7 +89,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         choices=MODES,
         default="wall",
         metavar="MODE",
-        help="when a thread counts: %(choices)s (default %(default)s)",
+        help="which threads to count at each tick: %(choices)s (default %(default)s)",
     )
     add(
         "--thread",
@@ -100,7 +100,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         help="sample only this thread, by number or name; can be repeated",
     )
     add_native_options(parser)
-    add("--tasks", action="store_true", help="put the running asyncio task under its awaiters")
+    add("--tasks", action="store_true", help="show the asyncio tasks that await the running one")
     add("--waiting-tasks", action="store_true", help="like --tasks, and count waiting tasks too")
     add_output_options(parser)
     add("--json", action="store_true", help="print a JSON summary instead of the table")
@@ -189,8 +189,8 @@ COMMAND = Command(
         "                 [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
-        "A tick samples every thread. The target is read as it runs, and is stopped for\n"
-        "ticks only while such reads cannot be trusted. It is stopped again at the end.\n"
+        "Each tick samples every thread. The target keeps running, and is stopped for a\n"
+        "tick only when reading it as it runs proves unreliable. It is left stopped.\n"
         "A breakpoint, a signal, an exit or Ctrl-C ends the run early, and the profile\n"
         "so far is kept. py-profile shows and exports it again."
     ),

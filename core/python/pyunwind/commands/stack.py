@@ -34,7 +34,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--locals", action="store_true", help="show variables, which can hold secrets")
     add("--tasks", action="store_true", help="also show every unfinished asyncio task")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
-    add("--json", action="store_true", help="print one line of JSON, which folds nothing")
+    add("--json", action="store_true", help="print one line of JSON, with every frame")
     add("-o", "--output", dest="output", metavar="FILE", help="write to FILE instead")
 
 
@@ -113,7 +113,7 @@ COMMAND = Command(
         "                [--limit FRAMES] [--json] [-o FILE]"
     ),
     details=(
-        "The innermost frame comes first. Text folds equal stacks and recursion.\n"
+        "The innermost frame comes first. Equal stacks and recursion are shown once.\n"
         "Quote arguments as in a shell. Write name:2 for a thread whose name looks like\n"
         "a number or `all`."
     ),

@@ -28,7 +28,7 @@ class Selection(NamedTuple):
 def check_thread_words(words: Sequence[str]) -> None:
     if "all" in words and len(words) > 1:
         raise CommandError(
-            "`all` cannot go with other threads.\n"
+            "`all` cannot be combined with other threads.\n"
             "Give it alone, or write name:all for a thread of that name."
         )
 
