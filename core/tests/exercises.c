@@ -25,6 +25,21 @@ bool exercise_runtime(void *context, uint64_t *digest, pyu_error *error) {
     return true;
 }
 
+/* The handles that a snapshot does not use. A fake frame has no variables to find. */
+static bool inspect_frame(const subject *self, uint64_t frame, uint64_t *digest, pyu_error *error) {
+    pyu_inspector *inspector = NULL;
+    uint64_t object = 0;
+    uint32_t text = 0;
+    bool ok = pyu_inspector_open(self->runtime, &inspector, error) &&
+              (pyu_inspector_find_variable(inspector, frame, "_", &object, error) ||
+               error->status != PYU_NO_MEMORY) &&
+              pyu_inspector_read_value(inspector, object, &text, error);
+    if (ok)
+        digest_catalog(digest, pyu_snapshot_catalog(pyu_inspector_snapshot(inspector)));
+    pyu_inspector_destroy(inspector);
+    return ok;
+}
+
 bool exercise_snapshot(void *context, uint64_t *digest, pyu_error *error) {
     const subject *self = context;
     pyu_snapshot *snapshot = NULL;
@@ -36,8 +51,10 @@ bool exercise_snapshot(void *context, uint64_t *digest, pyu_error *error) {
         DIGEST_ARRAY(digest, thread->frames, thread->frame_count);
         DIGEST_ARRAY(digest, thread->variables, thread->variable_count);
     }
+    const pyu_thread *first = pyu_snapshot_thread(snapshot, 0);
+    bool ok = inspect_frame(self, first->frame_count ? first->addresses[0] : 0, digest, error);
     pyu_snapshot_destroy(snapshot);
-    return true;
+    return ok;
 }
 
 bool exercise_tasks(void *context, uint64_t *digest, pyu_error *error) {
