@@ -63,7 +63,7 @@ with Session() as session:
     # Ctrl-C fails the reads in progress, and those failures must not be remembered.
     session.open_core("second", target.executable)
     session.probe("press_ctrl_c_in('_read', 'read_stacks')")
-    session.attempt(COMMANDS[0])
+    assert "Interrupted" in session.attempt(COMMANDS[0]).output
     session.probe("ctrl_c_handler()")
     assert [session.run(command) for command in COMMANDS] == answers
 
