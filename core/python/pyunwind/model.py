@@ -81,7 +81,6 @@ class ThreadState(NamedTuple):
     gc: bool = False
     exception: ExceptionState | None = None
     handle: int = 0  # its index among an inspector's threads
-    addresses: bytes = b""  # of its frames in the target, packed as the anchors are
 
 
 class Snapshot(NamedTuple):

@@ -13,7 +13,7 @@ debugger = GdbDebugger(False)
 with debugger.target() as target, open_session(target, debugger) as session:
     snapshot, selection = session.read_stacks(session.select(["scopes"]), 0)
     inspector, found = session.inspector, []
-    for frame in memoryview(selection.threads[0].state.addresses).cast("Q")[1:3]:
+    for frame in inspector.frame_addresses(selection.threads[0].state)[1:3]:
         objects = {name: inspector.find_variable(frame, name) for name in NAMES}
         found.append({n: (at, inspector.read_value(at)) for n, at in objects.items() if at})
 _answer([found, [place.function for place in snapshot.locations]])

@@ -78,14 +78,21 @@ def _listed(handle: int, thread: structs.Thread, strings: list[str]) -> ThreadSt
 
 
 def _with_stack(state: ThreadState, thread: structs.Thread, strings: list[str]) -> ThreadState:
-    return state._replace(
+    return ThreadState(  # twice as fast as `_replace`
+        tid=state.tid,
+        pthread=state.pthread,
+        interpreter=state.interpreter,
+        name=state.name,
+        is_main=state.is_main,
+        gil=state.gil,
+        gil_condition=state.gil_condition,
+        handle=state.handle,
         gc=thread.is_collecting,
         exception=_exception(thread, strings),
         checked_by=_CHECKS[thread.checked_by],
         problem=optional_phrase(thread.problem),
         frames=numbers("I", thread.frames, thread.frame_count),
         anchors=string_at(thread.anchors, 8 * thread.frame_count),
-        addresses=string_at(thread.addresses, 8 * thread.frame_count),
     )
 
 
@@ -135,6 +142,11 @@ class Inspector:
         problem = optional_phrase(_problem(self._snapshot))
         codes = read_codes(self._catalog, self._locations)
         return Snapshot(states, locations, problem, collections=collections, codes=codes)
+
+    def frame_addresses(self, state: ThreadState) -> Sequence[int]:
+        """Of a stack that has been read, innermost first. A garbage collection's is 0."""
+        thread = self._threads[state.handle]
+        return numbers("Q", thread.addresses, thread.frame_count)
 
     def find_variable(self, frame: int, name: str) -> int | None:
         """From a frame's address to an object's. None if the variable is absent or unbound."""
