@@ -112,6 +112,10 @@ PYU_API bool pyu_process_is_our_tracee(const pyu_process *process);
 PYU_API const pyu_memory *pyu_process_memory(const pyu_process *process);
 /* A phrase for people: process_vm_readv, or /proc/PID/mem where the system refuses that call. */
 PYU_API const char *pyu_process_read_path(const pyu_process *process);
+/* Whether a sampler could hold the process's threads by preempting them. `*how` is a phrase for
+ * people, and the message of a PYU_UNSUPPORTED error says why not. */
+PYU_API bool pyu_process_can_preempt(const pyu_process *process, const char **how,
+                                     pyu_error *error);
 
 /* ---- The runtime ---- */
 
@@ -493,9 +497,9 @@ PYU_API void pyu_runs_destroy(pyu_runs *runs);
 typedef struct pyu_sampler pyu_sampler;
 
 typedef enum pyu_stopping {
-    PYU_STOPPING_AS_NEEDED = 0, /* only while too many reads of the running target are refused */
+    PYU_STOPPING_AS_NEEDED = 0, /* only for stacks that no cheaper read can give exactly */
     PYU_STOPPING_ALWAYS = 1,
-    PYU_STOPPING_NEVER = 2,
+    PYU_STOPPING_NEVER = 2, /* nor is a thread preempted; doubtful stacks are dropped */
 } pyu_stopping;
 
 /* When a thread's stack counts. */
@@ -506,7 +510,7 @@ typedef enum pyu_mode {
     PYU_MODE_EXCEPTION = 3, /* while it raises or handles an exception */
 } pyu_mode;
 
-/* With any but the first, every tick is a stop. */
+/* Any but the first rules out PYU_STOPPING_NEVER. */
 typedef enum pyu_task_choice {
     PYU_TASKS_NONE = 0,
     PYU_TASKS_RUNNING = 1, /* a running asyncio task shows under the tasks that await it */
@@ -540,6 +544,9 @@ typedef struct pyu_sampler_options {
     /* Without `process`: the id of a target on this Linux host that the caller traces, so that it
      * can be signalled all the same. Otherwise 0. */
     uint64_t local_pid;
+    /* The share of wall time, up to 1, for which ticks may hold the target. Past it the rate falls.
+     * 0 for no limit. */
+    double max_pause;
 } pyu_sampler_options;
 
 enum {
@@ -561,11 +568,13 @@ typedef struct pyu_sampler_summary {
     uint64_t rejected[PYU_FAULT_SLOTS];
     uint64_t stops;              /* those that took a tick */
     uint64_t nanoseconds;        /* from the first tick to the last */
-    uint64_t paused_nanoseconds; /* the part of that time which those stops took */
+    uint64_t paused_nanoseconds; /* the part of that time for which ticks held the target */
     pyu_ending ending;
     uint64_t skipped;       /* stacks that the mode left out */
     uint64_t marred_ticks;  /* ticks at which some stack was rejected */
     uint64_t partial_ticks; /* ticks at which the list of threads could not be read whole */
+    uint64_t preemptions;   /* ticks that took a processor from a thread, and no stop */
+    uint64_t slowed_ticks;  /* ticks after which max_pause lowered the rate */
 } pyu_sampler_summary;
 
 /* The target must be stopped. The runtime and the process must outlive the sampler. */
@@ -580,7 +589,8 @@ PYU_API bool pyu_sampler_unanswered(pyu_sampler *sampler, uint64_t *tid);
 /* After the run has ended: makes an unanswered request to this thread of a local target. */
 PYU_API void pyu_sampler_stop_thread(pyu_sampler *sampler, uint64_t tid);
 
-/* These two may be called from any thread, at any time. */
+/* These three may be called from any thread, at any time. */
+PYU_API bool pyu_sampler_is_slowed(const pyu_sampler *sampler); /* by max_pause, just now */
 PYU_API void pyu_sampler_interrupt(pyu_sampler *sampler);
 PYU_API void pyu_sampler_progress(pyu_sampler *sampler, uint64_t *ticks, uint64_t *samples);
 

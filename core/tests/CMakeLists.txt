@@ -6,7 +6,7 @@ target_link_libraries(fake_target PUBLIC pyunwind_objects "${CMOCKA_LIBRARY}")
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
 if(NOT PYUNWIND_DIRECT_READER)
-  list(FILTER tests EXCLUDE REGEX "/test_sampler\\.c$")
+  list(FILTER tests EXCLUDE REGEX "/test_(sampler|preemption|exact_reads)\\.c$")
 endif()
 foreach(source IN LISTS tests)
   get_filename_component(name "${source}" NAME_WE)

@@ -295,6 +295,33 @@ static void first_sighting_of_a_call_is_not_believed(scene *s) {
     fail_msg("no moment of change made the first read unconfirmed");
 }
 
+/* A stray callee is confirmed once. When it next shows in a single read, it is still doubted. */
+static void one_confirmation_does_not_prove_a_call(scene *s) {
+    enum { SIGHTINGS = 400 };
+    race r = {.scene = s,
+              .act = put_back_the_true_callee,
+              .code = FAKE_GET(&s->py, s->inner, frame_code),
+              .subject = FAKE_GET(&s->py, s->inner, frame_instruction)};
+    uint64_t stray = fake_code(&s->py, "stray", 1, 6);
+    fake_take_gil(&s->py, s->thread);
+    pyu_collector *collector = start_collector(s);
+    uint32_t refused = 0;
+    for (r.countdown = MAX_READS; r.countdown > 0 && !refused;
+         r.countdown = r.countdown == MAX_READS ? 1 : r.countdown + 1) {
+        put_back_the_true_callee(&r);
+        for (uint32_t i = 0; i < SIGHTINGS; i++) {
+            fake_move(&s->py, s->middle, 1 + i % 2);
+            take_tick(collector, false);
+        }
+        FAKE_SET(&s->py, s->inner, frame_code, stray);
+        fake_move(&s->py, s->inner, 0);
+        refused = take_raced_tick(collector, r).rejected[PYU_FAULT_UNCONFIRMED];
+        assert_true(r.countdown != MAX_READS - 1);
+    }
+    assert_int_equal(refused, 1);
+    pyu_collector_destroy(collector);
+}
+
 static bool has_gil(const pyu_layout *layout) {
     return !layout->free_threaded;
 }
@@ -316,6 +343,7 @@ int main(void) {
         SCENE_TEST(thread_without_frames_costs_the_others_nothing, NULL),
         SCENE_TEST(quiet_threads_are_not_read, has_gil),
         SCENE_TEST(first_sighting_of_a_call_is_not_believed, has_chunks),
+        SCENE_TEST(one_confirmation_does_not_prove_a_call, has_chunks),
         SCENE_TEST(only_a_moving_thread_is_on_an_edge, has_chunks),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));

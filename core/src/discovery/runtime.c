@@ -158,7 +158,6 @@ static void describe_layout(pyu_runtime *runtime) {
     list_if(pyu_has(layout->thread_wants_gil), runtime->features, "GIL waiters");
     list_if(true, runtime->features,
             pyu_has(layout->gc_frame) ? "the frame that began a collection" : "collections");
-    list_if(has_chunks, runtime->features, "sampling without stops");
     list_if(pyu_has(layout->code_tlbc), runtime->features, "thread-local bytecode");
 
     runtime->info.checks = runtime->checks;

@@ -1,11 +1,18 @@
 #include "sampler/call_history.h"
 
-enum { RARE = 64, FAMILIAR = 4, PROVEN = 1 << 30, MAX_CALLS = 1 << 18 };
+enum {
+    RARE = 64,
+    FAMILIAR = 4,
+    CONFIRMATIONS_OF_A_PROOF = 3,
+    PROVEN = 1 << 30,
+    MAX_CALLS = 1 << 18
+};
 
 static bool set_count(pyu_call_history *calls, const pyu_frame *callee, uint32_t count,
                       pyu_error *error) {
     if (calls->callees.count >= MAX_CALLS) {
         pyu_map_clear(&calls->callees);
+        pyu_map_clear(&calls->confirmations);
         calls->sightings.count = 0;
     }
     return pyu_map_put(&calls->callees, callee[-1].location, callee->function, count) ||
@@ -76,7 +83,24 @@ bool pyu_call_history_prove(pyu_call_history *calls, const pyu_stack *stack, siz
     return true;
 }
 
+bool pyu_call_history_confirm(pyu_call_history *calls, const pyu_stack *stack, size_t from,
+                              size_t to, pyu_error *error) {
+    for (size_t i = pyu_max(from, 1); i < to; i++) {
+        const pyu_frame *callee = &stack->frames.items[i];
+        uint32_t before = pyu_map_get(&calls->confirmations, callee[-1].location, callee->function);
+        uint32_t count = before == PYU_NONE ? 1 : before + 1;
+        if (!(count >= CONFIRMATIONS_OF_A_PROOF
+                  ? set_count(calls, callee, PROVEN, error)
+                  : pyu_map_put(&calls->confirmations, callee[-1].location, callee->function,
+                                count) ||
+                        PYU_FAIL_MEMORY(error)))
+            return false;
+    }
+    return true;
+}
+
 void pyu_call_history_free(pyu_call_history *calls) {
     pyu_map_clear(&calls->callees);
+    pyu_map_clear(&calls->confirmations);
     free(calls->sightings.items);
 }

@@ -13,6 +13,7 @@
 /* A zeroed one has seen nothing. */
 typedef struct pyu_call_history {
     pyu_map callees;               /* by the caller's location and the callee's function */
+    pyu_map confirmations;         /* likewise */
     PYU_ARRAY(uint64_t) sightings; /* by location */
 } pyu_call_history;
 
@@ -27,6 +28,10 @@ uint64_t pyu_call_history_weigh_new(const pyu_call_history *calls, const pyu_sta
 /* The calls between frames `from` and `to` are beyond doubt. */
 bool pyu_call_history_prove(pyu_call_history *calls, const pyu_stack *stack, size_t from, size_t to,
                             pyu_error *error);
+/* A second read has shown those calls too. That can be torn like the first, so a call is beyond
+ * doubt only after several such ticks. */
+bool pyu_call_history_confirm(pyu_call_history *calls, const pyu_stack *stack, size_t from,
+                              size_t to, pyu_error *error);
 void pyu_call_history_free(pyu_call_history *calls);
 
 #endif

@@ -76,18 +76,20 @@ bool pyu_change_detector_check(pyu_change_detector *detector, pyu_object_reader 
                                pyu_runtime_changes *changes, pyu_error *error) {
     const pyu_layout *layout = objects->layout;
     /* Entering an interpreter that shares the GIL changes none of the GIL's words. */
-    changes->gil_moved |= layout->free_threaded || list->interpreters.count != 1;
-    changes->tlbc_generation = 0;
+    pyu_runtime_changes found = {.gil_moved =
+                                     layout->free_threaded || list->interpreters.count != 1};
     uint64_t first_interpreter = 0;
     uint64_t generation = 0;
     bool ok = true;
     for (size_t i = 0; ok && i < list->interpreters.count; i++)
-        ok = check_interpreter(detector, objects, &list->interpreters.items[i], &generation,
-                               changes, error);
+        ok = check_interpreter(detector, objects, &list->interpreters.items[i], &generation, &found,
+                               error);
     ok = ok && add_field(detector, objects, (pyu_region){0}, runtime, layout->runtime_interpreters,
                          &first_interpreter, error);
-    changes->lists_changed |= !ok || first_interpreter != list->first_interpreter;
-    changes->gil_moved |= changes->lists_changed;
+    found.lists_changed |= !ok || first_interpreter != list->first_interpreter;
+    changes->lists_changed |= found.lists_changed;
+    changes->gil_moved |= found.gil_moved || found.lists_changed;
+    changes->tlbc_generation = found.tlbc_generation;
     changes->code_may_be_freed |= changes->lists_changed ||
                                   generation != detector->code_generation ||
                                   !pyu_has(layout->interp_code_generation);

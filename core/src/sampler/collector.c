@@ -1,6 +1,7 @@
 #include "sampler/collector.h"
 
 #include "discovery/runtime.h"
+#include "sampler/exact_reader.h"
 #include "sampler/recorder.h"
 #include "sampler/task_stacks.h"
 #include "sampler/validator.h"
@@ -18,6 +19,7 @@ struct pyu_collector {
     pyu_validator validator;
     pyu_task_stacks tasks;
     pyu_recorder recorder;
+    pyu_exact_reader exact;
     bool expects_exits;
 };
 
@@ -46,8 +48,11 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
     self->validator = pyu_validator_open(&self->reader);
     pyu_task_stacks_init(&self->tasks, &self->objects, &self->codes, profile, options->tasks);
     self->recorder = pyu_recorder_open(profile, &self->table, options->unwind, options->context);
+    self->exact = pyu_exact_reader_open(&self->reader, &self->recorder, &self->tasks);
     if ((options->tasks && !pyu_tasks_are_readable(&runtime->layout, error)) ||
-        !pyu_filter_start(&self->filter, options, &self->table, error)) {
+        !pyu_filter_start(&self->filter, options, &self->table, error) ||
+        /* This lets the tasks look their section up while the debugger can be asked. */
+        (options->tasks && !pyu_task_stacks_prepare(&self->tasks, &self->table, error))) {
         pyu_collector_destroy(self);
         return false;
     }
@@ -58,6 +63,7 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
 void pyu_collector_destroy(pyu_collector *collector) {
     if (!collector)
         return;
+    pyu_exact_reader_free(&collector->exact);
     pyu_recorder_free(&collector->recorder);
     pyu_task_stacks_free(&collector->tasks);
     pyu_validator_free(&collector->validator);
@@ -99,9 +105,7 @@ static bool read_due_threads(pyu_collector *collector, bool *more, pyu_error *er
     }
 
     *more = reader->changes.lists_changed;
-    if (reader->changes.gil_moved) {
-        reader->changes.gil_moved = false;
-        pyu_thread_table_apply(table, PYU_GIL_MOVES);
+    if (pyu_thread_reader_take_gil_move(reader)) {
         for (size_t i = 0; i < count; i++)
             *more |= threads[i]->read_state == PYU_THREAD_DUE;
     }
@@ -142,7 +146,7 @@ static bool note_activity(pyu_collector *collector, pyu_sampled_thread *thread, 
     tick->is_on_edge |=
         thread->is_on_edge &&
         (is_holder || !table->list.interpreters.items[thread->interpreter].gil.enabled);
-    if (!is_holder || !table->pid || thread->stack.frames.count == 0)
+    if (!is_holder || !table->pid || (thread->stack.frames.count == 0 && !thread->stack.fault))
         return true;
     bool ok = pyu_thread_table_find_os_thread(table, thread, error) || !pyu_error_is_fatal(error);
     tick->busy_tid = thread->os_thread;
@@ -220,6 +224,18 @@ bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, 
            (!collector->tasks.choice ||
             pyu_task_stacks_read(&collector->tasks, &collector->table, error)) &&
            tally_all(collector, tick, error);
+}
+
+bool pyu_collector_read_exactly(pyu_collector *collector, const pyu_exact_ways *ways,
+                                pyu_exact_outcome *outcome, pyu_tick *tick, pyu_error *error) {
+    enum { FEW_THREADS = 4 };
+    begin_tick(collector, PYU_ACCESS_RUNNING);
+    if (!pyu_read_exactly(&collector->exact, ways, outcome, error))
+        return false;
+    /* The cpu mode asks the kernel about every thread. */
+    if (collector->filter.mode == PYU_MODE_CPU && collector->table.threads.count > FEW_THREADS)
+        ways->step_aside(ways->context);
+    return tally_all(collector, tick, error);
 }
 
 bool pyu_collector_record(pyu_collector *collector, uint64_t nanoseconds, pyu_error *error) {

@@ -4,6 +4,7 @@
 #define PYU_SAMPLER_COLLECTOR_H
 
 #include "pyunwind.h"
+#include "target/hold.h"
 
 typedef struct pyu_collector pyu_collector;
 
@@ -16,6 +17,19 @@ typedef struct pyu_tick {
     bool is_on_edge;   /* some running thread was read as a call started or ended */
     uint32_t rejected[PYU_FAULT_SLOTS];
 } pyu_tick;
+
+/* How a tick may make its reads exact. */
+typedef struct pyu_exact_ways {
+    pyu_hold *hold;     /* of single threads */
+    bool reads_running; /* first try without a hold, and take the stacks that have been seen */
+    void (*step_aside)(void *context); /* called before long work that needs no hold */
+    void *context;
+} pyu_exact_ways;
+
+typedef struct pyu_exact_outcome {
+    bool running_read_failed;
+    bool needs_stop; /* the tick is void, since no hold could be had or kept */
+} pyu_exact_outcome;
 
 /* Call it while the target is stopped. The runtime must outlive the collector. Of the options,
  * which may be NULL, it heeds the mode, the threads, the tasks, the process and `unwind`. */
@@ -30,6 +44,9 @@ bool pyu_collector_before_stop(pyu_collector *collector, pyu_error *error);
 /* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.
  * It fails only for lack of memory or a cancellation: stacks that cannot be read are counted. */
 bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, pyu_error *error);
+/* Like a read of a running target, but no stack is accepted that its thread did not have. */
+bool pyu_collector_read_exactly(pyu_collector *collector, const pyu_exact_ways *ways,
+                                pyu_exact_outcome *outcome, pyu_tick *tick, pyu_error *error);
 /* Adds the last read to the profile. `nanoseconds` is monotonic. */
 bool pyu_collector_record(pyu_collector *collector, uint64_t nanoseconds, pyu_error *error);
 

@@ -1,6 +1,7 @@
 #include "sampler/filter.h"
 
 #include "target/os_thread.h"
+#include "target/thread_files.h"
 #include "unwind/exceptions.h"
 
 static bool check_mode(const pyu_filter *filter, const pyu_thread_table *table, pyu_error *error) {
@@ -24,6 +25,30 @@ static bool check_mode(const pyu_filter *filter, const pyu_thread_table *table, 
     return true;
 }
 
+static uint64_t turns_of(const pyu_thread_table *table, const pyu_sampled_thread *thread) {
+    pyu_thread_files files = pyu_thread_files_open("/proc", table->pid);
+    uint64_t turns = pyu_read_thread_turns(&files, thread->os_thread);
+    pyu_thread_files_close(&files);
+    return turns;
+}
+
+/* A resume makes every thread ready to run, even one that will only go back to sleep. */
+static bool is_still_resuming(const pyu_thread_table *table, pyu_sampled_thread *thread) {
+    if (thread->turns_at_start && turns_of(table, thread) != thread->turns_at_start)
+        thread->turns_at_start = 0;
+    return thread->turns_at_start != 0;
+}
+
+static bool note_turns(const pyu_filter *filter, pyu_thread_table *table, pyu_error *error) {
+    for (size_t i = 0; filter->mode == PYU_MODE_CPU && i < table->threads.count; i++) {
+        pyu_sampled_thread *thread = table->threads.items[i];
+        if (!pyu_thread_table_find_os_thread(table, thread, error) && pyu_error_is_fatal(error))
+            return false;
+        thread->turns_at_start = turns_of(table, thread);
+    }
+    return true;
+}
+
 bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options,
                       pyu_thread_table *table, pyu_error *error) {
     filter->mode = options->mode;
@@ -31,7 +56,8 @@ bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options,
         if (!PYU_PUSH(filter->threads, options->threads[i]))
             return PYU_FAIL_MEMORY(error);
     }
-    return pyu_thread_table_refresh(table, error) && check_mode(filter, table, error);
+    return pyu_thread_table_refresh(table, error) && check_mode(filter, table, error) &&
+           note_turns(filter, table, error);
 }
 
 bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread) {
@@ -83,7 +109,8 @@ bool pyu_filter_takes_moment(const pyu_filter *filter, pyu_thread_table *table, 
         pyu_activity activity = pyu_os_thread_activity(table->pid, thread->os_thread);
         if (activity == PYU_ACTIVITY_UNKNOWN)
             return pyu_fail_unreadable(error, "the activity of the thread", state->address);
-        *takes = is_on_cpu(activity, stopped, thread->ran_before_stop);
+        *takes = is_on_cpu(activity, stopped, thread->ran_before_stop) &&
+                 !is_still_resuming(table, thread);
     }
     return true;
 }

@@ -27,3 +27,12 @@ void pyu_pacer_advance(pyu_pacer *pacer, uint64_t now) {
 void pyu_pacer_postpone(pyu_pacer *pacer, uint64_t nanoseconds) {
     pacer->due += nanoseconds;
 }
+
+void pyu_pacer_set_interval(pyu_pacer *pacer, uint64_t interval) {
+    pacer->due += interval > pacer->interval ? interval - pacer->interval : 0;
+    pacer->interval = interval;
+}
+
+void pyu_pacer_wait_until(pyu_pacer *pacer, uint64_t time) {
+    pacer->due = time > pacer->due ? time : pacer->due;
+}

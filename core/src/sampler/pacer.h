@@ -15,5 +15,9 @@ pyu_pacer pyu_pacer_start(uint64_t interval, uint64_t now);
 void pyu_pacer_advance(pyu_pacer *pacer, uint64_t now);
 /* Leaves out time in which the target did not run. */
 void pyu_pacer_postpone(pyu_pacer *pacer, uint64_t nanoseconds);
+/* Also stretches the wait for the next tick, if the new interval is longer. */
+void pyu_pacer_set_interval(pyu_pacer *pacer, uint64_t interval);
+/* The next tick is due no sooner than `time`. */
+void pyu_pacer_wait_until(pyu_pacer *pacer, uint64_t time);
 
 #endif

@@ -1,21 +1,49 @@
 #include "sampler/policy.h"
 
-static const double MOST_REFUSED = 0.03;
-static const double MOST_ON_EDGE = 0.15;
-static const double CALM = 2.0 / 3; /* the stops end below this part of both shares */
-static const double KEPT_WEIGHT = 1 - 1.0 / 512;
-static const double FEWEST_READS = 100; /* so that the first refusals do not look like a trend */
+#include "base/array.h"
 
-/* The floor keeps a long calm from decaying into slow subnormal numbers. */
-static double count_recent(double count, bool happened) {
-    return (count > 1e-9 ? count * KEPT_WEIGHT : 0) + happened;
+static const double KEPT_WEIGHT = 1 - 1.0 / 256;
+static const double FEWEST_TRIES = 100; /* so that the first failures do not look like a trend */
+static const uint64_t SHORTEST_REST = 50000000;
+static const uint64_t LONGEST_REST = 8000000000;
+
+/* A read of a running thread sees what the processor has stored, and an interrupt lands where it
+ * has got to. The two divide short calls differently, so calls must be rare. Where the alternative
+ * is a stop, more of that skew is borne. */
+static const double MOST_FAILED_READS = 0.02;
+static const double EDGE_WEIGHT_WITHOUT_PREEMPTION = 0.15;
+
+/* The kernel may keep us waiting until the target sleeps, and the time before is then missed. */
+static const double MOST_FAILED_PREEMPTIONS = 0.1;
+static const uint64_t LATE = 100000;
+static const uint64_t TIME_OF_A_MOVE = 100000;
+
+pyu_policy pyu_policy_start(uint64_t now) {
+    /* A running read can only recognise stacks, so exact reads come first. */
+    return (pyu_policy){.running_reads.rests_until = now + SHORTEST_REST};
 }
 
-void pyu_policy_note(pyu_policy *policy, bool refused, bool on_edge) {
-    policy->reads = count_recent(policy->reads, true);
-    policy->refusals = count_recent(policy->refusals, refused);
-    policy->edges = count_recent(policy->edges, on_edge);
-    double reads = policy->reads > FEWEST_READS ? policy->reads : FEWEST_READS;
-    reads *= policy->stops ? CALM : 1;
-    policy->stops = policy->refusals > reads * MOST_REFUSED || policy->edges > reads * MOST_ON_EDGE;
+/* Returns whether a rest begins. */
+static bool note(pyu_track_record *record, double failure, double most, uint64_t now) {
+    record->tries = record->tries * KEPT_WEIGHT + 1;
+    /* The floor keeps a long calm from decaying into slow subnormal numbers. */
+    record->failures = (record->failures > 1e-9 ? record->failures * KEPT_WEIGHT : 0) + failure;
+    if (record->failures <= most * (record->tries > FEWEST_TRIES ? record->tries : FEWEST_TRIES))
+        return false;
+    bool served_long = now - record->rests_until > 4 * record->rest;
+    uint64_t rest = served_long ? SHORTEST_REST : pyu_min(2 * record->rest, LONGEST_REST);
+    *record = (pyu_track_record){.rests_until = now + rest, .rest = rest};
+    return true;
+}
+
+void pyu_policy_note_running_read(pyu_policy *policy, bool failed, bool on_edge, uint64_t now) {
+    double edge_weight = pyu_policy_preempts(policy, now) ? 1 : EDGE_WEIGHT_WITHOUT_PREEMPTION;
+    note(&policy->running_reads, failed ? 1 : on_edge * edge_weight, MOST_FAILED_READS, now);
+}
+
+void pyu_policy_note_preemption(pyu_policy *policy, bool failed, uint64_t lateness, unsigned moves,
+                                uint64_t now) {
+    bool is_late = lateness > LATE + moves * TIME_OF_A_MOVE;
+    if (note(&policy->preemption, failed || is_late, MOST_FAILED_PREEMPTIONS, now))
+        policy->running_reads.rests_until = pyu_min(policy->running_reads.rests_until, now);
 }

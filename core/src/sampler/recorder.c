@@ -105,6 +105,17 @@ bool pyu_recorder_add(pyu_recorder *recorder, pyu_sampled_thread *thread, pyu_er
                                   recorder->time, follows, error);
 }
 
+bool pyu_recorder_has_stack(const pyu_recorder *recorder, const pyu_sampled_thread *thread) {
+    uint32_t node = PYU_NONE;
+    for (size_t i = 0; i < thread->stack.frames.count; i++) {
+        node = pyu_map_get(&recorder->profile->node_index, node,
+                           thread->stack.frames.items[i].location);
+        if (node == PYU_NONE)
+            return false;
+    }
+    return true;
+}
+
 /* A thread gets its name a little after it starts, or never, so the tries grow ever rarer. */
 static bool is_due_a_try(pyu_sampled_thread *thread) {
     uint64_t *ticks = &thread->record.unnamed_ticks;

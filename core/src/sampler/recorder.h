@@ -26,6 +26,8 @@ static inline pyu_recorder pyu_recorder_open(pyu_profile *profile, pyu_thread_ta
 void pyu_recorder_advance(pyu_recorder *recorder, uint64_t nanoseconds);
 /* Adds one sample of the thread's stack. */
 bool pyu_recorder_add(pyu_recorder *recorder, pyu_sampled_thread *thread, pyu_error *error);
+/* Whether the profile has the thread's stack already, or one that leads through it. */
+bool pyu_recorder_has_stack(const pyu_recorder *recorder, const pyu_sampled_thread *thread);
 /* Asks `threading` for the names of all threads, or of those that have none and are due a try. */
 bool pyu_recorder_name_threads(pyu_recorder *recorder, bool all, pyu_error *error);
 /* Leaves the profile to the caller. */

@@ -34,12 +34,21 @@ void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
                                 .choice = choice};
 }
 
+bool pyu_task_stacks_prepare(pyu_task_stacks *stacks, const pyu_thread_table *table,
+                             pyu_error *error) {
+    return pyu_task_graph_read(&stacks->graph, &table->list, error);
+}
+
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table,
                           pyu_error *error) {
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
+    bool had_heads = stacks->graph.has_heads;
     if (!pyu_task_graph_read(&stacks->graph, &table->list, error))
         return false;
+    stacks->needs_debugger =
+        !had_heads && stacks->graph.has_heads && !table->objects->reader.may_cancel;
+    stacks->graph.has_heads &= !stacks->needs_debugger;
     if (stacks->choice == PYU_TASKS_ALL)
         count_omitted(stacks, table);
     return true;

@@ -12,7 +12,8 @@ typedef struct pyu_task_stacks {
     pyu_profile *profile;
     pyu_task_graph graph;
     pyu_task_choice choice;
-    pyu_interner names; /* of this tick's tasks: a profile must not grow with each new one */
+    bool needs_debugger; /* the last read is void, since it could not look a section up */
+    pyu_interner names;  /* of this tick's tasks: a profile must not grow with each new one */
     pyu_stack stack;
     pyu_bytes label;
     struct {
@@ -24,7 +25,10 @@ typedef struct pyu_task_stacks {
 /* The stacks must not move afterwards. */
 void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
                           pyu_code_cache *codes, pyu_profile *profile, pyu_task_choice choice);
-/* Reads the tasks of a stopped target. Only a fatal error fails. */
+/* Call it once while the target is stopped. Only a fatal error fails. */
+bool pyu_task_stacks_prepare(pyu_task_stacks *stacks, const pyu_thread_table *table,
+                             pyu_error *error);
+/* Reads the tasks of a target that stands still. Only a fatal error fails. */
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error);
 /* Corrects the tick for a thread that it has counted as accepted. */
 void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, pyu_tick *tick);

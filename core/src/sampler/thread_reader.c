@@ -13,8 +13,11 @@ void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_walker walker, pyu_th
         .table = table,
         .filter = filter,
         .walker = walker,
+        .target = *walker.objects->reader.target,
+        .lookup = walker.objects->reader.target->lookup,
         .changes.lists_changed = true,
     };
+    walker.objects->reader.target = &reader->target;
     reader->unwinder = pyu_running_unwinder_open(&reader->walker);
 }
 
@@ -30,7 +33,8 @@ void pyu_thread_reader_free(pyu_thread_reader *reader) {
 void pyu_thread_reader_set_access(pyu_thread_reader *reader, pyu_access access) {
     reader->access = access;
     reader->objects->reader.may_cancel = access == PYU_ACCESS_STOPPED;
-    pyu_memory_reader_restart(&reader->objects->reader, access == PYU_ACCESS_STOPPED);
+    reader->target.lookup = access == PYU_ACCESS_STOPPED ? reader->lookup : NULL;
+    pyu_memory_reader_restart(&reader->objects->reader, access >= PYU_ACCESS_ALL_HELD);
 }
 
 bool pyu_thread_reader_relist(pyu_thread_reader *reader, pyu_error *error) {
@@ -70,6 +74,14 @@ bool pyu_thread_reader_copy(pyu_thread_reader *reader, bool checks_code, pyu_err
     return pyu_code_cache_new_read(reader->codes, may_be_freed, changes->tlbc_generation, error);
 }
 
+bool pyu_thread_reader_take_gil_move(pyu_thread_reader *reader) {
+    bool moved = reader->changes.gil_moved;
+    reader->changes.gil_moved = false;
+    if (moved)
+        pyu_thread_table_apply(reader->table, PYU_GIL_MOVES);
+    return moved;
+}
+
 /* False if the thread has gone, or the error is fatal. */
 static bool read_state(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_error *error) {
     const pyu_layout *layout = reader->objects->layout;
@@ -103,8 +115,8 @@ static bool accept_own_end(pyu_thread_reader *reader, const pyu_sampled_thread *
     return true;
 }
 
-bool pyu_thread_reader_walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stack *stack,
-                            pyu_doubts *doubts, pyu_error *error) {
+static bool walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stack *stack,
+                 pyu_doubts *doubts, pyu_error *error) {
     *doubts = (pyu_doubts){0};
     if (!read_state(reader, thread, error)) {
         stack->fault = PYU_FAULT_UNREADABLE;
@@ -124,6 +136,14 @@ bool pyu_thread_reader_walk(pyu_thread_reader *reader, pyu_sampled_thread *threa
         return false;
     bool is_sound = whole || stack->fault == PYU_FAULT_NO_BASE_FRAME;
     return !(is_sound && stack->has_own_end) || accept_own_end(reader, thread, stack, error);
+}
+
+bool pyu_thread_reader_read_again(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                                  bool checks_code, pyu_stack *stack, pyu_doubts *doubts,
+                                  pyu_error *error) {
+    return pyu_thread_reader_queue(reader, thread, error) &&
+           pyu_thread_reader_copy(reader, checks_code, error) &&
+           walk(reader, thread, stack, doubts, error);
 }
 
 bool pyu_thread_reader_apply_mode(pyu_thread_reader *reader, pyu_sampled_thread *thread,
@@ -156,7 +176,7 @@ bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *threa
                             pyu_read_result *result, pyu_error *error) {
     thread->read_state = PYU_THREAD_READ;
     reader->codes->replaced = false;
-    if (!pyu_thread_reader_walk(reader, thread, &reader->spare, &result->doubts, error))
+    if (!walk(reader, thread, &reader->spare, &result->doubts, error))
         return false;
     const pyu_stack last = thread->stack, fresh = reader->spare;
     thread->stack = fresh;
@@ -171,6 +191,11 @@ bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *threa
     thread->is_on_edge = result->doubts.is_on_edge && !result->is_unchanged;
     thread->has_exited &=
         fresh.fault != PYU_FAULT_NONE || last.fault != PYU_FAULT_NONE || result->is_unchanged;
+    bool has_moved = last.frames.count > 0 && !result->is_unchanged;
+    if (has_moved || pyu_is_last_holder(reader->table, thread))
+        thread->unchanged_reads = 0;
+    else if (thread->unchanged_reads < UINT32_MAX)
+        thread->unchanged_reads++;
     /* The holder unlinks itself as it exits, which changes no word that the detector reads. */
     reader->changes.lists_changed |=
         fresh.frames.count == 0 && pyu_is_last_holder(reader->table, thread);

@@ -9,7 +9,9 @@
 /* What the target does while it is read. */
 typedef enum pyu_access {
     PYU_ACCESS_RUNNING,
-    PYU_ACCESS_STOPPED, /* only then may the reader call the debugger */
+    PYU_ACCESS_HELD,     /* the threads that are read stand still, unless the hold breaks */
+    PYU_ACCESS_ALL_HELD, /* so does all else that runs Python, so memory is cached */
+    PYU_ACCESS_STOPPED,  /* only then may the reader call the debugger */
 } pyu_access;
 
 typedef struct pyu_thread_reader {
@@ -21,6 +23,8 @@ typedef struct pyu_thread_reader {
     pyu_running_unwinder unwinder;
 
     pyu_access access;
+    pyu_target target; /* without its lookup, except at a stop */
+    size_t (*lookup)(void *context, const char *name, uint64_t *addresses, size_t capacity);
     pyu_change_detector detector;
     pyu_runtime_changes changes; /* since each was last acted on */
     PYU_ARRAY(pyu_read_plan *) batch;
@@ -54,9 +58,12 @@ bool pyu_thread_reader_queue(pyu_thread_reader *reader, pyu_sampled_thread *thre
 /* Copies the queued threads and then the runtime's words, in one vectored read. If those words show
  * no move of the GIL since the copy before, only its holder can have run in between. */
 bool pyu_thread_reader_copy(pyu_thread_reader *reader, bool checks_code, pyu_error *error);
-/* Walks the thread's copy into `stack`. */
-bool pyu_thread_reader_walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stack *stack,
-                            pyu_doubts *doubts, pyu_error *error);
+/* Whether the copies since the last call saw the GIL move. If so, carried stacks become due. */
+bool pyu_thread_reader_take_gil_move(pyu_thread_reader *reader);
+/* Copies the thread once more and walks it into `stack`, leaving its last read alone. */
+bool pyu_thread_reader_read_again(pyu_thread_reader *reader, pyu_sampled_thread *thread,
+                                  bool checks_code, pyu_stack *stack, pyu_doubts *doubts,
+                                  pyu_error *error);
 /* Makes the thread's copy its last read, and leaves it PYU_THREAD_READ or PYU_THREAD_MISSING. */
 bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *thread,
                             pyu_read_result *result, pyu_error *error);

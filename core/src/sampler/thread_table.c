@@ -64,6 +64,7 @@ static bool follow(pyu_thread_table *table, const pyu_listed_thread *listed, con
             return PYU_FAIL_MEMORY(error);
         }
         thread->record.entry = thread->record.node = PYU_NONE;
+        thread->unchanged_reads = UINT32_MAX; /* it is taken for idle until it moves */
     }
     thread->state = listed->state;
     thread->interpreter = listed->interpreter;

@@ -38,10 +38,11 @@ typedef struct pyu_sampled_thread {
     pyu_read_plan plan;
 
     /* The last read. */
-    pyu_stack stack; /* with a fault, it is no sample */
-    size_t gc_depth; /* frames outside a collection that it runs, or 0 */
-    bool is_skipped; /* the mode leaves that moment out */
-    bool is_on_edge; /* it had moved, and was read as a call started or ended */
+    pyu_stack stack;          /* with a fault, it is no sample */
+    size_t gc_depth;          /* frames outside a collection that it runs, or 0 */
+    bool is_skipped;          /* the mode leaves that moment out */
+    bool is_on_edge;          /* it had moved, and was read as a call started or ended */
+    uint32_t unchanged_reads; /* in a row, at none of which it had the GIL */
     /* The validator has seen this many of the frames in this many earlier reads in a row. */
     size_t agreed_frames;
     uint32_t agreeing_reads;
@@ -49,7 +50,8 @@ typedef struct pyu_sampled_thread {
     uint64_t os_thread;      /* this host's id for the thread that runs it, once looked up */
     pyu_thread_id runner_id; /* the target's ids for that thread */
     bool has_exited;         /* by pthread_exit, which leaves its state and frames behind */
-    bool ran_before_stop;    /* for the cpu mode */
+    bool ran_before_stop;    /* these two are for the cpu mode */
+    uint64_t turns_at_start; /* on a processor; 0 once it has had another */
     pyu_thread_record record;
 } pyu_sampled_thread;
 

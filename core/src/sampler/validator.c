@@ -7,10 +7,8 @@ enum { MOST_OBSERVATIONS = 512, MOST_IDLE_OBSERVATIONS = 16 };
 
 static bool read_again(pyu_validator *validator, pyu_sampled_thread *thread, bool checks_code,
                        pyu_doubts *doubts, pyu_error *error) {
-    pyu_thread_reader *reader = validator->reader;
-    return pyu_thread_reader_queue(reader, thread, error) &&
-           pyu_thread_reader_copy(reader, checks_code, error) &&
-           pyu_thread_reader_walk(reader, thread, &validator->again, doubts, error);
+    return pyu_thread_reader_read_again(validator->reader, thread, checks_code, &validator->again,
+                                        doubts, error);
 }
 
 /* Reads on until each new call from frame `from` on is familiar, or has proved to be rare. */
@@ -73,9 +71,10 @@ static bool resolve_doubts(pyu_validator *validator, pyu_sampled_thread *thread,
                  (uint32_t)pyu_max(reads, needs_a_read), error))
         return false;
     return stack->fault != PYU_FAULT_NONE ||
-           (pyu_call_history_prove(&validator->calls, stack, pyu_min(same, suspect - 1), suspect,
-                                   error) &&
-            observe_new_calls(validator, thread, pyu_max(same, doubts.assembled), error));
+           (pyu_call_history_confirm(&validator->calls, stack, pyu_min(same, suspect - 1), suspect,
+                                     error) &&
+            observe_new_calls(validator, thread, pyu_max(same, pyu_max(doubts.assembled, suspect)),
+                              error));
 }
 
 bool pyu_validate(pyu_validator *validator, pyu_sampled_thread *thread,

@@ -40,8 +40,6 @@ typedef enum pyu_activity {
 } pyu_activity;
 
 pyu_activity pyu_os_thread_activity(uint64_t pid, uint64_t tid);
-/* Keeps the calling thread off the processor that this thread last ran on, if there is another. */
-void pyu_os_thread_keep_clear_of(uint64_t pid, uint64_t tid);
 /* Sends SIGSTOP to one thread. */
 bool pyu_os_thread_stop(uint64_t pid, uint64_t tid);
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -175,20 +174,6 @@ pyu_activity pyu_os_thread_activity(uint64_t pid, uint64_t tid) {
     if (call < 0) /* the stack pointer follows, and a zombie has none */
         return strtoull(rest, NULL, 16) ? PYU_ACTIVITY_USER_CODE : PYU_ACTIVITY_WAIT;
     return only_waits(call) ? PYU_ACTIVITY_WAIT : PYU_ACTIVITY_CALL;
-}
-
-void pyu_os_thread_keep_clear_of(uint64_t pid, uint64_t tid) {
-    enum { PROCESSOR_FIELD = 39, NAME_FIELD = 2 };
-    char text[1024];
-    const char *field = read_file(pid, tid, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
-    for (int number = NAME_FIELD; field && number < PROCESSOR_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    cpu_set_t allowed; /* the process's own set is that of its main thread */
-    if (!field || sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0)
-        return;
-    CPU_CLR(strtoul(field, NULL, 10), &allowed);
-    if (CPU_COUNT(&allowed) > 0)
-        (void)sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 bool pyu_os_thread_stop(uint64_t pid, uint64_t tid) {

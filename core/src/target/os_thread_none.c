@@ -35,7 +35,3 @@ pyu_activity pyu_os_thread_activity(uint64_t pid, uint64_t tid) {
     (void)pid, (void)tid;
     return PYU_ACTIVITY_UNKNOWN;
 }
-
-void pyu_os_thread_keep_clear_of(uint64_t pid, uint64_t tid) {
-    (void)pid, (void)tid;
-}

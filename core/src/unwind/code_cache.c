@@ -49,7 +49,7 @@ static bool check_slots(pyu_code_cache *codes, const uint32_t *indices, size_t c
     return true;
 }
 
-static void flush(pyu_code_cache *codes) {
+void pyu_code_cache_flush(pyu_code_cache *codes) {
     for (size_t i = 0; i < codes->slots.count; i++)
         pyu_code_free(&codes->slots.items[i].code);
     pyu_map_clear(&codes->position_index);
@@ -60,7 +60,7 @@ static void flush(pyu_code_cache *codes) {
 bool pyu_code_cache_new_read(pyu_code_cache *codes, bool code_may_be_freed,
                              uint32_t tlbc_generation, pyu_error *error) {
     if (codes->held_bytes > FLUSH_BYTES)
-        flush(codes);
+        pyu_code_cache_flush(codes);
     codes->read++;
     codes->tlbc_generation = tlbc_generation;
     size_t used = codes->used.count;
@@ -222,7 +222,7 @@ bool pyu_code_cache_has_code(const pyu_code_cache *codes, uint64_t code) {
 }
 
 void pyu_code_cache_free(pyu_code_cache *codes) {
-    flush(codes);
+    pyu_code_cache_flush(codes);
     free(codes->positions.items);
     free(codes->slots.items);
     free(codes->used.items);

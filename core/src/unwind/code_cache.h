@@ -100,6 +100,8 @@ static inline const pyu_code_position *pyu_code_cache_lookup(pyu_code_cache *cod
 /* Whether a live code object has been seen at this address in this read. */
 bool pyu_code_cache_has_code(const pyu_code_cache *codes, uint64_t code);
 
+/* Forgets every code object. */
+void pyu_code_cache_flush(pyu_code_cache *codes);
 void pyu_code_cache_free(pyu_code_cache *codes);
 
 #endif

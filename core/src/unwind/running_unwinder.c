@@ -179,6 +179,9 @@ static bool unwind_from_chunks(stack_builder *build, pyu_error *error) {
     if (unwinder->frames.count == 0 && current == build->thread->base_frame)
         return true;
     return push_chunk_frames(build, error) && push_running_generators(build, current, error) &&
+           /* A chunk that was just released looks like a root chunk without frames. */
+           (build->stack->frames.count > 0 ||
+            pyu_fail_corrupt(error, "the frame", current, "is in no live chain")) &&
            (build->stack->frames.count <= PYU_MAX_FRAMES ||
             PYU_FAIL(error, PYU_LIMIT, current, "the stack has too many frames"));
 }

@@ -14,6 +14,7 @@ with Session() as session:
     with Target("service.py") as target:
         session.attach(target)
         assert "through the debugger (this build" in session.run("py-info")
+        assert "Sampling: stops only" in session.run("py-info")
         assert_stacks_match(session, target)
         session.detach()
     with Target("busy.py", "block-sigint") as target:

@@ -23,4 +23,5 @@ with Target("service.py") as target, Session() as session:
     assert ("_Py_DebugOffsets" in rows["Layout"]) == (minor >= 13)
     assert ("base frame" in rows["Checks"].replace("-", " ")) == (minor >= 15)
     assert "process_vm_readv" in rows["Reads"]
+    assert rows["Sampling"].startswith("running reads, preemption (")
     assert "Warning" not in rows

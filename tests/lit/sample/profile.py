@@ -1,6 +1,5 @@
 # A run takes COUNT ticks of every thread, with or without stops, and prints no line for a stop.
 # PYTHONS: supported system
-from harness.matrix import this_python
 from harness.profiles import assert_busy_profile, assert_runs_on
 from harness.session import Session
 from harness.target import Target
@@ -14,8 +13,7 @@ with Target("busy.py") as target, Session() as session:
             summary["samples"] + summary["empty"] + sum(summary["rejected"].values()) == 2 * ticks
         )
         assert summary["samples"] > ticks
-        always_stops = options or this_python() in ("3.8", "3.9", "3.10")
-        assert summary["stops"] >= ticks if always_stops else summary["stops"] < ticks
+        assert summary["stops"] >= ticks if options else summary["stops"] < ticks
         assert 0 <= summary["paused_seconds"] <= summary["seconds"]
         assert_busy_profile(summary, "busy.folded")
         assert len(session.json("py-stack all --json")["threads"]) == 2, "it is stopped again"

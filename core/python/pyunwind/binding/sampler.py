@@ -52,6 +52,7 @@ class Options(ctypes.Structure):
         ("unwind", UnwindCallback),
         ("tasks", c_int),
         ("local_pid", c_uint64),
+        ("max_pause", c_double),
     )
 
 
@@ -68,6 +69,8 @@ class Summary(ctypes.Structure):
         ("skipped", c_uint64),
         ("marred_ticks", c_uint64),
         ("partial_ticks", c_uint64),
+        ("preemptions", c_uint64),
+        ("slowed_ticks", c_uint64),
     )
 
 
@@ -80,12 +83,23 @@ _resuming = Function("pyu_sampler_resuming", None, c_void_p)
 _stopped = Function("pyu_sampler_stopped", c_int, c_void_p, c_uint32)
 _unanswered = Function("pyu_sampler_unanswered", c_bool, c_void_p, _NUMBER)
 _stop_thread = Function("pyu_sampler_stop_thread", None, c_void_p, c_uint64)
+_is_slowed = Function("pyu_sampler_is_slowed", c_bool, c_void_p)
 _interrupt = Function("pyu_sampler_interrupt", None, c_void_p)
 _progress = Function("pyu_sampler_progress", None, c_void_p, _NUMBER, _NUMBER)
 _describe = Function("pyu_sampler_describe", POINTER(Summary), c_void_p)
 _failure = Function("pyu_sampler_failure", _ERROR, c_void_p)
 _take_profile = Function("pyu_sampler_take_profile", c_bool, c_void_p, c_bool, _HANDLE, _ERROR)
+_can_preempt = Function("pyu_process_can_preempt", c_bool, c_void_p, POINTER(c_char_p), _ERROR)
 _fault_name = Function("pyu_fault_name", c_char_p, c_int)
+
+
+def preemption_of(runtime: Runtime) -> tuple[bool, str]:
+    """Whether ticks can preempt the target's threads, and how or why not."""
+    if runtime.process is None:
+        return False, str(runtime.indirect_reason)
+    how, error = c_char_p(), structs.Error()
+    can = _can_preempt(runtime.process, byref(how), byref(error))
+    return can, phrase(how.value or error.message)
 
 
 class Sampler:
@@ -145,6 +159,10 @@ class Sampler:
         ticks, samples = c_uint64(), c_uint64()
         _progress(self._handle, byref(ticks), byref(samples))
         return ticks.value, samples.value
+
+    def is_slowed(self) -> bool:
+        """Whether the limit on pauses is holding the rate down just now."""
+        return bool(_is_slowed(self._handle))
 
     def summary(self) -> Summary:
         return Summary.from_buffer_copy(_describe(self._handle).contents)

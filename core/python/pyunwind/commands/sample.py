@@ -17,7 +17,7 @@ from pyunwind.debugger import Debugger
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
-from pyunwind.sampling.run import Outcome, Plan, run_sampling
+from pyunwind.sampling.run import DEFAULT_MAX_PAUSE, Outcome, Plan, run_sampling
 from pyunwind.session.inferior import Session, open_session
 from pyunwind.system.origin import Origin
 from pyunwind.views.page import Page, as_text
@@ -71,15 +71,21 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--rate",
         type=_rate,
-        default=_DEFAULT_RATE,
         metavar="HZ|max",
-        help="ticks a second of running time, or max (default %(default).0f)",
+        help=f"ticks a second of running time, or max (default {_DEFAULT_RATE:.0f})",
+    )
+    add(
+        "--max-pause",
+        type=_number_between(0.01, 100),
+        metavar="PERCENT",
+        help=f"lower the rate if ticks hold the target for more of the time than this"
+        f" (default {DEFAULT_MAX_PAUSE}; 100 with --rate, --blocking, --native or a remote target)",
     )
     stopping = parser.add_mutually_exclusive_group()
     parser.set_defaults(stopping="default")
     for policy, effect in (
         ("blocking", "stop the target for each tick"),
-        ("nonblocking", "never stop it, and drop stacks that change while being read"),
+        ("nonblocking", "never stop or preempt it, and drop stacks that change as they are read"),
     ):
         stopping.add_argument(
             f"--{policy}", dest="stopping", action="store_const", const=policy, help=effect
@@ -122,13 +128,19 @@ def _chosen_tasks(options: argparse.Namespace) -> str | None:
     choice = "all" if options.waiting_tasks else "running" if options.tasks else None
     if choice and options.stopping == "nonblocking":
         raise CommandError(
-            "Tasks can be read only while the target is stopped.\nLeave out --nonblocking."
+            "Tasks can be read only while the target is held still.\nLeave out --nonblocking."
         )
     if choice and options.native:
         raise CommandError("A profile has native frames or tasks, not both.\nLeave one out.")
     if choice == "all" and options.mode != "wall":
         raise CommandError("A waiting task spends only wall time.\nUse --mode wall, or --tasks.")
     return choice
+
+
+def _max_pause(options: argparse.Namespace) -> float | None:
+    """Whoever asks for a rate, or for what only stops can give, has accepted the pauses."""
+    is_accepted = options.rate or options.stopping == "blocking" or options.native
+    return options.max_pause or (100 if is_accepted else None)
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -150,7 +162,8 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             plan = Plan(
                 ticks=options.count or (None if has_other_end else _DEFAULT_TICKS),
                 seconds=options.duration,
-                rate=options.rate,
+                rate=options.rate or _DEFAULT_RATE,
+                max_pause=_max_pause(options),
                 stopping=options.stopping,
                 mode=options.mode,
                 native=options.native,
@@ -184,13 +197,14 @@ COMMAND = Command(
     summary="Let the target run, sample its Python stacks, and show the hottest functions.",
     usage=(
         "[COUNT] [--duration SECONDS | --until-stop] [--rate HZ|max]\n"
-        "                 [--blocking | --nonblocking] [--mode MODE] [--thread THREAD]...\n"
+        "                 [--blocking | --nonblocking] [--max-pause PERCENT]\n"
+        "                 [--mode MODE] [--thread THREAD]...\n"
         "                 [--native [--plumbing] | --tasks | --waiting-tasks]\n"
         "                 [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
-        "Each tick samples every thread. The target keeps running, and is stopped for a\n"
-        "tick only when reading it as it runs proves unreliable. It is left stopped.\n"
+        "A tick samples every thread. By default it takes exact stacks in the cheapest\n"
+        "way, which seldom needs a stop. The target is stopped again at the end.\n"
         "A breakpoint, a signal, an exit or Ctrl-C ends the run early, and the profile\n"
         "so far is kept. py-profile shows and exports it again."
     ),

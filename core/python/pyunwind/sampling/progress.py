@@ -23,6 +23,16 @@ class ProgressLine:
         self._started = time.monotonic()
         self._due = self._started + _QUIET_SECONDS
         self._shown = ""
+        self._has_told = False
+
+    def tell_of_slowing(self, max_pause: float) -> None:
+        """Once, on a line that stays: the run will take longer than the user expects."""
+        if self._width and not self._has_told:
+            self._has_told = True
+            self.erase()
+            text = f"Lowering the rate, to hold the target for at most {max_pause:g}% of the time."
+            with contextlib.suppress(OSError):
+                os.write(self._descriptor, f"{text} See --max-pause.\r\n".encode())
 
     def is_due(self) -> bool:
         return self._width > 0 and time.monotonic() >= self._due

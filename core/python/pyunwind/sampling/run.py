@@ -27,6 +27,7 @@ from pyunwind.sampling.profile_ids import ProfileIds
 from pyunwind.sampling.progress import ProgressLine
 from pyunwind.sampling.unwinder import Unwinder
 
+DEFAULT_MAX_PAUSE = 10
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
 _PROGRAM_GONE = ("exit", "exec", "error")
@@ -39,6 +40,7 @@ class Plan:
     ticks: int | None
     seconds: float | None
     rate: float
+    max_pause: float | None = None  # a percentage; the default depends on where the target is
     stopping: str = "default"
     mode: str = "wall"
     threads: Sequence[ThreadState] = ()  # with none, all of them
@@ -62,8 +64,12 @@ class Outcome:
     skipped: int = 0  # stacks that the mode left out
     partial_ticks: int = 0  # ticks at which the list of threads could not be read whole
     marred_ticks: int = 0  # ticks at which some stack was rejected
+    preemptions: int = 0
+    slowed_ticks: int = 0  # after which the limit on pauses lowered the rate
+    max_pause: float = 100
+    is_nonblocking: bool = False
     mode: str = "wall"
-    slow_option: str | None = None  # one that needs every stop, and works during each
+    slow_option: str | None = None  # one that does long work while the target is held
 
 
 def tick_interval(rate: float, summary: Summary) -> float | None:
@@ -138,6 +144,10 @@ class _Run:
             skipped=summary.skipped,
             partial_ticks=summary.partial_ticks,
             marred_ticks=summary.marred_ticks,
+            preemptions=summary.preemptions,
+            slowed_ticks=summary.slowed_ticks,
+            max_pause=plan.max_pause or 100,
+            is_nonblocking=plan.stopping == "nonblocking",
             mode=plan.mode,
             slow_option="--native" if plan.native else _TASK_OPTIONS.get(plan.tasks or ""),
         )
@@ -185,6 +195,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
     with _surviving(guard), contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())
         options.local_pid = target.kind.pid if control.is_local else 0
+        max_pause = plan.max_pause or (DEFAULT_MAX_PAUSE if control.is_local else 100)
+        plan, options.max_pause = replace(plan, max_pause=max_pause), max_pause / 100
         sampler = Sampler(runtime, options, control.request_stop)
         cleanup.callback(sampler.close)
         progress = ProgressLine(console, plan.ticks, plan.seconds)
@@ -200,6 +212,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
                 if must_end or console.interrupted():
                     runtime.cancel()  # a tick at a stop can take seconds
                     sampler.interrupt()
+                if sampler.is_slowed():
+                    progress.tell_of_slowing(max_pause)
                 if progress.is_due():
                     progress.show(*sampler.progress())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 
 from pyunwind.model import RuntimeInfo
 from pyunwind.sampling.run import Outcome
@@ -11,14 +12,23 @@ from pyunwind.views.hottest import table_lines
 from pyunwind.views.page import Page
 from pyunwind.views.words import warning_lines
 
-# A policy that may stop keeps its drops below the first share.
 _SKEWING_DROPS = 0.04
+_NOTICEABLE_SLOWING = 0.1
 _HEAVY_PAUSES = 0.25
 _SLOW_STOP_SECONDS = 0.1
 _LEFT_OUT = {
     "cpu": "off the CPU",
     "gil": "without the GIL",
     "exception": "without an exception",
+}
+_CHANGED = "the stack changed while it was read"
+_DROP_REASONS = {
+    "torn": _CHANGED,
+    "unconfirmed": _CHANGED,
+    "cycle": _CHANGED,
+    "no-base-frame": "the stack did not end where a whole one does",
+    "unreadable": "part of the stack could not be read",
+    "limit": "the stack was past a limit",
 }
 _EARLY_ENDS = {
     "breakpoint": "Ended by a breakpoint",
@@ -38,6 +48,7 @@ def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
         "empty": outcome.empty,
         "rejected": outcome.rejected,
         "stops": outcome.stops,
+        "preemptions": outcome.preemptions,
         "seconds": round(outcome.seconds, 6),
         "paused_seconds": round(outcome.paused_seconds, 6),
         "ended_by": outcome.ended_by,
@@ -68,20 +79,26 @@ def _advice(outcome: Outcome) -> list[str]:
     if set(outcome.rejected) == {"limit"}:
         advice.append("stacks past a limit were dropped; the manual's page on limits lists them")
     elif outcome.marred_ticks > max(_SKEWING_DROPS * outcome.ticks, 4):
-        cure = "" if outcome.stops else "; leave out --nonblocking for true ones"
+        cure = "; leave out --nonblocking for true ones" if outcome.is_nonblocking else ""
         advice.append(
             f"{outcome.marred_ticks / outcome.ticks:.0%} of the ticks lost a stack, so the shares"
             f" may be skewed against short calls and generators{cure}"
         )
-    if outcome.paused_seconds > _HEAVY_PAUSES * outcome.seconds:
-        cure = "use --nonblocking where the target allows it"
+    if outcome.slowed_ticks > _NOTICEABLE_SLOWING * outcome.ticks:
+        advice.append(
+            f"the rate was lowered, to hold the target for at most {outcome.max_pause:g}% of the"
+            " time; raise --max-pause for more samples"
+        )
+    elif outcome.paused_seconds > _HEAVY_PAUSES * outcome.seconds:
+        cure = "set --max-pause"
         if outcome.slow_option:
             cure = f"leave out {outcome.slow_option}"
         advice.append(
-            f"stops held the target for {outcome.paused_seconds / outcome.seconds:.0%} of the run;"
+            f"ticks held the target for {outcome.paused_seconds / outcome.seconds:.0%} of the run;"
             f" lower --rate, or {cure}"
         )
-    is_slow = outcome.stops and outcome.paused_seconds > _SLOW_STOP_SECONDS * outcome.stops
+    holds = outcome.stops + outcome.preemptions
+    is_slow = outcome.stops and outcome.paused_seconds > _SLOW_STOP_SECONDS * holds
     if is_slow and not outcome.slow_option:
         advice.append(
             f"the debugger took {outcome.paused_seconds / outcome.stops:.1f} s over each stop;"
@@ -96,20 +113,20 @@ def _facts(outcome: Outcome) -> list[str]:
     if outcome.ticks > 1 and outcome.seconds > 0:
         counts += f" ({(outcome.ticks - 1) / outcome.seconds:.0f} Hz)"
     facts = [f"{counts}."]
-    if outcome.stops:
-        stops = plural(outcome.stops, "stop")
-        facts.append(f"{stops} paused the target for {outcome.paused_seconds:.2f} s.")
+    holds = {"preemption": outcome.preemptions, "stop": outcome.stops}
+    if named := " and ".join(plural(count, hold) for hold, count in holds.items() if count):
+        facts.append(f"{named} paused the target for {outcome.paused_seconds:.2f} s.")
     if outcome.empty:
         facts.append(f"Left out {plural(outcome.empty, 'stack')} without Python frames.")
     if outcome.skipped:
         facts.append(f"Left out {plural(outcome.skipped, 'stack')} {_LEFT_OUT[outcome.mode]}.")
-    dropped = sum(outcome.rejected.values())
-    if dropped:
-        reasons = ", ".join(f"{count} {reason}" for reason, count in outcome.rejected.items())
-        share = dropped / (dropped + outcome.samples)
-        facts.append(
-            f"Dropped {plural(dropped, 'stack')} ({share:.1%}) that failed the checks: {reasons}."
-        )
+    dropped: Counter[str] = Counter()
+    for fault, count in outcome.rejected.items():
+        dropped[_DROP_REASONS[fault]] += count
+    for reason, count in dropped.most_common():
+        share = count / (sum(dropped.values()) + outcome.samples)
+        verb = "was" if count == 1 else "were"
+        facts.append(f"{plural(count, 'sample')} ({share:.1%}) {verb} dropped because {reason}.")
     if outcome.ended_by in _EARLY_ENDS:
         detail = f": {outcome.detail}" if outcome.detail else ""
         facts.append(f"{_EARLY_ENDS[outcome.ended_by]}{detail}.")
