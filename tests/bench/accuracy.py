@@ -5,8 +5,8 @@ import math
 from collections import Counter
 
 import peers
-from common import attached, scratch, started, use_python
-from tables import Table, at_least, at_most
+from common import POLICIES, attached, policy_flags, scratch, started, use_python
+from tables import MISSED, NOISY, Table, at_least, at_most
 
 from harness.possible import PossibleStacks, read_folded
 
@@ -20,9 +20,8 @@ WORKLOADS = (
     "phases",
 )
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
-POLICIES = {"--nonblocking": "--nonblocking", "default": "", "--blocking": "--blocking"}
 SWITCH_GENERATORS = ("generators", "coroutines", "phases")
-MOST_IMPOSSIBLE, MOST_DISTANCE = 1e-5, 0.05
+MOST_IMPOSSIBLE, MOST_DISTANCE = 1e-5, 0.04
 
 
 def possible_stacks(workload):
@@ -60,29 +59,30 @@ def sample(debugger, workload, *option_sets):
     return runs
 
 
-def _judge_impossible(impossible, accepted):
-    verdict = at_most(impossible / max(accepted, 1), MOST_IMPOSSIBLE, 0)
-    if impossible or accepted >= 10**7:
-        return verdict
-    return "must" if accepted >= 1 / MOST_IMPOSSIBLE else "none in too few"
+def _judge_impossible(policy, impossible, accepted):
+    if not impossible:
+        return "aim" if accepted >= 1 / MOST_IMPOSSIBLE else "none in too few"
+    return at_most(impossible / accepted, MOST_IMPOSSIBLE) if policy == "nonblocking" else MISSED
 
 
 def run_accuracy(options):
     table = Table(
-        "Impossible stacks, at `--rate max`",
-        "Must: 1 in 100,000 at most. Aim: 0 in 10 million. The floor is a must too.",
+        "Impossible stacks in each run, at `--rate max`",
+        "Must: 1 in 100,000 at most with `--nonblocking`, and else none. Aim: none."
+        " The floor is a must too.",
         "debugger | Python | workload | policy | impossible | accepted | meets"
         " | accepted a second | floor | meets | dropped | stops",
     )
     seconds = 0.3 * options.scale
-    commands = [f"--duration {seconds} --rate max {flag}" for flag in POLICIES.values()]
+    flags = policy_flags(options, *POLICIES)
+    commands = [f"--duration {seconds} --rate max {flag}" for flag in flags.values()]
     impossible_in, accepted_in = Counter(), Counter()
     for debugger, python, workload in itertools.product(
         options.debuggers or ["gdb"], options.pythons or PYTHONS, options.workloads
     ):
         use_python(python)
         possible = possible_stacks(workload)
-        for policy, (summary, stacks) in zip(POLICIES, sample(debugger, workload, *commands)):
+        for policy, (summary, stacks) in zip(flags, sample(debugger, workload, *commands)):
             impossible, accepted = count_impossible(possible, stacks), sum(stacks.values())
             impossible_in[policy] += impossible
             accepted_in[policy] += accepted
@@ -90,15 +90,15 @@ def run_accuracy(options):
             floor = 100 if workload in SWITCH_GENERATORS else 10_000
             table.row(
                 *(debugger, python, workload, policy, impossible, accepted),
-                _judge_impossible(impossible, accepted),
+                _judge_impossible(policy, impossible, accepted),
                 round(rate),
-                *((floor, at_least(rate, floor)) if policy == "--nonblocking" else ("", "")),
+                *((floor, at_least(rate, floor)) if policy == "nonblocking" else ("", "")),
                 f"{sum(summary['rejected'].values()) / summary['ticks']:.1%}",
                 summary["stops"],
             )
-    for policy in POLICIES:
+    for policy in flags:
         totals = impossible_in[policy], accepted_in[policy]
-        table.row("all", "all", "all", policy, *totals, _judge_impossible(*totals))
+        table.row("all", "all", "all", policy, *totals, _judge_impossible(policy, *totals))
 
 
 def run_peers(options):
@@ -110,6 +110,8 @@ def run_peers(options):
     for (name, (python, record)), workload in itertools.product(
         peers.RECORDERS.items(), options.workloads
     ):
+        if name.lower() not in options.peers:
+            continue
         use_python(python)
         possible = possible_stacks(workload)
         with started("workloads.py", workload) as target:
@@ -125,27 +127,37 @@ def run_peers(options):
 
 
 def run_distance(options):
-    ticks = math.ceil(1200 * options.scale)
+    half = math.ceil(600 * options.scale)
+    rate = f"--rate {options.rate}" if options.rate else ""
     table = Table(
-        f"Total variation distance from `--blocking`, over {ticks:,} ticks at 1 kHz",
-        "Must: 0.05. Aim: 0.01. A second `--blocking` run shows the noise; `--scale` lowers it."
-        " The figure in brackets leaves out the innermost frame's line.",
-        "debugger | Python | workload | default | `--blocking` again | meets | default's stops",
+        f"The default beside `--blocking`, over {2 * half:,} ticks at {options.rate or 1000} Hz",
+        "The total variation distance by line must be 0.04 at most; the aim is 0.01. The figure"
+        " in brackets leaves out the innermost frame's line. The noise is what chance would give,"
+        " judged by the two halves of `--blocking`; `--scale` lowers it. Stops must be 1% of the"
+        " ticks at most, as root on an idle machine; the aim is none. 99% of the ticks must be"
+        " accepted; the aim is 99.9%.",
+        "debugger | Python | workload | distance | noise | meets | stops | meets | accepted | meets"
+        " | preemptions | ticks a second",
     )
     for debugger, python, workload in itertools.product(
         options.debuggers or ["gdb"], options.pythons or PYTHONS[-1:], options.workloads
     ):
         use_python(python)
-        blocking = f"{ticks} --blocking"
-        runs = sample(debugger, workload, blocking, ticks, blocking)
-        (_, reference), (summary, default), (_, again) = runs
-        far, noise = distance(reference, default), distance(reference, again)
+        blocking = f"{half} --blocking {rate}"
+        runs = sample(debugger, workload, blocking, f"{2 * half} {rate}", blocking)
+        (_, before), (summary, default), (_, after) = runs
+        reference, ticks = before + after, summary["ticks"]
+        far, noise = distance(reference, default), distance(before, after) / math.sqrt(2)
         # Noise only adds to a distance, so it can explain a miss but not a pass.
-        is_noise = MOST_DISTANCE < far < MOST_DISTANCE + 2 * noise and noise > MOST_DISTANCE / 2
+        is_noise = MOST_DISTANCE < far < MOST_DISTANCE + noise and noise > MOST_DISTANCE / 2
+        accepted = sum(default.values()) / ticks  # a workload has one thread
         table.row(
             *(debugger, python, workload),
             f"{far:.3f} ({distance(reference, default, with_line=False):.3f})",
-            f"{noise:.3f} ({distance(reference, again, with_line=False):.3f})",
-            "too noisy" if is_noise else at_most(far, MOST_DISTANCE, 0.01),
-            summary["stops"],
+            f"{noise:.3f}",
+            NOISY if is_noise else at_most(far, MOST_DISTANCE, 0.01),
+            *(summary["stops"], at_most(summary["stops"] / ticks, 0.01, 0)),
+            *(f"{accepted:.2%}", at_least(accepted, 0.99, 0.999)),
+            f"{summary['preemptions'] / ticks:.1%}",
+            round(ticks / summary["seconds"]),
         )

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import fnmatch
 import io
 import os
 import subprocess
@@ -15,6 +16,8 @@ sys.path.insert(0, str(CHECKOUT / "tests/lit"))
 from harness import matrix, usage  # noqa: E402, F401 (the benchmarks take it from here)
 from harness.session import Session  # noqa: E402
 from harness.target import Target  # noqa: E402
+
+POLICIES = {"nonblocking": "--nonblocking", "default": "", "blocking": "--blocking"}
 
 
 def parse_options(description, python=None):
@@ -43,6 +46,16 @@ def use_python(name):
     os.environ["PYUNWIND_TEST_PYTHON"] = name
 
 
+def policy_flags(options, *usual):
+    """The flag of each policy that --policies names, or else of a section's usual ones."""
+    return {name: POLICIES[name] for name in options.policies or usual}
+
+
+def chosen(options, cases):
+    """The names that match a pattern of --cases."""
+    return [name for name in cases if any(fnmatch.fnmatch(name, p) for p in options.cases)]
+
+
 def install_peers():
     """Returns whether they are there."""
     install = ["bash", "-c", "source tools/common.sh; make_environments --only peers"]
@@ -67,9 +80,15 @@ def started(program, *arguments):
 
 
 @contextlib.contextmanager
+def debugging(debugger, target):
+    os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
+    with Session() as session:
+        session.attach(target)
+        yield session
+
+
+@contextlib.contextmanager
 def attached(debugger, program, *arguments):
     """A session and its target."""
-    os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
-    with started(program, *arguments) as target, Session() as session:
-        session.attach(target)
+    with started(program, *arguments) as target, debugging(debugger, target) as session:
         yield session, target

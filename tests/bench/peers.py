@@ -1,4 +1,4 @@
-"""Runs Tachyon, py-spy and Austin on a process, as fast as each can go."""
+"""Runs Tachyon, py-spy and Austin on a process, as fast as each can go or at 1 kHz."""
 
 import contextlib
 import math
@@ -16,13 +16,16 @@ from harness.process import spawn
 TACHYON_PYTHON = "3.15"  # Tachyon reads only its own version
 OLDER_PYTHON = "3.13"  # the newest that py-spy and Austin read
 PROGRAMS = matrix.ENVIRONMENTS / "peers/bin"
+_CAPTURED = r"Captured (\d+) samples? in ([\d.]+)"
 _COLON_FRAME = r".*:(.+):(-?\d+)"
 _BRACKET_FRAME = r"(.+) \(.*?(?::(\d+))?\)"
 
 
 def _start(*command):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return spawn(command, environment={"LC_ALL": "C", "NO_COLOR": "1"}, **pipes)
+    return spawn(
+        command, environment={"LC_ALL": "C", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}, **pipes
+    )
 
 
 def _finish(process, seconds):
@@ -54,12 +57,27 @@ def _read_stacks(frame_pattern):
     return stacks
 
 
+def _start_tachyon(pid, seconds, rate, *options):
+    command = [matrix.find_python(TACHYON_PYTHON), "-m", "profiling.sampling", "attach", "-a"]
+    return _start(*command, "-r", rate, "-d", math.ceil(seconds), "-o", "peer.out", *options, pid)
+
+
+def tachyon_slice(pid, seconds):
+    """Samples at 1 kHz, with stops. It takes whole seconds, and reports as they end."""
+    process = _start_tachyon(pid, seconds, "1khz", "--blocking", "--binary")
+    output = ""
+    while "Captured" not in output and (line := process.stdout.readline()):
+        output += line
+    end = time.monotonic()
+    _finish(process, seconds)
+    ticks, seconds = _find(_CAPTURED, output.replace(",", ""))
+    return {"ticks": ticks, "seconds": seconds, "window": (end - seconds, end - 0.02)}
+
+
 def _tachyon(pid, seconds, *options):
     """Returns the accepted ticks and the seconds."""
-    command = [matrix.find_python(TACHYON_PYTHON), "-m", "profiling.sampling", "attach", "-a"]
-    options = ["-r", "1000khz", "-d", math.ceil(seconds), "-o", "peer.out", *options]
-    output = _finish(_start(*command, *options, pid), seconds)
-    ticks, seconds = _find(r"Captured (\d+) samples? in ([\d.]+)", output)
+    output = _finish(_start_tachyon(pid, seconds, "1000khz", *options), seconds)
+    ticks, seconds = _find(_CAPTURED, output)
     [errors] = _find(r"Error rate: ([\d.]+)", output)
     return ticks * (1 - errors / 100), seconds
 
@@ -93,19 +111,32 @@ def austin_stacks(pid, seconds):
     return _read_stacks(_COLON_FRAME), seconds
 
 
-def py_spy_stacks(pid, seconds):
+def _py_spy(pid, seconds, *options):
+    """Returns the stacks, and when the sampling began and ended."""
     # Its --duration is a count of ticks in disguise, and is overrun at a rate that it cannot hold.
-    options = ["--nonblocking", "--idle", "--rate", 10**6, "--format", "raw", "-o", "peer.out"]
+    options = [*options, "--idle", "--format", "raw", "-o", "peer.out"]
     process = _start(PROGRAMS / "py-spy", "record", *options, "--pid", pid)
     banner = process.stdout.readline()
     assert "Sampling process" in banner, banner
-    start = time.perf_counter()
+    start = time.monotonic()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.communicate(timeout=math.ceil(seconds))
+        process.communicate(timeout=seconds)
     process.send_signal(signal.SIGINT)
-    seconds = time.perf_counter() - start
+    end = time.monotonic()
     _finish(process, seconds)
-    return _read_stacks(_BRACKET_FRAME), seconds
+    return _read_stacks(_BRACKET_FRAME), start, end
+
+
+def py_spy_stacks(pid, seconds):
+    stacks, start, end = _py_spy(pid, math.ceil(seconds), "--nonblocking", "--rate", 10**6)
+    return stacks, end - start
+
+
+def py_spy_slice(pid, seconds):
+    """Samples at 1 kHz, with stops. Each tick has one stack of the main thread."""
+    stacks, start, end = _py_spy(pid, seconds, "--rate", 1000)
+    ticks = sum(count for frames, count in stacks.items() if frames[0][0] == "<module>")
+    return {"ticks": ticks, "seconds": end - start, "window": (start, end)}
 
 
 RECORDERS = {

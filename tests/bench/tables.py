@@ -4,6 +4,7 @@ import statistics
 import sys
 
 MISSED = "**missed**"
+NOISY = "too noisy"  # the interval has the must in it
 
 
 def at_most(figure, must, aim=None):
