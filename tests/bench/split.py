@@ -54,13 +54,12 @@ CASES |= {
 
 def _measure(debugger, flags, *arguments):
     use_python("system")
-    with (
-        attached(debugger, "naps.py", *arguments) as (session, target),
-        (target.folder / "clock").open("r+b", buffering=0) as file,
-    ):
-        array.array("d", [time.monotonic()]).tofile(file)  # so that the attach is not counted
+    with attached(debugger, "naps.py", *arguments) as (session, target):
+        path = target.folder / "clock"
+        with path.open("r+b", buffering=0) as file:
+            array.array("d", [time.monotonic()]).tofile(file)  # so that the attach is not counted
         summary, rows = sample(session, flags)
-        seconds = array.array("d", file.read())
+        seconds = array.array("d", path.read_bytes())[1:]
     clock = sum(seconds[::2]), sum(seconds[1::2])
     return summary, [samples_in(rows, function) for function in ("light", "heavy")], clock
 
