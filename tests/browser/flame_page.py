@@ -99,6 +99,23 @@ class FlamePage:
             self.browser.press(key)
         self.settle()
 
+    def travel(self, steps):
+        """Back or Forward."""
+        self.browser.evaluate(
+            f"""new Promise(done => {{
+              addEventListener("popstate", () => done(), {{once: true}});
+              history.go({steps});
+            }})"""
+        )
+        self.settle()
+
+    def scroll_to_end(self):
+        self.browser.evaluate("chart.scroller.scrollTop = 1e9; chart.redraw()")
+        self.settle()
+
+    def edges(self, element):
+        return self.browser.evaluate(f"element('{element}').getBoundingClientRect().toJSON()")
+
     def tab_to(self, element):
         for _ in range(10):
             if self.focused() == element:

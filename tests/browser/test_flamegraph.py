@@ -2,6 +2,8 @@
 
 import collections
 import colorsys
+import itertools
+import math
 import os
 import random
 import shutil
@@ -13,7 +15,7 @@ from chromium import Chromium
 from fakes import profile
 from flame_page import FlamePage
 
-from pyunwind.formats import FORMATS
+from pyunwind.formats import FORMATS, tachyon
 from pyunwind.model import Location
 from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 
@@ -54,7 +56,7 @@ class PageTest(unittest.TestCase):
         assert program, "Chromium is not installed; tools/test installs it."
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
-        cls.file = Path(folder.name, "profile.html")
+        cls.files = (Path(folder.name, f"{number}.html") for number in itertools.count())
         cls.browser = Chromium(program, folder.name)
         cls.addClassCleanup(cls.browser.close)
 
@@ -71,6 +73,7 @@ class PageTest(unittest.TestCase):
 
     def open(self, shown, baseline=None):
         parts = FLAMEGRAPH.export_diff(shown, baseline) if baseline else FLAMEGRAPH.export(shown)
+        self.file = next(self.files)  # to open one again is to reload it, which keeps the zoom
         self.file.write_bytes(b"".join(parts))
         return FlamePage(self.browser, self.file)
 
@@ -85,7 +88,13 @@ class PageTest(unittest.TestCase):
         self.assertEqual([page.text("widths"), page.text("empty"), page.tooltip()], [None] * 3)
         self.assertEqual(
             page.hover("parse"),
-            ["parse", "app/parse.py", "Total: 50 samples (50.0%)", "Self: 10 samples (10.0%)"],
+            [
+                "parse",
+                "app/parse.py",
+                "Total: 50 samples (50.0%)",
+                "Self: 10 samples (10.0%)",
+                "Hottest line: 1, with 40 samples (40.0%)",
+            ],
         )
         self.browser.move(500, 400)
         page.settle()
@@ -182,8 +191,11 @@ class PageTest(unittest.TestCase):
                 [("main", 40), ("main", 30)],
             ],
         )
-        self.assertEqual(page.hover("read")[2:], ["Self: 60 samples (60.0%)"])
-        self.assertEqual(page.hover("serve")[2:], ["On this path: 20 samples (20.0%)"])
+        self.assertEqual(
+            page.hover("read")[2:],
+            ["Self: 60 samples (60.0%)", "Hottest line: 1, with 60 samples (60.0%)"],
+        )
+        self.assertEqual(page.hover("serve")[2], "On this path: 20 samples (20.0%)")
         page.choose_next("thread")
         page.choose_next("thread")
         self.assertEqual(page.rows(), [[("worker", 100)], [("read", 100)], [("serve", 100)]])
@@ -254,18 +266,198 @@ class PageTest(unittest.TestCase):
         self.assert_hue(page, "render", BLUE)
         self.assertEqual(page.colour("main")[2], 0, "half the samples, but the same share")
         self.assertEqual(
-            page.hover("parse")[-2:], ["Baseline: 20 samples (10.0%)", "Change: +40.0 points"]
+            page.hover("parse")[2:5],
+            [
+                "Total: 50 samples (50.0%); baseline: 20 samples (10.0%)",
+                "Self: 10 samples (10.0%); baseline: 0 samples (0.0%)",
+                "Change: +40.0 points",
+            ],
         )
         page.choose_next("widths")
         self.assertEqual(page.rows()[2], [("render", 50), ("gone", 20), ("parse", 10)])
-        self.assertEqual(page.hover("gone")[-1], "Change: -20.0 points")
+        self.assertEqual(
+            page.hover("gone")[-2:],
+            ["Change: -20.0 points", "Hottest line: 1, with 40 samples (20.0%) in the baseline"],
+        )
 
         for _ in range(2):
             page.choose_next("thread")
-        self.assertEqual(page.text("summary"), "20 samples; baseline: 0 samples")
+        unpaired = "Not compared: no thread of %s is paired with this one"
+        self.assertEqual(page.text("summary"), "20 samples. " + unpaired % "the baseline")
         self.assertEqual((page.rows(), page.text("empty")), ([], "There are no samples to show."))
         page.choose_next("thread")
-        self.assertEqual(page.hover("serve")[-1], "Baseline: 40 samples (100.0%)", "and no change")
+        tooltip = page.hover("serve")
+        self.assertEqual(tooltip[2], "Total: 40 samples (100.0%) in the baseline")
+        self.assertEqual(tooltip[-1], unpaired % "this profile")
+
+    def test_two_tachyon_files_pair_their_threads(self):
+        def saved(first_tid, *samples):
+            run = profile(*samples)
+            threads = [each._replace(tid=first_tid + n) for n, each in enumerate(run.threads)]
+            file = next(self.files).with_suffix(".tach")
+            file.write_bytes(b"".join(tachyon.export(run._replace(threads=threads))))
+            return tachyon.read(str(file))
+
+        start = [Location("Thread.run", "/lib/threading.py", 9)]
+        main, serve, log = stack("main"), start + stack("serve"), start + stack("log")
+        page = self.open(
+            saved(10, ("a", main, 1), ("b", serve, 2), ("c", serve, 3), ("d", log, 4)),
+            saved(20, ("a", main, 6), ("b", start + stack("gone"), 7), ("c", serve, 8)),
+        )
+        summaries = {}
+        for label in page.threads()[1:]:
+            page.choose_next("thread")
+            summaries[label] = page.text("summary").partition(":")[::2]
+        self.assertEqual(
+            summaries,
+            {
+                "main thread": ("1 sample; baseline", " 6 samples"),
+                "threads that run serve (serve.py)": ("5 samples; baseline", " 8 samples"),
+                "tid:13": (
+                    "4 samples. Not compared",
+                    " no thread of the baseline is paired with this one",
+                ),
+                "tid:21 in the baseline": (
+                    "7 samples in the baseline. Not compared",
+                    " no thread of this profile is paired with this one",
+                ),
+            },
+        )
+
+    def test_code_that_only_moved_is_no_change(self):
+        def run(shift, slow):
+            lines = [
+                ("main parse", 1, 30),
+                ("main parse", 2, 20),
+                ("main slow", 3, slow),
+                ("main fast", 4, 50 - slow),
+            ]
+            return profile(*(("t", stack(names, line + shift), n) for names, line, n in lines))
+
+        page = self.open(run(1, 40), run(0, 10))
+        page.click("lines")
+        for _ in ("plain", "inverted"):
+            self.assertEqual(page.colour("parse")[2], 0)
+            self.assert_hue(page, "slow", RED)
+            self.assert_hue(page, "fast", BLUE)
+            tooltip = page.hover("parse")
+            self.assertEqual(tooltip[1:3], ["app/parse.py:2", "This line: 30 samples (30.0%)"])
+            self.assertIn("(function): 50 samples (50.0%); baseline: 50 samples", tooltip[3])
+            self.assertEqual(tooltip[-1], "Change (function): 0.0 points")
+            page.click("inverted")
+        page.press("/", *"parse.py")
+        self.assertIn("; baseline: 50 samples", page.text("matches"))
+        page.press(*":3")
+        self.assertEqual(page.text("matches"), "Found in 20 samples (20.0%)")
+
+    def test_a_frame_without_lines_gives_its_own_width_in_a_difference(self):
+        native = Location("inflate", "libz.so.1", None, "native")
+        run = profile(*(("t", [*stack("main", n), native], n) for n in (1, 3)))
+        page = self.open(run, run)
+        page.click("lines")
+        self.assertEqual(page.hover("inflate")[2], "This box: 3 samples (75.0%)")
+
+    def test_a_small_change_is_plain_to_see(self):
+        def run(*counts):
+            names = ("same", "small", "large", "rest")
+            return profile(*(("t", stack(name), n) for name, n in zip(names, counts)))
+
+        page = self.open(run(200, 210, 400, 190), run(200, 200, 200, 400))
+        for show_scheme in (page.settle, page.turn_dark):
+            show_scheme()
+            same, small, large = (
+                colorsys.hls_to_rgb(hue / 360, *rest)
+                for hue, *rest in map(page.colour, ("same", "small", "large"))
+            )
+            self.assertGreater(math.dist(same, small), 0.25)
+            self.assertGreater(math.dist(small, large), 0.2)
+
+    def test_lines_keep_the_zoom(self):
+        page = self.open(SHOP)
+        page.click_box("parse")
+        zoomed = page.rows()
+        page.click("lines")
+        by_line = [*zoomed[:2], [("parse", 80), ("parse", 20)], [("read", 80)]]
+        self.assertEqual(page.rows(), by_line, "all its lines, whichever line called it")
+        page.tab_to("scroller")
+        page.press("ArrowRight", "ArrowRight")
+        self.assertEqual(page.tooltip()[1], "app/parse.py:2")
+        page.press("Enter")
+        self.assertEqual(page.rows(), zoomed[:3])
+        page.click("lines")
+        self.assertEqual(page.rows(), zoomed)
+        page.click("lines")
+        self.assertEqual(page.rows(), zoomed[:3])
+        page.click_box("main")
+        self.assertEqual(page.rows()[1], [("main", 88), ("main", 12)])
+        page.press("Escape")
+        self.assertEqual(page.rows()[1], [("main", 70), ("serve", 20), ("main", 10)])
+
+    def test_the_zoom_outlasts_a_view_that_lacks_it(self):
+        page = self.open(SHOP)
+        page.click_box("parse")
+        page.click("lines")
+        zoomed = page.rows()
+        page.click("inverted")
+        page.click("inverted")
+        self.assertEqual(page.rows(), zoomed)
+        page.choose_next("thread")
+        page.choose_next("thread")
+        self.assertEqual(page.rows(), [[("worker", 100)], [("serve", 100)], [("read", 100)]])
+        page.press("ArrowUp")
+        self.assertEqual(page.rows()[1:], zoomed[1:])
+
+    def test_back_and_forward(self):
+        page = self.open(SHOP)
+        views = [page.rows()]
+        for act in (
+            lambda: page.click_box("main"),
+            lambda: (page.click_box("parse"), page.click_box("parse")),
+            lambda: page.click("inverted"),
+            lambda: page.press("/", *"serve", "Enter"),
+            lambda: page.click("reset"),
+        ):
+            act()
+            views.append(page.rows())
+        for view in views[-2::-1]:
+            page.travel(-1)
+            self.assertEqual(page.rows(), view)
+        for view in views[1:]:
+            page.travel(1)
+            self.assertEqual(page.rows(), view)
+        page.travel(-1)
+        self.assertEqual(FlamePage(self.browser, self.file).rows(), views[-2], "after a reload")
+
+    def test_the_keys_tooltip_covers_no_box(self):
+        names = " ".join(f"f{n}x" for n in range(80))
+        page = self.open(profile(("t", stack(names), 1)))
+        for keys in (["ArrowDown", "ArrowDown"], ["ArrowDown"] * 19):
+            page.press(*keys, "Enter")
+            self.assertGreaterEqual(page.edges("tooltip")["top"], page.edges("canvas")["bottom"])
+            shown = [name for [(name, _)] in page.rows()]
+            self.assertIn(page.tooltip()[0], shown[:-10], "its callees are in view")
+
+    def test_scrolling_ends_at_the_last_box(self):
+        def chain(name, depth):
+            return stack(f"{name} " + "walk " * depth + f"{name}_end")
+
+        page = self.open(
+            profile(
+                ("t", chain("deep", 300), 50_000),
+                ("t", chain("rare", 900), 1),  # too narrow to draw
+                ("t", chain("middle", 60), 30_000),
+                ("t", chain("flat", 0), 20_000),
+            )
+        )
+        for top, end in (("", "_end"), ("_end", "")):
+            for name in ("deep", "middle", "flat"):
+                if name != "deep":
+                    page.click_box(name + top)
+                page.scroll_to_end()
+                self.assertEqual(page.rows()[-1][0][0], name + end)
+                self.assertGreaterEqual(len(page.rows()), 3 if name == "flat" else 20)
+                page.press("Escape")
+            page.click("inverted")
 
     def test_names_stay_text(self):
         as_they_are = [
@@ -290,7 +482,8 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.threads(), ["All threads", *names.values()])
         self.assertEqual(page.text("title"), f"CPython {as_they_are[0]}")
         for shown in names.values():
-            self.assertEqual(page.hover(shown)[:3], [shown, shown, "Total: 1 sample (7.7%)"])
+            total = "Total: 1 sample (7.7%); baseline: 1 sample (7.7%)"
+            self.assertEqual(page.hover(shown)[:3], [shown, shown, total])
         for shown in names.values():
             page.choose_next("thread")
             self.assertEqual(page.rows(), [[(shown, 100)]] * 2)
@@ -299,12 +492,16 @@ class PageTest(unittest.TestCase):
             ["pyunwind flame graph", 2],
         )
 
-    def test_a_huge_name_leaves_the_figures_in_the_window(self):
-        page = self.open(profile(("t", [Location("f" * 20_000, "p" * 20_000, 1)], 1)))
-        page.press("ArrowDown", "ArrowDown")
-        self.assertEqual(page.tooltip()[2], "Total: 1 sample (100.0%)")
-        edges = self.browser.evaluate("element('tooltip').getBoundingClientRect().toJSON()")
-        self.assertTrue(0 < edges["bottom"] <= 600 and edges["right"] <= 1024, edges)
+    def test_a_huge_name_leaves_its_end_and_the_figures_in_the_window(self):
+        name, path = "f" * 20_000 + ".method", "/folder" * 3000 + "/file.py"
+        page = self.open(profile(("t", [Location(name, path, 1)], 1)))
+        for point_at_it in (lambda: page.press("ArrowDown", "ArrowDown"), lambda: page.hover(name)):
+            point_at_it()
+            self.assertRegex(page.tooltip()[0], r"^f+…f+\.method$")
+            self.assertRegex(page.tooltip()[1], r"^/folder.*….*/file\.py$")
+            self.assertEqual(page.tooltip()[2], "Total: 1 sample (100.0%)")
+            edges = page.edges("tooltip")
+            self.assertTrue(0 < edges["bottom"] <= 600 and edges["right"] <= 1024, edges)
 
     def test_the_policy_refuses_other_scripts_and_styles(self):
         self.open(SHOP)
@@ -346,7 +543,7 @@ class PageTest(unittest.TestCase):
         page.settle("chart.scroller.scrollTop > 0")
         self.assertEqual(page.rows()[-2:], [[("walk", 100)], [("leaf", 100)]])
         self.assertLess(len(page.rows()), 30)
-        self.assertEqual(page.hover("leaf")[-1], "Self: 1 sample (100.0%)")
+        self.assertEqual(page.hover("leaf")[3], "Self: 1 sample (100.0%)")
         page.click("inverted")
         self.assertEqual(page.rows()[1], [("leaf", 100)])
         page.press("/", *"main", "Enter")

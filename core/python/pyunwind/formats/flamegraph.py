@@ -10,22 +10,23 @@ from typing import Iterator
 
 from pyunwind.formats.samples import as_json, title
 from pyunwind.profiles.profile_data import NO_PARENT, Profile
+from pyunwind.profiles.thread_pairs import paired_labels, thread_label
 from pyunwind.text import escape
 
 _PAGE = Path(__file__).with_name("flamegraph_page")
-_SCRIPTS = ("tree.js", "painter.js", "chart.js", "cursor.js", "page.js")
+_SCRIPTS = ("tree.js", "figures.js", "painter.js", "chart.js", "cursor.js", "page.js")
 
 
 def export(profile: Profile) -> Iterator[bytes]:
-    return _page([profile])
+    return _page([profile], [list(map(thread_label, profile.threads))])
 
 
 def export_diff(profile: Profile, baseline: Profile) -> Iterator[bytes]:
     """Colours each frame by how its share of the samples differs from that in the baseline."""
-    return _page([profile, baseline])
+    return _page([profile, baseline], paired_labels(profile, baseline))
 
 
-def _page(profiles: list[Profile]) -> Iterator[bytes]:
+def _page(profiles: list[Profile], thread_labels: list[list[str]]) -> Iterator[bytes]:
     style = _read("page.css")
     script = "\n".join(map(_read, _SCRIPTS))
     parts = {
@@ -37,11 +38,11 @@ def _page(profiles: list[Profile]) -> Iterator[bytes]:
     before, after = _read("page.html").split("$data")
     yield string.Template(before).substitute(parts).encode()
     # Only a "<" can end a script element, or open a comment in it.
-    yield as_json(list(map(_describe, profiles))).replace(b"<", b"\\u003c")
+    yield as_json(list(map(_describe, profiles, thread_labels))).replace(b"<", b"\\u003c")
     yield string.Template(after).substitute(parts).encode()
 
 
-def _describe(profile: Profile) -> dict[str, object]:
+def _describe(profile: Profile, thread_labels: list[str]) -> dict[str, object]:
     """What tree.js reads. It is flat, so that no depth of stack makes either side recurse."""
     files: dict[str, int] = {}
     locations = [
@@ -54,18 +55,16 @@ def _describe(profile: Profile) -> dict[str, object]:
         "locations": locations,
         "parents": [-1 if parent == NO_PARENT else parent for parent, _ in profile.nodes],
         "places": [location for _, location in profile.nodes],
-        "threads": _threads(profile),
+        "threads": _threads(profile, thread_labels),
     }
 
 
-def _threads(profile: Profile) -> list[tuple[str, list[int], list[int]]]:
-    """Each thread's name, nodes and their samples. The main thread is the first.
+def _threads(profile: Profile, labels: list[str]) -> list[tuple[str, list[int], list[int]]]:
+    """Each thread's label, nodes and their samples. The main thread is the first.
 
-    A name has no id added to it, since the page pairs the threads of two runs by name.
+    The page merges the threads that have one label, and compares them between two runs.
     """
-    rows: list[tuple[str, list[int], list[int]]] = [
-        (escape(thread.name or f"tid:{thread.tid}"), [], []) for thread in profile.threads
-    ]
+    rows: list[tuple[str, list[int], list[int]]] = [(escape(label), [], []) for label in labels]
     for index, node, samples in profile.counts:
         rows[index][1].append(-1 if node == NO_PARENT else node)
         rows[index][2].append(samples)

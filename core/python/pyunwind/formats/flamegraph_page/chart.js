@@ -8,27 +8,53 @@ class Chart extends EventTarget {
     Object.assign(this, { scroller, extent, canvas, drawn: [], pending: 0, isSearching: false });
     scroller.addEventListener("scroll", () => this.redraw());
     darkScheme.addEventListener("change", () => this.redraw());
-    new ResizeObserver(() => this.redraw()).observe(scroller);
+    new ResizeObserver(() => {
+      this.setBottom(this.focus.bottom); // at another width, other boxes are too narrow to draw
+      this.redraw();
+    }).observe(scroller);
   }
 
-  show(tree, focus) {
+  show(tree, path) {
     this.tree = tree;
+    this.focus = tree.follow(path);
     this.drawn = [];
-    this.extent.style.height = `${(tree.depth + 1) * ROW}px`;
-    this.zoom(focus);
+    this.lowestRevealed = 0;
+    this.setBottom(this.focus.bottom);
+    this.reveal(this.focus);
+    this.redraw();
   }
 
-  // Gives a box the whole width.
-  zoom(box) {
-    this.focus = box;
-    this.reveal(box);
-    this.redraw();
+  // Gives the whole width to the box at the end of a path, as the user has asked.
+  zoom(path) {
+    this.show(this.tree, path);
     this.dispatchEvent(new Event("zoom"));
   }
 
-  // Scrolls a box that is out of view to the upper part of it.
+  // The boxes in the row of the focus.
+  get focused() {
+    return this.focus.parts ?? [this.focus];
+  }
+
+  isUnderFocus(box) {
+    const { tree, focus } = this;
+    return box.start < focus.start + tree.width(focus) && box.start + tree.width(box) > focus.start;
+  }
+
+  // Ends the scrolling at that row.
+  setBottom(depth) {
+    this.bottom = depth;
+    this.extent.style.height = `${(depth + 1) * ROW}px`;
+  }
+
+  // Scrolls to a box that is out of view. The keys reach some that are too narrow to draw.
   reveal(box) {
-    if (this.isInView(box)) return;
+    this.lowestRevealed = Math.max(this.lowestRevealed, box.depth);
+    if (box.depth > this.bottom) this.setBottom(box.depth);
+    if (!this.isInView(box)) this.scrollTo(box);
+  }
+
+  // Puts a box in the upper part of the view.
+  scrollTo(box) {
     this.scroller.scrollTop = box.depth * ROW - this.scroller.clientHeight / 3;
   }
 
@@ -40,7 +66,9 @@ class Chart extends EventTarget {
   redraw() {
     this.pending ||= requestAnimationFrame(() => {
       this.pending = 0;
+      const { scrollTop } = this.scroller;
       this.drawn = this.layOut();
+      if (this.scroller.scrollTop !== scrollTop) this.drawn = this.layOut();
       paint(this);
       this.dispatchEvent(new Event("draw"));
     });
@@ -56,12 +84,13 @@ class Chart extends EventTarget {
   place(box, { clientWidth, scrollTop } = this.scroller) {
     const { tree, focus } = this;
     const y = box.depth * ROW - Math.round(scrollTop);
-    if (box.depth <= focus.depth) return { box, x: 0, y, width: clientWidth };
+    if (box.depth < focus.depth) return { box, x: 0, y, width: clientWidth };
     const edge = (samples) => Math.round((clientWidth * (samples - focus.start)) / tree.width(focus));
     const x = edge(box.start);
     return { box, x, y, width: edge(box.start + tree.width(box)) - x };
   }
 
+  // Also cuts off the rows that turn out to have nothing wide enough to draw.
   layOut() {
     const { clientWidth, clientHeight, scrollTop } = this.scroller;
     const view = { clientWidth, scrollTop };
@@ -70,23 +99,24 @@ class Chart extends EventTarget {
     if (!this.tree.width(this.focus)) return placed;
     for (let box = this.focus.parent; box; box = box.parent) keep(this.place(box, view));
 
-    const waiting = [this.focus];
+    const waiting = [...this.focused];
+    let bottom = this.lowestRevealed;
     let budget = MEMBERS_PER_DRAW;
     while (waiting.length) {
       const box = waiting.pop();
       const at = this.place(box, view);
       if (!at.width) continue;
       keep(at);
-      if (at.y + ROW >= clientHeight) continue;
-      if (!box.children) {
-        if (budget < 0) {
-          this.redraw();
-          continue;
-        }
-        budget -= box.members.length;
-      }
+      const isAtEdge = at.y + ROW >= clientHeight;
+      const isPutOff = !isAtEdge && !box.children && budget < 0;
+      const isLast = isAtEdge || isPutOff;
+      bottom = Math.max(bottom, isLast ? box.bottom : box.depth);
+      if (isPutOff) this.redraw();
+      if (isLast) continue;
+      if (!box.children) budget -= box.members.length;
       for (const child of this.tree.children(box)) waiting.push(child);
     }
+    if (bottom < this.bottom) this.setBottom(bottom);
     return placed;
   }
 }

@@ -1,4 +1,5 @@
 // The box that the mouse or the arrow keys point at, with its outline and its tooltip.
+// For the keys, the tooltip is docked under the chart, where it covers nothing.
 
 class Cursor {
   // `describe` gives the lines of a box's tooltip. Screen readers speak the `announcer`.
@@ -9,7 +10,7 @@ class Cursor {
     canvas.addEventListener("mouseleave", () => this.mouse && this.clear());
     canvas.addEventListener("click", (event) => {
       this.hover(event);
-      if (this.box) chart.zoom(this.box);
+      if (this.box) chart.zoom(Tree.path(this.box));
     });
     scroller.addEventListener("keydown", (event) => this.press(event));
     scroller.addEventListener("keyup", ({ key }) => {
@@ -32,6 +33,7 @@ class Cursor {
   select(box) {
     Object.assign(this, { box, mouse: null });
     this.announcer.textContent = this.describe(box).filter(Boolean).join(". ");
+    this.update(); // first, since the tooltip takes room from the chart
     this.chart.reveal(box);
     this.update();
   }
@@ -43,42 +45,46 @@ class Cursor {
       const isShown = box && chart.isInView(box);
       this.select(isShown ? (this.step(event.key) ?? box) : this.firstInView());
     } else if (event.key === "Enter" && box) {
-      this.zoom(box);
+      this.zoom(Tree.path(box));
     } else if (event.key === "Backspace") {
-      this.zoom(chart.focus.parent ?? chart.focus);
+      this.zoom(Tree.path(chart.focus).slice(0, -1));
     } else {
       return;
     }
     event.preventDefault();
   }
 
-  zoom(box) {
-    this.chart.zoom(box);
-    this.select(box);
+  zoom(path) {
+    const { chart } = this;
+    chart.zoom(path);
+    this.select(chart.focused[0]);
+    const isLow = chart.place(chart.focus).y > chart.scroller.clientHeight / 2;
+    if (isLow) chart.scrollTo(chart.focus); // to show what the zoom opened
   }
 
   firstInView() {
     const { chart } = this;
-    if (chart.isInView(chart.focus)) return chart.focus;
-    return chart.drawn.find((at) => chart.isInView(at.box))?.box ?? chart.focus;
+    const [first] = chart.focused;
+    if (chart.isInView(first)) return first;
+    return chart.drawn.find((at) => chart.isInView(at.box))?.box ?? first;
   }
 
   step(key) {
-    const { box } = this;
-    const { tree, focus, drawn } = this.chart;
+    const { box, chart } = this;
+    const { tree, focus, drawn } = chart;
     if (key === "ArrowUp") return box.parent;
     if (key === "ArrowDown") {
       // Above the focus, only its own callers are shown.
-      return tree.children(box).find((child) => child.start + tree.width(child) > focus.start);
+      return tree.children(box).find((child) => chart.isUnderFocus(child));
     }
-    if (box.depth <= focus.depth) return null;
+    if (!box.parent || box.depth < focus.depth) return null;
     // Siblings that are too narrow to draw can be reached too.
     const row = drawn.filter((at) => at.box.depth === box.depth).map((at) => at.box);
     const direction = key === "ArrowRight" ? 1 : -1;
     const distance = (other) => direction * (other.start - box.start);
     return row
       .concat(box.parent.children)
-      .filter((other) => distance(other) > 0)
+      .filter((other) => distance(other) > 0 && chart.isUnderFocus(other))
       .reduce((best, other) => (best && distance(best) < distance(other) ? best : other), null);
   }
 
@@ -87,24 +93,25 @@ class Cursor {
     const corner = chart.canvas.getBoundingClientRect();
     if (mouse) this.box = chart.boxAt(mouse.x - corner.x, mouse.y - corner.y);
     const { box } = this;
-    outline.hidden = tooltip.hidden = !box || !(mouse || chart.isInView(box));
+    outline.hidden = tooltip.hidden = !box;
+    tooltip.classList.toggle("docked", !mouse);
     chart.canvas.style.cursor = box ? "pointer" : "";
-    if (tooltip.hidden) return;
+    if (!box) return;
 
-    const { x, y, width } = chart.place(box);
+    const { x, width } = chart.place(box);
     outline.style.left = `${x}px`;
     outline.style.top = `${box.depth * ROW}px`;
     outline.style.width = `${Math.max(2, width - 1)}px`;
     outline.style.height = `${ROW - 1}px`;
-    this.showTooltip(mouse ?? { x: corner.x + x, y: corner.y + y + ROW / 2 });
-  }
-
-  showTooltip({ x, y }) {
-    const { tooltip } = this;
-    const lines = this.describe(this.box).map((textContent) =>
+    const lines = this.describe(box).map((textContent) =>
       Object.assign(document.createElement("div"), { textContent }),
     );
     tooltip.replaceChildren(...lines);
+    if (mouse) this.moveTooltip(mouse);
+  }
+
+  moveTooltip({ x, y }) {
+    const { tooltip } = this;
     tooltip.style.left = "0"; // so that the window's edge does not squeeze it while it is measured
     const beside = (at, size, room) => Math.max(0, at + 16 + size > room ? at - 16 - size : at + 16);
     tooltip.style.top = `${beside(y, tooltip.offsetHeight, innerHeight)}px`;

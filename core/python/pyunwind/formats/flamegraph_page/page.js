@@ -2,44 +2,19 @@
 
 const element = (id) => document.getElementById(id);
 const profiles = JSON.parse(element("data").textContent);
-const isDiff = profiles.length > 1;
 const stacks = new Stacks(profiles);
 const threads = [...new Set(stacks.threads.map((thread) => thread.name))];
 const chart = new Chart(element("scroller"), element("extent"), element("canvas"));
 const cursor = new Cursor(
   chart,
   { outline: element("outline"), tooltip: element("tooltip"), announcer: element("announcer") },
-  describe,
+  (box) => describe(chart.tree, box),
 );
+// The zoom of the plain view and of the inverted one. It outlasts a view that lacks part of it.
+const zooms = [[], []];
 let found;
 
-const samples = (count) => `${count.toLocaleString("en")} sample${count === 1 ? "" : "s"}`;
-
-function portion(counts, side) {
-  const percent = (100 * counts[side]) / (chart.tree.root.total[side] || 1);
-  return `${samples(counts[side])} (${percent && percent < 0.05 ? "<0.1" : percent.toFixed(1)}%)`;
-}
-
-// The name, the place, and then the figures.
-function describe(box) {
-  const { tree } = chart;
-  const { name, place, kind } = box.frame;
-  const note = kind === "python" ? "" : KINDS.get(kind)?.title;
-  const lines = [name, place && note ? `${place} (${note})` : place || note || ""];
-  if (tree.inverted && box.parent) {
-    lines.push(`${box.depth === 1 ? "Self" : "On this path"}: ${portion(box.total, 0)}`);
-  } else {
-    lines.push(`Total: ${portion(box.total, 0)}`);
-    if (box.parent) lines.push(`Self: ${portion(box.self, 0)}`);
-    else if (box.self[0]) lines.push(`Without frames: ${portion(box.self, 0)}`);
-  }
-  if (isDiff) lines.push(`Baseline: ${portion(box.total, 1)}`);
-  if (tree.isCompared && box.parent) {
-    const points = Math.round(1000 * tree.change(box)) / 10;
-    lines.push(`Change: ${points > 0 ? "+" : ""}${points.toFixed(1)} points`);
-  }
-  return lines;
-}
+const direction = () => Number(element("inverted").checked);
 
 function rebuild() {
   const tree = new Tree(stacks, {
@@ -48,20 +23,47 @@ function rebuild() {
     byLine: element("lines").checked,
     side: element("widths").selectedIndex,
   });
-  const path = chart.tree?.inverted === tree.inverted ? Tree.path(chart.focus) : [];
   cursor.clear();
-  chart.show(tree, tree.follow(path));
-  const [now, before] = tree.root.total;
-  element("summary").textContent = samples(now) + (isDiff ? `; baseline: ${samples(before)}` : "");
+  chart.show(tree, zooms[direction()]);
+  element("reset").disabled = !chart.focus.parent;
+  element("summary").textContent = summary(tree);
   element("empty").hidden = tree.width(tree.root) > 0;
   showLegend();
   search();
 }
 
+function summary(tree) {
+  const [now, before] = tree.root.total.map(samples);
+  if (tree.isCompared) return `${now}; baseline: ${before}`;
+  const count = tree.root.total[1] ? `${before} in the baseline` : now;
+  return stacks.isDiff ? `${count}. ${whyNotCompared(tree)}` : count;
+}
+
+// Each zoom is an entry in the browser's history.
+function remember() {
+  history.pushState({ inverted: element("inverted").checked, path: zooms[direction()] }, "");
+}
+
+function recall() {
+  const { inverted, path } = history.state ?? { inverted: false, path: [] };
+  element("inverted").checked = inverted;
+  zooms[direction()] = path;
+  rebuild();
+}
+
+function noteZoom() {
+  const [before, now] = [zooms[direction()], Tree.path(chart.focus)];
+  zooms[direction()] = now;
+  element("reset").disabled = !chart.focus.parent;
+  const isSame = now.length === before.length && now.every(({ key }, at) => key === before[at].key);
+  if (!isSame) remember();
+}
+
 function showLegend() {
   const kinds = new Set(stacks.locations.map((location) => location.kind));
+  const share = chart.tree.byLine ? "function's share" : "share";
   const entries = chart.tree.isCompared
-    ? [{ title: "share grew", hue: GREW_HUE }, { title: "share shrank", hue: SHRANK_HUE }]
+    ? [{ title: `${share} grew`, hue: GREW_HUE }, { title: `${share} shrank`, hue: SHRANK_HUE }]
     : [...KINDS.keys()].filter((kind) => kinds.has(kind)).map((kind) => KINDS.get(kind));
   const swatches = entries.map(({ title, hue }) => {
     const swatch = Object.assign(document.createElement("span"), { textContent: title });
@@ -74,8 +76,8 @@ function showLegend() {
 function search() {
   const text = element("search").value;
   found = chart.tree.search(text);
-  const baseline = isDiff ? `; baseline: ${portion(found.total, 1)}` : "";
-  element("matches").textContent = text && `Found in ${portion(found.total, 0)}${baseline}`;
+  const figure = (found.isByLine ? shownFigure : figures)(chart.tree, found.total);
+  element("matches").textContent = text && `Found in ${figure}`;
   chart.isSearching = text !== "";
   chart.redraw();
 }
@@ -93,7 +95,7 @@ function pressInSearch(event) {
 
 function resetZoom() {
   cursor.clear();
-  chart.zoom(chart.tree.root);
+  chart.zoom([]);
 }
 
 function pressAnywhere(event) {
@@ -111,17 +113,19 @@ function pressAnywhere(event) {
 
 element("title").textContent = profiles[0].title;
 for (const name of threads) element("thread").add(new Option(name));
-element("widths").hidden = !isDiff;
+element("widths").hidden = !stacks.isDiff;
 for (const id of ["thread", "widths", "inverted", "lines"]) {
   element(id).addEventListener("change", rebuild);
 }
+element("inverted").addEventListener("change", remember);
 element("search").addEventListener("input", search);
 element("reset").addEventListener("click", () => {
   resetZoom();
   chart.scroller.focus(); // the button is disabled now, and would swallow the keys
 });
-chart.addEventListener("zoom", () => (element("reset").disabled = !chart.focus.parent));
+chart.addEventListener("zoom", noteZoom);
+addEventListener("popstate", recall);
 darkScheme.addEventListener("change", showLegend);
 addEventListener("keydown", pressAnywhere);
-rebuild();
+recall();
 chart.scroller.focus();

@@ -3,6 +3,7 @@
 const ROW = 22; // pixels, as is the next
 const NARROWEST_LABEL = 30;
 const FULL_COLOUR_CHANGE = 0.25; // of all samples
+const SMALLEST_CHANGE = 0.0005; // less reads as 0.0 points
 const MATCH_HUE = 340; // in OKLCH, where all hues look equally bright
 const GREW_HUE = 25;
 const SHRANK_HUE = 255;
@@ -38,7 +39,9 @@ function colourOf(box, { tree, focus, isSearching }) {
   if (isSearching || !box.parent || box.depth < focus.depth) return tint(0, 0);
   if (tree.isCompared) {
     const change = tree.change(box);
-    const strength = Math.sqrt(Math.min(1, Math.abs(change) / FULL_COLOUR_CHANGE));
+    if (Math.abs(change) < SMALLEST_CHANGE) return tint(0, 0);
+    // The curve is steep at first, so that a change of one point is plain to see.
+    const strength = Math.min(1, Math.abs(change) / FULL_COLOUR_CHANGE) ** 0.2;
     return tint(change > 0 ? GREW_HUE : SHRANK_HUE, strength);
   }
   // The functions of a file share a hue.
@@ -48,7 +51,8 @@ function colourOf(box, { tree, focus, isSearching }) {
   return tint(frame.hue, frame.strength);
 }
 
-function drawLabel(pen, { name, place, kind }, x, y, room) {
+function drawLabel(pen, tree, box, x, y, room) {
+  const { name, place, kind } = box.frame;
   pen.font = `${KINDS.get(kind)?.type ?? ""} 12px system-ui, sans-serif`;
   const measure = (text) => pen.measureText(text).width;
   const characters = [...name.slice(0, room)];
@@ -60,10 +64,15 @@ function drawLabel(pen, { name, place, kind }, x, y, room) {
   pen.fillStyle = darkScheme.matches ? "#fff" : "#16181d";
   pen.fillText(text, x, y);
   const file = place.slice(place.lastIndexOf("/") + 1);
+  // A line's box has the colour of its function, whose figure would mislead there.
+  const change = tree.isCompared && box.parent && isWhole(box.frame) ? tree.change(box) : 0;
+  const isChanged = Math.abs(change) >= SMALLEST_CHANGE;
+  const notes = isChanged ? [`${points(change)}  ${file}`, points(change)] : [file];
   const offset = measure(text) + 8;
-  if (text === name && offset + measure(file) <= room) {
+  const note = notes.find((each) => offset + measure(each) <= room);
+  if (text === name && note) {
     pen.fillStyle = darkScheme.matches ? "#fffc" : "#16181dbb";
-    pen.fillText(file, x + offset, y);
+    pen.fillText(note, x + offset, y);
   }
 }
 
@@ -80,6 +89,6 @@ function paint(chart) {
   for (const { box, x, y, width } of chart.drawn) {
     pen.fillStyle = colourOf(box, chart);
     pen.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
-    if (width >= NARROWEST_LABEL) drawLabel(pen, box.frame, x + 5, y + ROW / 2, width - 10);
+    if (width >= NARROWEST_LABEL) drawLabel(pen, chart.tree, box, x + 5, y + ROW / 2, width - 10);
   }
 }
