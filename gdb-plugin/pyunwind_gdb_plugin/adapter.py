@@ -14,6 +14,7 @@ from pyunwind.debugger import (
     Debugger,
     Region,
     RunControl,
+    SelectedFrame,
     Stamp,
     TargetKind,
 )
@@ -25,6 +26,7 @@ from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
 from pyunwind_gdb_plugin.query import setting
+from pyunwind_gdb_plugin.selected_frame import select_frame, selected_frame
 from pyunwind_gdb_plugin.stamps import stamp_of
 
 
@@ -108,6 +110,12 @@ class GdbDebugger(Debugger):
         if any(thread.is_running() for thread in threads):
             raise CommandError(TARGET_RUNNING)
         yield GdbTarget(inferior)
+
+    def selected_frame(self) -> SelectedFrame:
+        return selected_frame()
+
+    def select_frame(self, number: int) -> None:
+        select_frame(number)
 
     def write(self, text: str) -> None:
         gdb.write(encodable(text, console_encoding()))

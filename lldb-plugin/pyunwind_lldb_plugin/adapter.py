@@ -15,6 +15,7 @@ from pyunwind.debugger import (
     Debugger,
     Region,
     RunControl,
+    SelectedFrame,
     Stamp,
     TargetKind,
 )
@@ -25,6 +26,7 @@ from pyunwind.system import corefile
 from pyunwind_lldb_plugin.control import run_control
 from pyunwind_lldb_plugin.core_path import core_path
 from pyunwind_lldb_plugin.machine import LldbMachine
+from pyunwind_lldb_plugin.selected_frame import select_frame, selected_frame
 from pyunwind_lldb_plugin.stamps import stamp_of
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
@@ -146,6 +148,12 @@ class LldbDebugger(Debugger):
         if state not in _STOPPED:
             raise CommandError(TARGET_RUNNING if state in _RUNNING else NO_TARGET)
         yield LldbTarget(self._context)
+
+    def selected_frame(self) -> SelectedFrame:
+        return selected_frame(self._context.GetThread())
+
+    def select_frame(self, number: int) -> None:
+        select_frame(self._context.GetThread(), number)
 
     def write(self, text: str) -> None:
         self._result.Print(text)

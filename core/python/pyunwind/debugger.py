@@ -30,6 +30,13 @@ class Stamp(NamedTuple):
     is_read_only: bool = False  # a core that the debugger cannot write to
 
 
+class SelectedFrame(NamedTuple):
+    """The native frame that is selected in the selected thread."""
+
+    number: int = 0
+    moves: int = 0  # grows when the user is seen to select another, even if they then come back
+
+
 class Region(NamedTuple):
     start: int
     end: int
@@ -142,6 +149,13 @@ class Debugger(Console, Protocol):
 
         Leaving the context restores whatever the Target's methods changed.
         """
+
+    def selected_frame(self) -> SelectedFrame:
+        return SelectedFrame()
+
+    def select_frame(self, number: int) -> None:
+        """Of the selected thread, in silence. A front end without a selection ignores it."""
+        return
 
     def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
         """Is told why a run ended while the target is still at that stop, and may correct it."""

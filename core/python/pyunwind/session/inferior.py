@@ -3,6 +3,7 @@
 | kept               | until                                                                     |
 | the runtime        | the program's stamp changes, or the library finds it no longer current    |
 | thread pointers    | the stop's stamp changes                                                  |
+| the selected frame | the stop's stamp changes, or the debugger's own selection                 |
 | threads and stacks | the command ends; of a core that cannot be written, as long as the runtime |
 
 A live target's memory can change with no event: by LLDB's `memory write`, by GDB's `restore`, or by
@@ -13,13 +14,14 @@ from __future__ import annotations
 
 import contextlib
 import os
-from typing import Hashable, Iterator, Sequence
+from typing import Hashable, Iterator, NamedTuple, Sequence
 
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.runtime import Runtime
-from pyunwind.debugger import Console, Stamp, Target
+from pyunwind.debugger import Console, SelectedFrame, Stamp, Target
 from pyunwind.machine import OsThread
 from pyunwind.model import Snapshot, ThreadState
+from pyunwind.threads.runners import Runners
 from pyunwind.threads.selection import PairedThread, Selection, select_threads
 
 _idle: dict[Hashable, Session] = {}  # by inferior; one that a command is using is not here
@@ -34,12 +36,22 @@ def _program_of(target: Target, stamp: Stamp) -> object:
     return stamp.program, target.kind, core
 
 
+class KeptFrame(NamedTuple):
+    """A selected Python frame. It holds while the debugger's selection is the one beside it."""
+
+    thread: OsThread | None
+    native: SelectedFrame
+    address: int
+
+
 class Session:
     """Valid inside `open_session` only."""
 
     def __init__(self, target: Target, console: Console, stamp: Stamp) -> None:
         self.runtime = Runtime(target, console)
         self.stamp = stamp
+        self.kept_frame: KeptFrame | None = None
+        self.runners: dict[tuple[OsThread | None, bytes], Runners] = {}  # by thread and anchors
         self._program = _program_of(target, stamp)
         self._target = target
         self._inspector: Inspector | None = None
@@ -63,6 +75,8 @@ class Session:
 
     def end_stop(self) -> None:
         """A command calls this before it resumes the target."""
+        self.kept_frame = None
+        self.runners.clear()
         self._thread_pointers.clear()
         self._close_inspector()
 
