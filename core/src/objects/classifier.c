@@ -113,6 +113,25 @@ bool pyu_read_c_name(pyu_object_reader *objects, uint64_t address, pyu_c_name *n
     return true;
 }
 
+/* Names the libraries' static types by where they are bound. Only a fatal error fails. */
+static bool learn_homes(pyu_classifier *self, pyu_error *error) {
+    self->has_homes = true;
+    for (size_t i = 1; i < PYU_LIBRARY_COUNT; i++) {
+        const pyu_library_info *row = pyu_describe_library((pyu_library)i);
+        uint64_t address = 0;
+        pyu_type type;
+        pyu_c_name name = {{0}};
+        (void)snprintf(name.text, sizeof name.text, "%s", row->name);
+        if (row->size &&
+            !(pyu_library_home(self->objects, self->interpreter, (pyu_library)i, &address, error) &&
+              read_checked_type(self->objects, address, &type, error) &&
+              remember_name(self, &type, &name, error)) &&
+            pyu_error_is_fatal(error))
+            return false;
+    }
+    return true;
+}
+
 /* Only a fatal error fails. */
 static bool name_static_type(pyu_classifier *self, const pyu_type *type, pyu_c_name *name,
                              pyu_error *error) {
@@ -127,9 +146,13 @@ static bool name_static_type(pyu_classifier *self, const pyu_type *type, pyu_c_n
     uint64_t text = 0;
     if (!pyu_read_member(objects, type->address, objects->layout->type_name, &text, error) ||
         !pyu_read_c_name(objects, text, name, error)) {
-        if (pyu_error_is_fatal(error))
+        if (pyu_error_is_fatal(error) || (!self->has_homes && !learn_homes(self, error)))
             return false;
-        (void)snprintf(name->text, sizeof name->text, "<type at 0x%" PRIx64 ">", type->address);
+        index = pyu_map_get(&self->name_index, type->address, 0);
+        if (index != PYU_NONE)
+            *name = self->names.items[index];
+        else
+            (void)snprintf(name->text, sizeof name->text, "<type at 0x%" PRIx64 ">", type->address);
     }
     return remember_name(self, type, name, error);
 }
@@ -193,6 +216,50 @@ static bool classify(pyu_classifier *self, uint64_t address, pyu_class *class, p
     return pyu_fail_damaged(error, class->type.address);
 }
 
+/* Walks the bases of `type`, which is the class's type or else its metaclass. */
+static bool find_library(pyu_classifier *self, pyu_type type, bool is_metaclass, pyu_class *class,
+                         pyu_error *error) {
+    pyu_object_reader *objects = self->objects;
+    bool is_all_python = true;
+    for (size_t step = 0; step < PYU_MAX_BASES; step++) {
+        bool is_static = !(type.flags & PYU_TYPE_HEAP);
+        bool is_python = false;
+        uint64_t base = 0;
+        pyu_c_name name;
+        pyu_library library = PYU_LIBRARY_NONE;
+        if (!pyu_read_member(objects, type.address, objects->layout->type_base, &base, error))
+            return false;
+        if (!base || (is_static && is_metaclass))
+            break;
+        if ((is_static && !name_static_type(self, &type, &name, error)) ||
+            !pyu_match_library(objects, self->interpreter, &type, is_static ? name.text : NULL,
+                               &library, error))
+            return false;
+        const pyu_library_info *row = pyu_describe_library(library);
+        if (library && row->is_metaclass == is_metaclass) {
+            if (is_all_python || row->has_c_subclasses) {
+                class->library = library;
+                class->library_type = type;
+            }
+            break;
+        }
+        if (!pyu_is_python_class(objects, &type, &is_python, error) ||
+            !read_checked_type(objects, base, &type, error))
+            return false;
+        is_all_python &= is_python;
+    }
+    return true;
+}
+
+/* Only a fatal error fails: in doubt, the type is no library's. */
+static bool classify_library(pyu_classifier *self, pyu_class *class, pyu_error *error) {
+    pyu_type metatype;
+    return (pyu_read_type_of(self->objects, class->type.address, &metatype, error) &&
+            find_library(self, metatype, true, class, error) &&
+            (class->library || find_library(self, class->type, false, class, error))) ||
+           !pyu_error_is_fatal(error);
+}
+
 bool pyu_class_of(pyu_classifier *classifier, uint64_t object, pyu_class *class, pyu_error *error) {
     pyu_object_reader *objects = classifier->objects;
     uint64_t type = 0;
@@ -205,7 +272,7 @@ bool pyu_class_of(pyu_classifier *classifier, uint64_t object, pyu_class *class,
         *class = classifier->classes.items[index];
         return true;
     }
-    return classify(classifier, type, class, error) &&
+    return classify(classifier, type, class, error) && classify_library(classifier, class, error) &&
            ((PYU_PUSH(classifier->classes, *class) &&
              pyu_map_put(&classifier->class_index, type, 0, classifier->classes.count - 1)) ||
             PYU_FAIL_MEMORY(error));

@@ -3,7 +3,7 @@
 #define PYU_OBJECTS_CLASSIFIER_H
 
 #include "base/map.h"
-#include "objects/object_reader.h"
+#include "objects/library_types.h"
 
 /* The built-in type whose layout an object has. */
 typedef enum pyu_kind {
@@ -29,6 +29,10 @@ typedef struct pyu_class {
     pyu_type type;
     pyu_kind kind;
     bool is_subclass; /* of the type that gives it its kind */
+    /* The nearest base that is a library's type. It leaves `kind` alone: an OrderedDict is still a
+     * dict, and an IntEnum an int. */
+    pyu_library library;
+    pyu_type library_type; /* that base, which may be `type` itself */
 } pyu_class;
 
 enum { PYU_C_NAME_SIZE = 96 };
@@ -42,7 +46,7 @@ typedef struct pyu_c_name {
 typedef struct pyu_classifier {
     pyu_object_reader *objects;
     uint64_t interpreter;
-    bool has_builtins;
+    bool has_builtins, has_homes;
     pyu_map name_index, class_index; /* by the type's address */
     PYU_ARRAY(pyu_c_name) names;     /* of static types */
     PYU_ARRAY(pyu_class) classes;

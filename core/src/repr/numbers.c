@@ -97,8 +97,7 @@ static decimal shortest(double value) {
     return round_to(value, MAX_PRECISION);
 }
 
-/* `plus` goes before a number that is not negative, and `whole` after one without a fraction. */
-static bool put_double(pyu_printer *printer, double value, const char *plus, const char *whole) {
+bool pyu_put_double(pyu_printer *printer, double value, const char *plus, const char *whole) {
     static const char zeros[] = "0000000000000000";
     if (!pyu_put(printer, signbit(value) && !isnan(value) ? "-" : plus))
         return false;
@@ -123,7 +122,7 @@ bool pyu_put_float(pyu_printer *printer, uint64_t object, const pyu_class *class
     double value = 0;
     return pyu_peek(printer, object + (uint64_t)printer->layout->float_value, &value,
                     sizeof value) &&
-           put_double(printer, value, "", ".0");
+           pyu_put_double(printer, value, "", ".0");
 }
 
 bool pyu_put_complex(pyu_printer *printer, uint64_t object, const pyu_class *class) {
@@ -132,7 +131,7 @@ bool pyu_put_complex(pyu_printer *printer, uint64_t object, const pyu_class *cla
     if (!pyu_peek(printer, object + (uint64_t)printer->layout->complex_value, parts, sizeof parts))
         return false;
     if (parts[0] == 0 && !signbit(parts[0]))
-        return put_double(printer, parts[1], "", "") && pyu_put(printer, "j");
-    return pyu_put(printer, "(") && put_double(printer, parts[0], "", "") &&
-           put_double(printer, parts[1], "+", "") && pyu_put(printer, "j)");
+        return pyu_put_double(printer, parts[1], "", "") && pyu_put(printer, "j");
+    return pyu_put(printer, "(") && pyu_put_double(printer, parts[0], "", "") &&
+           pyu_put_double(printer, parts[1], "+", "") && pyu_put(printer, "j)");
 }

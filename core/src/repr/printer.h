@@ -41,14 +41,26 @@ bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_chara
 /* The items and their commas. `labels` is NULL, or holds a name for each. */
 bool pyu_put_items(pyu_printer *printer, const pyu_sequence *sequence, const pyu_sequence *labels);
 
+/* As repr(float) does. `plus` goes before a number that is not negative, and `whole` after one
+ * without a fraction. */
+bool pyu_put_double(pyu_printer *printer, double value, const char *plus, const char *whole);
+
 /* One function prints each kind of object. */
 typedef bool pyu_kind_printer(pyu_printer *printer, uint64_t object, const pyu_class *class);
 #define PYU_KIND(constant, name, ...) pyu_kind_printer pyu_put_##name;
 #include "objects/kinds.inc"
+/* And one each library type. If it fails, its text is dropped and the object is shown plainly. */
+#define PYU_LIBRARY_TYPE(constant, name, ...) pyu_kind_printer pyu_put_##name;
+#include "objects/library_types.inc"
 
 /* Shorthands for the readers of objects/. */
 static inline bool pyu_peek(pyu_printer *printer, uint64_t address, void *buffer, size_t size) {
     return pyu_read_part(printer->objects, address, buffer, size, &printer->error);
+}
+
+/* The members that follow the object's header. */
+static inline bool pyu_peek_body(pyu_printer *printer, uint64_t object, void *buffer, size_t size) {
+    return pyu_peek(printer, pyu_body_of(printer->layout, object), buffer, size);
 }
 
 static inline bool pyu_peek_field(pyu_printer *printer, uint64_t object, int32_t offset,
@@ -63,6 +75,11 @@ static inline bool pyu_peek_item(pyu_printer *printer, const pyu_sequence *seque
 
 static inline bool pyu_peek_class(pyu_printer *printer, uint64_t object, pyu_class *class) {
     return pyu_class_of(&printer->classifier, object, class, &printer->error);
+}
+
+/* Fails unless a check of the object's layout holds. */
+static inline bool pyu_expect(pyu_printer *printer, uint64_t object, bool holds) {
+    return holds || pyu_fail_damaged(&printer->error, object);
 }
 
 /* After a failure: whether printing can go on without what failed. */

@@ -41,6 +41,21 @@ bool pyu_put_singleton(pyu_printer *printer, uint64_t object, const pyu_class *c
     return pyu_put(printer, pyu_describe_kind(class->kind)->example.attribute);
 }
 
+static bool put_library_type(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    static pyu_kind_printer *const printers[] = {
+        NULL,
+#define PYU_LIBRARY_TYPE(constant, name, ...) pyu_put_##name,
+#include "objects/library_types.inc"
+    };
+    size_t start = printer->out->count;
+    if (printers[class->library](printer, object, class))
+        return true;
+    printer->out->count = start;
+    return pyu_can_go_on(printer) && pyu_put(printer, "<") &&
+           pyu_put_type_name(printer, class->type.address) &&
+           pyu_put_format(printer, " object at 0x%" PRIx64 ">", object);
+}
+
 static bool put_by_kind(pyu_printer *printer, uint64_t object) {
     static pyu_kind_printer *const printers[] = {
 #define PYU_KIND(constant, name, ...) pyu_put_##name,
@@ -49,6 +64,8 @@ static bool put_by_kind(pyu_printer *printer, uint64_t object) {
     pyu_class class;
     if (!pyu_peek_class(printer, object, &class))
         return false;
+    if (class.library)
+        return put_library_type(printer, object, &class);
     pyu_kind_printer *put = printers[class.kind];
     if (!class.is_subclass || !pyu_describe_kind(class.kind)->has_literal)
         return put(printer, object, &class);
