@@ -79,7 +79,7 @@ class Sampling(unittest.TestCase):
         with mock.patch.object(sample, "_sample", return_value=(INFO, self.OUTCOME)):
             text = run("py-sample", FakeDebugger())
             summary = json.loads(run("py-sample --json", FakeDebugger()))
-        self.assertRegex(text, r"(?s)3 samples from 4 ticks.*25.0%.*1 torn.*signal: SIGSEGV")
+        self.assertRegex(text, r"(?s)3 samples from 4 ticks.*25.0%.*stack changed.*signal: SIGSEGV")
         self.assertEqual((summary["rejected"], summary["ended_by"]), ({"torn": 1}, "signal"))
 
     def test_the_status_says_how_the_run_ended_and_the_command_prints_nothing(self):

@@ -14,4 +14,6 @@ output = process.communicate(timeout=3 * WAIT_SECONDS)[0].decode()
 print(output)
 assert process.returncode == 0
 assert '"shipper-0", "shipper-1": the same stack' in output
-assert "is_prime" in output.partition("hottest line")[2]
+_, first_row, *rest = output.partition("hottest line")[2].splitlines()
+assert "is_prime" in first_row
+assert "2 threads waited in ship" in "".join(rest) and "Warning" not in output

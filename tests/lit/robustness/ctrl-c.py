@@ -21,9 +21,9 @@ STAGES = [
     ("py-stack all --json -o kept", "_thread", "render_json"),
     ("py-profile p.tach", "cancelled", "read_profile"),
     ("py-profile p.folded", "read", "read_profile"),
-    ("py-profile", "table_lines", "_view"),
-    ("py-profile --tree", "tree_lines", "_view"),
-    ("py-profile --lines park", "function_lines", "_view"),
+    ("py-profile", "table_lines", "view_lines"),
+    ("py-profile --tree", "tree_lines", "view_lines"),
+    ("py-profile --lines park", "function_lines", "view_lines"),
     ("py-profile --diff p.tach", "difference_lines", "_comparison"),
     *(
         (f"py-profile -o kept --format {name}", "export", "save")

@@ -5,9 +5,15 @@ from __future__ import annotations
 import argparse
 import shlex
 
-from pyunwind.commands.command import Command, console_style, positive_integer
+from pyunwind.commands.command import Command, console_style
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.commands.result import Result
+from pyunwind.commands.view_options import (
+    add_view_options,
+    asks_for_view,
+    check_view_options,
+    view_lines,
+)
 from pyunwind.debugger import Console, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.formats.loading import read_profile
@@ -15,24 +21,16 @@ from pyunwind.profiles import last_profile
 from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.moved_files import moved_files, with_files_moved
 from pyunwind.profiles.profile_data import Profile
-from pyunwind.system.origin import Origin
-from pyunwind.system.sources import Sources
 from pyunwind.text import plural
-from pyunwind.views.call_tree import tree_lines
 from pyunwind.views.difference import difference_lines
-from pyunwind.views.function_lines import function_lines
-from pyunwind.views.hottest import ROWS, table_lines
+from pyunwind.views.hottest import ROWS
 from pyunwind.views.page import Page, as_text
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a tachyon or folded file (default: the last run)")
-    add("--sort", choices=("self", "total"), help="the column to sort by (default self)")
-    add("--limit", type=positive_integer, metavar="ROWS", help="show only the hottest rows")
-    view = parser.add_mutually_exclusive_group().add_argument
-    view("--tree", action="store_true", help="show the call tree, outermost call first")
-    view("--lines", metavar="FUNCTION", help="show time by line in NAME or FILE:NAME")
+    add_view_options(parser)
     add("--diff", metavar="FILE", help="show what grew and shrank since this saved profile")
     add_output_options(parser)
 
@@ -43,8 +41,7 @@ def _check(options: argparse.Namespace) -> None:
             "--diff compares whole functions, so it works with neither --tree nor --lines.\n"
             "Leave one out, or see the tree's changes with `--diff FILE -o FILE.html`."
         )
-    if options.tree and options.sort == "self":
-        raise CommandError("--tree always sorts by total.\nLeave out --sort.")
+    check_view_options(options)
     check_output_options(options, is_diff=options.diff is not None)
 
 
@@ -54,26 +51,6 @@ def _about(profile: Profile, name: str | None) -> str:
     facts += [f"{profile.mode} mode"] if profile.mode else []
     facts += [f"CPython {profile.python_version}"] if profile.python_version else []
     return f"{', '.join(facts)}, from {'the last run' if name is None else name}."
-
-
-def _view(
-    console: Console,
-    options: argparse.Namespace,
-    page: Page,
-    profile: Profile,
-    origin: Origin | None,
-) -> list[str]:
-    sort = options.sort or "self"
-    if not sample_count(profile):
-        lines = ["No Python stack was sampled."]
-    elif options.tree:
-        lines = tree_lines(profile, page, options.limit)
-    elif options.lines is not None:
-        sources = Sources(origin, console.source_paths())
-        lines = function_lines(profile, page, options.lines, sources, sort, options.limit)
-    else:
-        lines = table_lines(profile, page, sort, options.limit or ROWS)
-    return [*lines, "", *page.prose(_about(profile, options.file))]
 
 
 def _comparison(
@@ -125,10 +102,10 @@ def _execute(console: Console, options: argparse.Namespace) -> Result:
         lines: list[str] = []
         if options.diff is not None:
             baseline, lines = _baseline(console, options, page, profile)
-        has_view = options.sort or options.limit or options.tree or options.lines is not None
-        if has_view or not options.outputs:
+        if asks_for_view(options) or not options.outputs:
             if baseline is None:
-                lines = _view(console, options, page, profile, origin)
+                lines = view_lines(console, options, page, profile, origin)
+                lines += page.prose(_about(profile, options.file))
             else:
                 lines = _comparison(options, page, profile, baseline) + lines
         lines += [line for warning in profile.warnings for line in page.warning(warning)]
@@ -145,7 +122,7 @@ COMMAND = Command(
     summary="Show or export the last profile, or a saved one.",
     usage=(
         "[FILE] [--sort self|total] [--limit ROWS]\n"
-        "                  [--tree | --lines FUNCTION] [--diff FILE]\n"
+        "                  [--tree | --lines FUNCTION] [--idle] [--diff FILE]\n"
         "                  [-o FILE]... [--format FORMAT]"
     ),
     details=(

@@ -13,10 +13,17 @@ from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.profile_files import ProfileFiles, add_output_options, check_output_options
 from pyunwind.commands.result import Result, Status
+from pyunwind.commands.view_options import (
+    add_view_options,
+    asks_for_view,
+    check_view_options,
+    view_lines,
+)
 from pyunwind.debugger import Debugger
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
+from pyunwind.profiles.profile_data import Profile
 from pyunwind.sampling.run import DEFAULT_MAX_PAUSE, Outcome, Plan, run_sampling
 from pyunwind.session.inferior import Session, open_session
 from pyunwind.system.origin import Origin
@@ -108,6 +115,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add_native_options(parser)
     add("--tasks", action="store_true", help="show the asyncio tasks that await the running one")
     add("--waiting-tasks", action="store_true", help="like --tasks, and count waiting tasks too")
+    add_view_options(parser)
     add_output_options(parser)
     add("--json", action="store_true", help="print a JSON summary instead of the table")
 
@@ -146,6 +154,12 @@ def _max_pause(options: argparse.Namespace) -> float | None:
 def _check(options: argparse.Namespace) -> None:
     check_native_options(options)
     check_output_options(options)
+    check_view_options(options)
+    if options.json and asks_for_view(options):
+        raise CommandError(
+            "--json prints a summary in place of a view.\n"
+            "Leave out --json, or --sort, --limit, --tree, --lines and --idle."
+        )
     _chosen_tasks(options)
 
 
@@ -179,17 +193,31 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             return runtime.info, dataclasses.replace(outcome, ended_by=ended_by, detail=detail)
 
 
+def _view(
+    debugger: Debugger, options: argparse.Namespace, page: Page, profile: Profile
+) -> tuple[list[str], CommandError | None]:
+    """If --lines names no one function, the table stands in, so that the run is not wasted."""
+    origin = None if options.lines is None else last_profile.get().origin  # finds the source
+    try:
+        return view_lines(debugger, options, page, profile, origin), None
+    except CommandError as error:
+        table = argparse.Namespace(**{**vars(options), "lines": None})
+        return view_lines(debugger, table, page, profile, origin), error
+
+
 def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:
     with ProfileFiles(options) as files:
         info, outcome = _sample(debugger, options)
         saved = files.save(debugger, outcome.profile)
+    failure = None
     if options.json:
         text = summary_json(info, outcome, saved.notes)
     else:
         page = Page(console_style(debugger), debugger.terminal_width())
-        text = summary_text(info, outcome, page) + as_text(saved.lines(page))
+        view, failure = _view(debugger, options, page, outcome.profile)
+        text = summary_text(info, outcome, page, view) + as_text(saved.lines(page))
     status = _STATUSES.get(outcome.ended_by, Status.SUCCESS)
-    return Result([text], status, saved.failure("py-profile"))
+    return Result([text], status, saved.failure("py-profile") or failure)
 
 
 COMMAND = Command(
@@ -200,7 +228,8 @@ COMMAND = Command(
         "                 [--blocking | --nonblocking] [--max-pause PERCENT]\n"
         "                 [--mode MODE] [--thread THREAD]...\n"
         "                 [--native [--plumbing] | --tasks | --waiting-tasks]\n"
-        "                 [-o FILE]... [--format FORMAT] [--json]"
+        "                 [--sort self|total] [--limit ROWS] [--tree | --lines FUNCTION]\n"
+        "                 [--idle] [-o FILE]... [--format FORMAT] [--json]"
     ),
     details=(
         "A tick samples every thread. By default it takes exact stacks in the cheapest\n"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterator, NamedTuple, Protocol
+from typing import Iterator, Mapping, NamedTuple, Protocol
 
 from pyunwind.model import Location
 
@@ -15,6 +15,21 @@ class ProfileThread(NamedTuple):
     name: str | None
     is_main: bool
     pthread: int = 0
+
+
+class ThreadUse(NamedTuple):
+    running: float  # seconds on a processor
+    ready: float  # seconds in the queue for one
+    is_whole: bool = True  # false if it exited, so that the figures end early
+
+
+class CpuUse(NamedTuple):
+    """What the kernel counted during a run. No file format keeps it."""
+
+    seconds: float  # for which the target was free to run
+    stops: int
+    threads: Mapping[int, ThreadUse]  # by tid
+    process: float | None = None  # seconds that all its threads were running or ready
 
 
 class Timeline(Protocol):
@@ -38,6 +53,7 @@ class Profile(NamedTuple):
     mode: str | None = None
     timeline: Timeline | None = None
     warnings: tuple[str, ...] = ()  # what it lacks, as sentences without their final stop
+    cpu_use: CpuUse | None = None
 
     def stack(self, node: int) -> Iterator[int]:
         """The locations of a stack, innermost first."""

@@ -23,6 +23,7 @@ from pyunwind.errors import CommandError
 from pyunwind.model import ThreadState
 from pyunwind.profiles.costs import sample_count
 from pyunwind.profiles.profile_data import Profile
+from pyunwind.sampling.cpu_meter import CpuMeter
 from pyunwind.sampling.profile_ids import ProfileIds
 from pyunwind.sampling.progress import ProgressLine
 from pyunwind.sampling.unwinder import Unwinder
@@ -202,6 +203,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         progress = ProgressLine(console, plan.ticks, plan.seconds)
         cleanup.callback(progress.erase)
         ids = ProfileIds(target, control.is_local)
+        meter = CpuMeter(target.kind.pid) if control.is_local and plan.mode == "wall" else None
 
         def watch(must_end: bool) -> None:
             if guard.failure is not None:
@@ -209,6 +211,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
                 return
             with _surviving(guard):
                 ids.look()
+                if meter:
+                    meter.look()
                 if must_end or console.interrupted():
                     runtime.cancel()  # a tick at a stop can take seconds
                     sampler.interrupt()
@@ -226,7 +230,11 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
             guard.keep(error)
             sampler.interrupt()
         outcome = run.outcome(plan, runtime.info.version)
-        profile = ids.translate(outcome.profile, outcome.ended_by not in _PROGRAM_GONE)
+        same_program = outcome.ended_by not in _PROGRAM_GONE
+        profile = ids.translate(outcome.profile, same_program)
+        if meter:
+            free = outcome.seconds - outcome.paused_seconds
+            profile = profile._replace(cpu_use=meter.finish(free, outcome.stops, same_program))
         outcome = replace(outcome, profile=profile)
     failure = guard.take()
     if outcome is None:

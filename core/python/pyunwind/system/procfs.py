@@ -33,6 +33,21 @@ def is_fork(pid: int) -> bool:
     return bool((_stat_field(pid, 9) or 0) & _PF_FORKNOEXEC)
 
 
+def cpu_seconds(pid: int) -> float | None:
+    """Of all its threads, with those that have exited."""
+    user, system = _stat_field(pid, 14), _stat_field(pid, 15)
+    return None if user is None or system is None else (user + system) / os.sysconf("SC_CLK_TCK")
+
+
+def thread_times(pid: int, tid: int) -> tuple[float, float] | None:
+    """The seconds that a thread has run, and has been ready to. Some kernels do not count."""
+    path = f"/proc/{pid}/task/{tid}/schedstat"
+    with contextlib.suppress(OSError, ValueError), open(path, "rb", buffering=0) as file:
+        running, ready, turns = map(int, file.read().split())
+        return (running / 1e9, ready / 1e9) if turns else None
+    return None
+
+
 def thread_ids(pid: int) -> list[int]:
     with contextlib.suppress(OSError):
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")]

@@ -8,7 +8,6 @@ from collections import Counter
 from pyunwind.model import RuntimeInfo
 from pyunwind.sampling.run import Outcome
 from pyunwind.text import plural
-from pyunwind.views.hottest import table_lines
 from pyunwind.views.page import Page
 from pyunwind.views.words import warning_lines
 
@@ -61,10 +60,9 @@ def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
     return json.dumps(summary) + "\n"
 
 
-def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page) -> str:
+def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page, view: list[str]) -> str:
     style = page.style
-    lines = table_lines(outcome.profile, page) or ["No Python stack was sampled."]
-    lines += ["", *map(style.plain, _facts(outcome))]
+    lines = [*view, *map(style.plain, _facts(outcome))]
     lines += warning_lines(style, info.warning, *_advice(outcome))
     return "\n".join(lines) + "\n"
 

@@ -1,0 +1,17 @@
+"""Tells the standard library and installed packages from the user's own code."""
+
+from __future__ import annotations
+
+import re
+
+_LIBRARY = re.compile(
+    r"^<frozen "
+    r"|(^|/)(site|dist)-packages/"
+    r"|(^|/)lib(64)?/python3(\.\d+t?|\d+t?\.zip)/"
+    r"|(^|/)(cpython|Python-3)[^/]*/Lib/"  # an interpreter that runs where it was built
+)
+
+
+def is_library_file(file: str) -> bool:
+    """Goes by the path alone, so that a core and a saved profile get the same answer."""
+    return _LIBRARY.search(file) is not None
