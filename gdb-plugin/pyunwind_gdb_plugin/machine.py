@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import signal
 from typing import Iterator
 
@@ -45,6 +46,14 @@ def _arguments() -> tuple[int, ...]:
     return ()
 
 
+def _source(frame: gdb.Frame) -> tuple[str, int] | None:
+    with contextlib.suppress(gdb.error, UnicodeError):
+        place = frame.find_sal()
+        if place.symtab and place.line:
+            return os.path.normpath(place.symtab.fullname()), place.line
+    return None
+
+
 def _signal_name() -> str | None:
     """Of the last signal that the selected thread got."""
     with contextlib.suppress(gdb.error, ValueError, TypeError):
@@ -76,15 +85,21 @@ class GdbMachine:
         is_in_program = any(address in section for section in self._program)
         return self._inferior.progspace.filename if is_in_program else None
 
-    def unwind(self, thread: OsThread) -> Unwind:
+    def describe(self, frame: gdb.Frame, with_source: bool = False) -> NativeFrame:
+        pc, sp = int(frame.pc()), int(frame.read_register("sp"))
+        source = _source(frame) if with_source else None
+        return NativeFrame(pc, sp, frame.name(), self.module_at(pc), source)
+
+    def unwind(
+        self, thread: OsThread, most: int = MAX_NATIVE_FRAMES, with_source: bool = False
+    ) -> Unwind:
         frames: list[NativeFrame] = []
         with _keeping_selection():
             try:
                 self._switch(thread)
                 frame = gdb.newest_frame()
-                while frame is not None and len(frames) < MAX_NATIVE_FRAMES:
-                    pc, sp = int(frame.pc()), int(frame.read_register("sp"))
-                    frames.append(NativeFrame(pc, sp, frame.name(), self.module_at(pc)))
+                while frame is not None and len(frames) < most:
+                    frames.append(self.describe(frame, with_source))
                     if self._cannot_unwind:
                         return Unwind(frames, problem="GDB was started with --readnever")
                     reason, frame = frame.unwind_stop_reason(), frame.older()

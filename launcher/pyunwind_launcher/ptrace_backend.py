@@ -76,7 +76,7 @@ class _Control:
 class _Machine:
     """It has no unwinder, and /proc gives the arguments of system calls."""
 
-    def unwind(self, thread: OsThread) -> Unwind:
+    def unwind(self, thread: OsThread, most: int = 0, with_source: bool = False) -> Unwind:
         return Unwind([], problem="no debugger can attach")
 
     def module_at(self, address: int) -> str | None:

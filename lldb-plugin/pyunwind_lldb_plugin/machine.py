@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 
 import lldb
@@ -20,6 +21,12 @@ from pyunwind.machine import (
 def _function(frame: lldb.SBFrame) -> str | None:
     name: str | None = frame.GetFunctionName()
     return None if not name or name.startswith("___lldb_unnamed_symbol") else name
+
+
+def _source(frame: lldb.SBFrame) -> tuple[str, int] | None:
+    entry = frame.GetLineEntry()
+    path = entry.GetFileSpec().fullpath if entry.IsValid() and entry.GetLine() else None
+    return (os.path.normpath(path), entry.GetLine()) if path else None
 
 
 def _arguments(frame: lldb.SBFrame) -> tuple[int, ...]:
@@ -45,17 +52,27 @@ class LldbMachine:
         module = self._process.GetTarget().ResolveLoadAddress(address).GetModule()
         return self._path(module) if module.IsValid() else None
 
-    def unwind(self, thread: OsThread) -> Unwind:
+    def describe(self, frame: lldb.SBFrame, with_source: bool = False) -> NativeFrame:
+        module, source = self._path(frame.GetModule()), _source(frame) if with_source else None
+        return NativeFrame(frame.GetPC(), frame.GetSP(), _function(frame), module, source)
+
+    def unwind(
+        self, thread: OsThread, most: int = MAX_NATIVE_FRAMES, with_source: bool = False
+    ) -> Unwind:
         handle = self._process.GetThreadByIndexID(thread.number)
-        frames, end = [], 0
-        for number in range(MAX_NATIVE_FRAMES):
+        frames, numbers, end = [], [], 0
+        for number in itertools.count():
             frame = handle.GetFrameAtIndex(number)
             if not frame.IsValid():
                 break
-            module = self._path(frame.GetModule())
-            frames.append(NativeFrame(frame.GetPC(), frame.GetSP(), _function(frame), module))
+            if hasattr(frame, "IsSynthetic") and frame.IsSynthetic():  # from a frame provider
+                continue
+            frames.append(self.describe(frame, with_source))
+            numbers.append(number)
             end = frame.GetCFA()
-        return Unwind(frames, 0 if end == lldb.LLDB_INVALID_ADDRESS else end)
+            if len(frames) == most:
+                break
+        return Unwind(frames, 0 if end == lldb.LLDB_INVALID_ADDRESS else end, numbers=numbers)
 
     def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
         handles = (self._process.GetThreadByIndexID(thread.number) for thread in threads)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Sequence
 
 MAX_NATIVE_FRAMES = 100_000
 # The first two arguments of a system call, on x86-64 and on aarch64.
@@ -23,12 +23,17 @@ class NativeFrame(NamedTuple):
     sp: int
     function: str | None
     module: str | None  # a path
+    source: tuple[str, int] | None = None  # its file and line, from DWARF
 
 
 class Unwind(NamedTuple):
-    frames: list[NativeFrame]  # a frame's index is its number in the debugger
+    frames: list[NativeFrame]
     stack_end: int = 0  # of the last frame, if known
     problem: str | None = None  # why it ended early, if the debugger says
+    numbers: Sequence[int] = ()  # empty if a frame's index is its number in the debugger
+
+    def number_of(self, index: int) -> int:
+        return self.numbers[index] if self.numbers else index
 
 
 class Signal(NamedTuple):
@@ -39,7 +44,10 @@ class Signal(NamedTuple):
 class Machine(Protocol):
     """Each method leaves the selected thread and frame as they were."""
 
-    def unwind(self, thread: OsThread) -> Unwind: ...
+    def unwind(
+        self, thread: OsThread, most: int = MAX_NATIVE_FRAMES, with_source: bool = False
+    ) -> Unwind:
+        """The innermost frames, up to `most` of them."""
 
     def module_at(self, address: int) -> str | None: ...
 

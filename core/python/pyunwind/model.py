@@ -31,6 +31,7 @@ class Location(NamedTuple):
     kind: str = "python"
     pc: int | None = None  # of a native frame in a stack; its file is its module
     variables: Variables | None = None  # None where they were not asked for
+    source: tuple[str, int] | None = None  # the file and line of a native frame
 
 
 def file_and_line(location: Location) -> str:
@@ -81,6 +82,7 @@ class ThreadState(NamedTuple):
     gc: bool = False
     exception: ExceptionState | None = None
     handle: int = 0  # its index among an inspector's threads
+    has_unseen_frames: bool = False  # --limit ended the native unwind
 
 
 class Snapshot(NamedTuple):

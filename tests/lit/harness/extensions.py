@@ -13,13 +13,13 @@ def unwinding_session():
     return Session(dwarf=matrix.debugger_kind(matrix.this_debugger()) == "gdb")
 
 
-def build_extension(source):
+def build_extension(source, *flags):
     """Builds a module for this test's interpreter. Returns the variables that find it."""
     python = matrix.find_python(matrix.this_python())
     script = "import sysconfig; print(sysconfig.get_path('include'))"
     include = subprocess.check_output([python, "-c", script], text=True).strip()
     output = f"{Path(source).stem}.so"
-    module = compile_c(source, "-shared", "-fPIC", f"-I{include}", output=output)
+    module = compile_c(source, "-shared", "-fPIC", f"-I{include}", *flags, output=output)
     return {"PYTHONPATH": str(module.parent)}
 
 

@@ -76,7 +76,7 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
         snapshot = snapshot._replace(signal=machine.signal())
         selection = mark_gil_waiters(selection, machine, local_pid)
         if options.native:
-            native = NativeFrames(snapshot, machine, info.address, options.plumbing)
+            native = NativeFrames(snapshot, machine, info.address, options.plumbing, options.limit)
             selection = native.add_to(selection, debugger)
         if not options.json:
             origin = Origin.of(local_pid) if local_pid else None

@@ -8,6 +8,7 @@ from typing import Iterable
 from pyunwind.machine import Signal
 from pyunwind.model import Location, ThreadState
 from pyunwind.text import Style
+from pyunwind.views.cpp_names import short_name
 
 
 def frame_label(state: ThreadState, position: int) -> str:
@@ -19,13 +20,18 @@ def frame_label(state: ThreadState, position: int) -> str:
 
 
 def native_text(location: Location, style: Style) -> str:
-    text = style.plain(location.function or f"{location.pc or 0:#x}")
+    text = style.plain(short_name(location.function) or f"{location.pc or 0:#x}")
+    if location.source:
+        file, line = location.source
+        text += f" at {style.place(f'{file}:{line}')}"
     return f"{text} {style.note(f'in {location.file}')}" if location.file else text
 
 
 def native_json(location: Location) -> str:
     names = {"function": location.function or None, "module": location.file or None}
-    return json.dumps({"kind": "native", **names, "pc": f"{location.pc or 0:#x}"})
+    file, line = location.source or (None, None)
+    place = {"pc": f"{location.pc or 0:#x}", "file": file, "line": line}
+    return json.dumps({"kind": "native", **names, **place})
 
 
 def numbered_json(frames: Iterable[str], state: ThreadState) -> Iterable[str]:

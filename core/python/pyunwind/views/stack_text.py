@@ -107,9 +107,10 @@ class StackText:
         shown = self._add_frames(state, fold_recursion(state.frames[:limit]), 0, lines)
         total = len(state.frames)
         if shown < total:
-            lines.append(
-                aside(self._style, f"--limit leaves out {plural(total - shown, 'more frame')}")
+            more = ("at least " if state.has_unseen_frames else "") + plural(
+                total - shown, "more frame"
             )
+            lines.append(aside(self._style, f"--limit leaves out {more}"))
         if state.problem is not None:
             problem = self._style.problem(f"<incomplete: {state.problem}>")
             lines.append(f"#{frame_label(state, total):<2} {problem}")
@@ -167,7 +168,7 @@ def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]
     for index, thread in enumerate(threads):
         state = thread.state
         key: object = index
-        if state.problem is None and thread.os_thread:
+        if state.problem is None and thread.os_thread and not state.has_unseen_frames:
             key = (
                 tuple(state.frames),
                 state.numbers,
