@@ -6,9 +6,10 @@ from typing import Any
 
 import gdb
 
-from pyunwind.commands import COMMANDS
+from pyunwind.commands import COMMANDS, OTHER_NAMES
 from pyunwind.errors import CommandError
 from pyunwind_gdb_plugin.adapter import GdbDebugger
+from pyunwind_gdb_plugin.query import ask
 from pyunwind_gdb_plugin.tab import gdb_matches
 
 
@@ -34,3 +35,7 @@ def _register(command: Any) -> None:
 def register_commands() -> None:
     for command in COMMANDS:
         _register(command)
+    # A script that is loaded later simply replaces these.
+    for command in OTHER_NAMES:
+        if command.name not in ask(f"complete {command.name}").split():
+            _register(command)

@@ -11,7 +11,7 @@ from typing import Any, Iterable
 
 import lldb
 
-from pyunwind.commands import COMMANDS, Command
+from pyunwind.commands import COMMANDS, OTHER_NAMES, Command
 from pyunwind.commands.command import explain
 from pyunwind.commands.completion import Value, argument_of, complete_value, letters_of, options_of
 from pyunwind.commands.quoting import quoted
@@ -128,9 +128,11 @@ class _Parsed(_Raw):
         return self._complete(self._options[f"--{name}"], self._typed.get(name, ""))
 
     def _complete(self, value: Value | None, typed: str) -> Any:
-        context = lldb.SBExecutionContext(self._debugger.GetSelectedTarget().GetProcess())
+        process = self._debugger.GetSelectedTarget().GetProcess()
+        thread = process.GetSelectedThread()
+        context = lldb.SBExecutionContext(thread if thread.IsValid() else process)
         debugger = LldbDebugger(self._debugger, context, lldb.SBCommandReturnObject())
-        return lldb_reply(complete_value(value, debugger, typed), typed)
+        return lldb_reply(complete_value(value, debugger, typed, self._typed.get("thread")), typed)
 
 
 def _class_path(base: type, command: Command[Any]) -> str:
@@ -140,13 +142,22 @@ def _class_path(base: type, command: Command[Any]) -> str:
     return f"{__name__}.{name}"
 
 
+def _is_taken(debugger: lldb.SBDebugger, name: str) -> bool:
+    """By a command or an alias. LLDB 14 has no direct way to ask about a script's command."""
+    matches = lldb.SBStringList()
+    debugger.GetCommandInterpreter().HandleCompletion(name, len(name), 0, -1, matches)
+    return name in list(matches)[1:]  # the first is what they have in common
+
+
 def register_commands(debugger: lldb.SBDebugger) -> None:
     def execute(line: str) -> str:
         result = lldb.SBCommandReturnObject()
         debugger.GetCommandInterpreter().HandleCommand(line, result)
         return result.GetOutput() or ""
 
-    for command in COMMANDS:
+    free = [command for command in OTHER_NAMES if not _is_taken(debugger, command.name)]
+    commands: list[Any] = [*COMMANDS, *free]
+    for command in commands:
         name = command.name
         execute(f"command script add -o --parsed --class {_class_path(_Parsed, command)} _{name}")
         execute(f"command alias {name} _{name} -- '{_OPENING}'")

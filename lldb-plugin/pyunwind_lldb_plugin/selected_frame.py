@@ -6,10 +6,22 @@ import lldb
 
 from pyunwind.debugger import SelectedFrame
 
+_MOVING_COMMANDS = ("frame select", "thread select")  # `up`, `down`, `f` and `t` run these
+
+
+def _moves(debugger: lldb.SBDebugger) -> int:
+    """LLDB keeps the events of a change to itself, but from 18 it counts each command's uses."""
+    interpreter = debugger.GetCommandInterpreter()
+    if not hasattr(interpreter, "GetStatistics"):
+        return 0
+    uses = interpreter.GetStatistics()
+    return sum(uses.GetValueForKey(name).GetUnsignedIntegerValue() for name in _MOVING_COMMANDS)
+
 
 def selected_frame(thread: lldb.SBThread) -> SelectedFrame:
     frame = thread.GetSelectedFrame()
-    return SelectedFrame(frame.GetFrameID() if frame.IsValid() else 0)
+    number = frame.GetFrameID() if frame.IsValid() else 0
+    return SelectedFrame(number, _moves(thread.GetProcess().GetTarget().GetDebugger()))
 
 
 def select_frame(thread: lldb.SBThread, number: int) -> None:

@@ -26,4 +26,7 @@ with Target("service.py") as target:
             session.run('python open("bt", "w").write(gdb.execute("py-bt", to_string=True))')
             with open("bt") as backtrace:
                 assert re.findall(r'File "(.*)", line (\d+)', backtrace.read()) == ours
+            for name in ("py-up", "py-down", "py-list", "py-print", "py-locals"):
+                assert "Another name" not in session.run(f"help {name}")
+            assert session.json("py-frame up --json")["index"] == 1
             session.detach()

@@ -53,6 +53,8 @@ with Target("odd_names.py") as target, Terminal() as terminal:
             ("it\\'s\t", 'it\'s "mine"'),
         ] * (terminal.kind == "gdb"):
             assert f'"{name}" (LWP' in enter(f"py-stack {keys}"), keys
+        assert re.search(r"#\d +<module> at", enter("py-frame <mo\t"))
+        assert re.search(r"#0 +park at", enter("py-frame pa\t"))
         enter("py-stack -o a\tnew.txt")
         assert "(LWP" in Path("a folder/new.txt").read_text()
 

@@ -19,8 +19,21 @@ with Target("service.py") as target, Session(load=False) as session:
     assert session.load() == ""
     assert session.run("py-stack all") == before
 
-    for reserved in ("py-bt", "py-list", "py-locals", "py-print", "py-up", "py-down"):
-        assert not session.attempt(f"{reserved} --help").succeeded
+    assert session.run("py-bt all") == before
+
+with Session(load=False) as session:  # a familiar name that is taken is left alone
+    if session.kind == "gdb":
+        session.run("alias py-up = help quit")
+        session.run("alias py-bt-full = help quit")
+    else:
+        session.run("command alias py-up help quit")
+        session.run("command alias py-bt-full help quit")
+        session.run("script theirs = lambda debugger, line, result, _: result.Print('theirs')")
+        session.run("command script add -f theirs py-down")
+    assert session.load() == ""
+    assert session.run("py-up") == session.run("help quit")
+    assert session.kind == "gdb" or session.run("py-down").strip() == "theirs"
+    assert "Another name for `py-stack`" in session.run("py-bt --help")
 
 os.rename("moved here/share/pyunwind/pyunwind", "elsewhere")  # as in the sources
 with Session(load=False) as session:

@@ -1,8 +1,16 @@
 """The commands, which each adapter registers with its debugger."""
 
-from pyunwind.commands import info, profile, sample, stack
+from pyunwind.commands import frame, info, profile, sample, source, stack
 from pyunwind.commands.command import Command
+from pyunwind.commands.other_names import OTHER_NAMES
 
-__all__ = ["COMMANDS", "Command"]
+__all__ = ["COMMANDS", "OTHER_NAMES", "Command"]
 
-COMMANDS = (stack.COMMAND, sample.COMMAND, profile.COMMAND, info.COMMAND)
+COMMANDS = (
+    stack.COMMAND,
+    frame.COMMAND,
+    source.COMMAND,
+    sample.COMMAND,
+    profile.COMMAND,
+    info.COMMAND,
+)

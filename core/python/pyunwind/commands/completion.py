@@ -9,6 +9,7 @@ from typing import Any, Iterable, NamedTuple, Sequence
 
 from pyunwind.commands.command import Command, console_style
 from pyunwind.debugger import Debugger
+from pyunwind.session.frame_selection import FrameSelector
 from pyunwind.session.inferior import open_session
 from pyunwind.threads.selection import word_for_name
 
@@ -21,6 +22,7 @@ class Value(NamedTuple):
     words: Sequence[str] = ()
     is_file: bool = False
     is_thread: bool = False
+    is_frame: bool = False
 
 
 def _value(action: argparse.Action) -> Value | None:
@@ -29,7 +31,7 @@ def _value(action: argparse.Action) -> Value | None:
         return None
     kinds = str(action.metavar).split("|")
     words = [*map(str, action.choices or ()), *filter(str.islower, kinds)]
-    return Value(words, "FILE" in kinds, "THREAD" in kinds)
+    return Value(words, "FILE" in kinds, "THREAD" in kinds, kinds[:2] == ["N", "FUNCTION"])
 
 
 def options_of(command: Command[Any]) -> dict[str, Value | None]:
@@ -57,9 +59,10 @@ def complete(
 ) -> list[str]:
     """The words, unquoted, that start with `word` and can follow the words `before`."""
     options = options_of(command)
-    pending, arguments = None, 0
+    pending, arguments, thread = None, 0, None
     for earlier in before:
         if pending is not None:
+            thread = earlier if pending.is_thread else thread
             pending = None
         elif earlier == "--":
             options = {}
@@ -68,18 +71,21 @@ def complete(
         else:
             arguments += 1
     if pending is not None:
-        return complete_value(pending, debugger, word)
+        return complete_value(pending, debugger, word, thread)
     name, equals, start = word.partition("=")
     if equals and name in options:
-        return [f"{name}={each}" for each in complete_value(options[name], debugger, start)]
+        values = complete_value(options[name], debugger, start, thread)
+        return [f"{name}={each}" for each in values]
     argument = argument_of(command, arguments)
     if options and (word.startswith("-") or argument in (None, Value([]))):
         return sorted(name for name in options if name.startswith(word))
     return complete_value(argument, debugger, word)
 
 
-def complete_value(value: Value | None, debugger: Debugger, word: str) -> list[str]:
-    """Never raises: what cannot be read is not offered."""
+def complete_value(
+    value: Value | None, debugger: Debugger, word: str, thread: str | None = None
+) -> list[str]:
+    """Never raises: what cannot be read is not offered. `thread` is that of a --thread."""
     if value is None:
         return []
     found = list(value.words)
@@ -88,6 +94,8 @@ def complete_value(value: Value | None, debugger: Debugger, word: str) -> list[s
             found.extend(_files(word))
         if value.is_thread:
             found.extend(_threads(debugger, word))
+        if value.is_frame:
+            found.extend(_functions(debugger, word, thread))
     except (Exception, KeyboardInterrupt):
         pass  # `found` keeps what came before the failure
     style = console_style(debugger)
@@ -120,3 +128,11 @@ def _threads(debugger: Debugger, word: str) -> Iterable[str]:
     for name in names:
         if name is not None:
             yield f"name:{name}" if word.startswith("name:") else word_for_name(name)
+
+
+def _functions(debugger: Debugger, word: str, thread: str | None) -> list[str]:
+    """Those on the thread's stack. A name's last part is offered if no whole name fits."""
+    with debugger.target() as target, open_session(target, debugger) as session:
+        names = FrameSelector(session, target, debugger, thread).functions()
+    fitting = [name for name in names if name.startswith(word)]
+    return fitting or [name.rpartition(".")[2] for name in names]

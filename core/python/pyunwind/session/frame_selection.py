@@ -7,7 +7,9 @@ from typing import NamedTuple
 from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
 from pyunwind.model import Location, Snapshot
+from pyunwind.session.frame_sources import check_sources, sources_of
 from pyunwind.session.inferior import KeptFrame, Session
+from pyunwind.system.sources import Sources
 from pyunwind.threads.runners import Runners, find_runners
 from pyunwind.threads.selection import PairedThread
 from pyunwind.threads.thread_stack import ThreadStack
@@ -61,7 +63,10 @@ class FrameSelector:
     def step(self, count: int) -> ChosenFrame:
         """That many frames up from the selected one, or down if negative."""
         stack, number = self._position()
-        return self._chosen(stack, stack.step(number, count))
+        advice = "`py-stack` shows the frames."
+        if len(self._stacks) > 1:
+            advice = "For the frames of another interpreter, select a native frame among them."
+        return self._chosen(stack, stack.step(number, count, advice))
 
     def runner(self, frame: ChosenFrame) -> int | None:
         """The number of the native frame that runs it, if that can be told."""
@@ -76,6 +81,16 @@ class FrameSelector:
         self._session.kept_frame = KeptFrame(
             frame.thread.os_thread, self._debugger.selected_frame(), frame.address
         )
+
+    def functions(self) -> list[str]:
+        return self._current_stack().functions()
+
+    def sources(self, frame: ChosenFrame) -> Sources:
+        """They can tell whether that frame's file has changed."""
+        runtime = self._session.runtime
+        sources = sources_of(runtime, self._target, self._debugger)
+        check_sources(runtime, sources, frame.snapshot, [frame.thread.state.frames[frame.number]])
+        return sources
 
     def _chosen(self, stack: ThreadStack, number: int) -> ChosenFrame:
         addresses = self._session.inspector.frame_addresses(stack.thread.state)

@@ -65,6 +65,14 @@ class Sources:
         text = self._line(file, number)
         return None if text is None else _bounded(text.rstrip().expandtabs(4))
 
+    def line_count(self, file: str) -> int:
+        """0 if the file cannot be read."""
+        return len(self._text(file).lines)
+
+    def is_newer(self, file: str) -> bool:
+        """Whether it was written after the process started."""
+        return self._text(file).is_newer
+
     def needs_check(self, location: Location) -> bool:
         """Whether there is a file, and its age does not show that it is the one that was loaded."""
         if location.kind != "python" or location.line is None or location.line < 1:
@@ -82,7 +90,7 @@ class Sources:
 
     def may_have_changed(self, location: Location) -> bool:
         """Whether the file is newer than the process, and the code does not confirm the line."""
-        return self._match(location) is Match.UNKNOWN and self._text(location.file).is_newer
+        return self._match(location) is Match.UNKNOWN and self.is_newer(location.file)
 
     def _match(self, location: Location) -> Match:
         if not self.needs_check(location):

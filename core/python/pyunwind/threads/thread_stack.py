@@ -46,7 +46,7 @@ class ThreadStack:
             f"Its functions are {listed}{more}."
         )
 
-    def step(self, number: int, count: int) -> int:
+    def step(self, number: int, count: int, advice: str) -> int:
         """Goes up, or down if `count` is negative. Like a debugger, it stops at the last frame."""
         if count > 0:
             ahead = [each for each in self.numbers if each > number]
@@ -55,7 +55,7 @@ class ThreadStack:
             ahead = [each for each in reversed(self.numbers) if each < number]
             refusal = "There is no Python frame below this one"
         if not ahead:
-            raise CommandError(f"{refusal}.\n`py-stack` shows the frames.")
+            raise CommandError(f"{refusal}.\n{advice}")
         return ahead[: abs(count)][-1]
 
     def _numbered(self, digits: str) -> int:
