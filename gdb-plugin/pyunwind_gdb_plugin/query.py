@@ -48,7 +48,8 @@ def connection_type() -> str:
 
 
 def pointer_size() -> int:
-    match = re.search(r"(\d+)\s*\Z", ask("with language c -- output/d sizeof(void *)"))
+    # In a frame of another language, a warning comes before the answer and after it.
+    match = re.search(r"^(\d+)", ask("with language c -- output/d sizeof(void *)"), re.MULTILINE)
     return int(match[1]) if match else 0
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 _LIBRARY = re.compile(
@@ -15,3 +16,13 @@ _LIBRARY = re.compile(
 def is_library_file(file: str) -> bool:
     """Goes by the path alone, so that a core and a saved profile get the same answer."""
     return _LIBRARY.search(file) is not None
+
+
+@functools.lru_cache(maxsize=4096)
+def library_name(file: str) -> str | None:
+    """The top-level package or module of a library's file. None for the user's own."""
+    if not is_library_file(file):
+        return None
+    while found := _LIBRARY.search(file):  # site-packages lies inside the standard library
+        file = file[found.end() :]
+    return re.split(r"[/.>]", file)[0] or "?"

@@ -6,18 +6,15 @@ import argparse
 import sys
 from typing import Iterable
 
-from pyunwind.binding.outlines import take_outlines
-from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
 from pyunwind.commands.native_option import add_native_options, check_native_options
 from pyunwind.commands.result import Result, Status
 from pyunwind.debugger import Debugger
 from pyunwind.model import Snapshot, Task, Tasks, ThreadState
+from pyunwind.session.frame_sources import check_sources, sources_of
 from pyunwind.session.inferior import open_session
-from pyunwind.system.origin import Origin
 from pyunwind.system.output import OutputFile
-from pyunwind.system.sources import Dump, Sources
 from pyunwind.text import Style
 from pyunwind.threads.gil_waiters import mark_gil_waiters
 from pyunwind.threads.native_frames import NativeFrames
@@ -33,6 +30,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add_native_options(parser)
     add("--locals", action="store_true", help="show variables, which can hold secrets")
     add("--tasks", action="store_true", help="also show every unfinished asyncio task")
+    add("--own-code", action="store_true", help="in text, fold the frames of libraries")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, with every frame")
     add("-o", "--output", dest="output", metavar="FILE", help="write to FILE instead")
@@ -50,17 +48,8 @@ def _status(snapshot: Snapshot, selection: Selection, tasks: Tasks | None) -> St
     return Status.INCOMPLETE if any(problems) else Status.SUCCESS
 
 
-def _check_sources(
-    runtime: Runtime,
-    sources: Sources,
-    found: Snapshot | Tasks,
-    stacks: Iterable[ThreadState | Task],
-    limit: int | None,
-) -> None:
-    shown = set().union(*(stack.frames[:limit] for stack in stacks))
-    places = (found.locations[index]._replace(variables=None) for index in sorted(shown))
-    codes = {p: found.codes[p] for p in places if p in found.codes and sources.needs_check(p)}
-    sources.add_outlines(take_outlines(runtime, codes))
+def _shown(stacks: Iterable[ThreadState | Task], limit: int | None) -> set[int]:
+    return set().union(*(stack.frames[:limit] for stack in stacks))
 
 
 def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Result:
@@ -79,20 +68,20 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
             native = NativeFrames(snapshot, machine, info.address, options.plumbing, options.limit)
             selection = native.add_to(selection, debugger)
         if not options.json:
-            origin = Origin.of(local_pid) if local_pid else None
-            dump = Dump(target.kind.core_path, info.version) if target.kind.is_core else None
-            sources = Sources(origin, debugger.source_paths(), dump)
+            sources = sources_of(runtime, target, debugger)
             states = [thread.state for thread in selection.threads]
-            _check_sources(runtime, sources, snapshot, states, options.limit)
+            check_sources(runtime, sources, snapshot, _shown(states, options.limit))
             if tasks:
-                _check_sources(runtime, sources, tasks, tasks.tasks, options.limit)
+                check_sources(runtime, sources, tasks, _shown(tasks.tasks, options.limit))
     status = _status(snapshot, selection, tasks)
     if options.json:
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
         return Result(render_json(info, snapshot, selection, options.limit, more), status)
-    texts = [StackText(snapshot, sources, style).render(info, selection, options.limit)]
+    texts = [
+        StackText(snapshot, sources, style, options.own_code).render(info, selection, options.limit)
+    ]
     if tasks:
-        texts.append(TaskText(tasks, hosts, sources, style).render(options.limit))
+        texts.append(TaskText(tasks, hosts, sources, style, options.own_code).render(options.limit))
     return Result(texts, status)
 
 
@@ -110,7 +99,7 @@ COMMAND = Command(
     summary="Show the Python stack of the selected thread, or of others.",
     usage=(
         "[all | THREAD...] [--native [--plumbing]] [--locals] [--tasks]\n"
-        "                [--limit FRAMES] [--json] [-o FILE]"
+        "                [--own-code] [--limit FRAMES] [--json] [-o FILE]"
     ),
     details=(
         "The innermost frame comes first. Equal stacks and recursion are shown once.\n"

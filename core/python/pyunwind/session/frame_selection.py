@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 from pyunwind.debugger import Debugger, Target
 from pyunwind.errors import CommandError
+from pyunwind.machine import Machine
 from pyunwind.model import Location, Snapshot
 from pyunwind.session.frame_sources import check_sources, sources_of
 from pyunwind.session.inferior import KeptFrame, Session
 from pyunwind.system.sources import Sources
-from pyunwind.threads.runners import Runners, find_runners
+from pyunwind.threads.runners import Runners
 from pyunwind.threads.selection import PairedThread
 from pyunwind.threads.thread_stack import ThreadStack
 
@@ -70,7 +72,7 @@ class FrameSelector:
 
     def runner(self, frame: ChosenFrame) -> int | None:
         """The number of the native frame that runs it, if that can be told."""
-        return self._runners(frame.stack)[frame.number]
+        return self._runners(frame.stack).of(frame.number, self._machine)
 
     def select(self, frame: ChosenFrame) -> None:
         """Selects it, and its native frame. It must be of the debugger's thread."""
@@ -91,6 +93,10 @@ class FrameSelector:
         sources = sources_of(runtime, self._target, self._debugger)
         check_sources(runtime, sources, frame.snapshot, [frame.thread.state.frames[frame.number]])
         return sources
+
+    @functools.cached_property
+    def _machine(self) -> Machine:
+        return self._target.machine()
 
     def _chosen(self, stack: ThreadStack, number: int) -> ChosenFrame:
         addresses = self._session.inspector.frame_addresses(stack.thread.state)
@@ -118,14 +124,11 @@ class FrameSelector:
         placed, unplaced = [], []
         for stack in self._stacks:
             runners = self._runners(stack)
-            # A frame whose own place is unknown still lies below those that call it.
-            below = max(
-                (n for n, r in enumerate(runners) if r is not None and r < native), default=-1
-            )
-            number = next((n for n in stack.numbers if n > below), None)
+            below = runners.count_below(native, self._machine)
+            number = next((n for n in stack.numbers if n >= below), None)
             if number is None:
                 continue
-            if (runner := runners[number]) is None:
+            if (runner := runners.of(number, self._machine)) is None:
                 unplaced.append((stack, number))
             else:
                 placed.append((runner, stack, number))
@@ -144,8 +147,7 @@ class FrameSelector:
         state, thread = stack.thread
         known, key = self._session.runners, (thread, state.anchors)
         if key not in known:
-            runtime = self._session.runtime.info.address
-            known[key] = find_runners(stack.thread, self._target.machine(), runtime)
+            known[key] = Runners(stack.thread, self._session.runtime.info.address)
         return known[key]
 
 

@@ -10,6 +10,7 @@ from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.threads.selection import PairedThread, Selection
 from pyunwind.views.frame_text import aside, frame_lines
+from pyunwind.views.library_frames import LibraryRun, fold_libraries
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
 from pyunwind.views.words import PHASES, exception_note, runtime_title, warning_lines
@@ -18,7 +19,10 @@ _GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
 
 
 class StackText:
-    def __init__(self, snapshot: Snapshot, sources: Sources, style: Style) -> None:
+    def __init__(
+        self, snapshot: Snapshot, sources: Sources, style: Style, own_code: bool = False
+    ) -> None:
+        self._own_code = own_code
         self._snapshot = snapshot
         self._sources = sources
         self._style = style
@@ -122,8 +126,11 @@ class StackText:
         self, state: ThreadState, items: Sequence[Item], number: int, lines: list[str]
     ) -> int:
         """Returns the number of the next frame."""
-        for item in items:
-            if isinstance(item, Repeat):
+        for item in fold_libraries(items, self._snapshot.locations) if self._own_code else items:
+            if isinstance(item, LibraryRun):
+                lines.append(f"#{frame_label(state, number):<2} {item.text(self._style)}")
+                number += item.frames
+            elif isinstance(item, Repeat):
                 self._add_frames(state, item.body, number, lines)
                 last = number + item.frames - 1
                 what = f"frames #{number} to #{last} repeat"

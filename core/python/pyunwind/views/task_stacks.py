@@ -11,6 +11,7 @@ from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.threads.selection import PairedThread
 from pyunwind.views.frame_text import aside, frame_lines
+from pyunwind.views.library_frames import LibraryRun, fold_libraries
 from pyunwind.views.stack_json import frame_json
 from pyunwind.views.task_tree import TaskTree
 from pyunwind.views.words import warning_lines
@@ -53,8 +54,14 @@ def _name(task: Task) -> str:
 
 class TaskText:
     def __init__(
-        self, found: Tasks, hosts: Sequence[PairedThread], sources: Sources, style: Style
+        self,
+        found: Tasks,
+        hosts: Sequence[PairedThread],
+        sources: Sources,
+        style: Style,
+        own_code: bool = False,
     ) -> None:
+        self._own_code = own_code
         self._found = found
         self._threads = _by_pthread(hosts)
         self._sources = sources
@@ -103,10 +110,16 @@ class TaskText:
         style, shown = self._style, task.frames[:limit]
         if task.problem is not None:
             yield style.problem(f"<incomplete: {task.problem}>")
-        for number, index in enumerate(shown):
-            first, *rest = frame_lines(self._found.locations[index], self._sources, style)
-            yield f"#{number:<2} {first}"
-            yield from rest
+        number, locations = 0, self._found.locations
+        for item in fold_libraries(shown, locations) if self._own_code else shown:
+            if isinstance(item, LibraryRun):
+                yield f"#{number:<2} {item.text(style)}"
+                number += item.frames
+            elif isinstance(item, int):
+                first, *rest = frame_lines(locations[item], self._sources, style)
+                yield f"#{number:<2} {first}"
+                yield from rest
+                number += 1
         if len(shown) < len(task.frames):
             left_out = plural(len(task.frames) - len(shown), "more frame")
             yield aside(self._style, f"--limit leaves out {left_out}")
