@@ -18,7 +18,8 @@ static bool enter_next_type(pyu_object_reader *objects, pyu_attributes *self, py
     if (!pyu_read_type(objects, self->next_type, &type, error))
         return false;
     self->next_type = self->next_slot = self->slot_names.count = 0;
-    return !(type.flags & PYU_TYPE_HEAP) || self->bases++ >= PYU_MAX_BASES ||
+    return !(type.flags & PYU_TYPE_HEAP) || type.address == self->hidden_base ||
+           self->bases++ >= PYU_MAX_BASES ||
            (pyu_locate_tuple_member(objects, type.address, layout->heap_type_slots,
                                     &self->slot_names, error) &&
             pyu_read_member(objects, type.address, layout->type_members, &self->members, error) &&

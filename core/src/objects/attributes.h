@@ -7,8 +7,9 @@
 
 typedef struct pyu_attributes {
     uint64_t object;
-    uint64_t next_type; /* the next class whose slots are listed; 0 after the last */
-    size_t bases;       /* how many were listed before it */
+    uint64_t next_type;   /* the next class whose slots are listed; 0 after the last */
+    size_t bases;         /* how many were listed before it */
+    uint64_t hidden_base; /* set it to leave out the slots of this class and of its bases */
     uint64_t members, next_slot;
     pyu_sequence slot_names;
     pyu_items items; /* lower its count to bound the walk */

@@ -89,6 +89,18 @@ static bool find_managed(pyu_object_reader *objects, uint64_t object, const pyu_
     return true;
 }
 
+/* Before 3.12, a subclass of int, tuple or bytes keeps its dict after the items. */
+static bool find_trailing(pyu_object_reader *objects, uint64_t object, const pyu_type *type,
+                          uint64_t *dict, pyu_error *error) {
+    uint64_t count = 0; /* an int's has the int's sign */
+    if (!pyu_read_member(objects, object, objects->layout->var_length, &count, error))
+        return false;
+    uint64_t size =
+        (uint64_t)type->basic_size + (count >> 63 ? -count : count) * (uint64_t)type->item_size;
+    uint64_t end = object + (size + 7) / 8 * 8;
+    return pyu_read_member(objects, end + (uint64_t)type->dict_offset, 0, dict, error);
+}
+
 bool pyu_attribute_items(pyu_object_reader *objects, uint64_t object, pyu_items *items,
                          pyu_error *error) {
     const pyu_layout *layout = objects->layout;
@@ -102,6 +114,9 @@ bool pyu_attribute_items(pyu_object_reader *objects, uint64_t object, pyu_items 
     uint64_t values = 0;
     if (layout->attribute_format != PYU_ATTRIBUTES_DICT && (type.flags & PYU_TYPE_MANAGED_DICT)) {
         if (!find_managed(objects, object, &type, &dict, &values, error))
+            return false;
+    } else if (type.dict_offset < 0) {
+        if (!find_trailing(objects, object, &type, &dict, error))
             return false;
     } else if (type.dict_offset > 0 &&
                !pyu_read_word(&objects->reader, object + (uint64_t)type.dict_offset, &dict,

@@ -1,11 +1,11 @@
 /* tuple, list, dict, set and frozenset. */
-#include "repr/printer.h"
+#include "repr/calls.h"
 
 static bool put_comma(pyu_printer *printer, uint64_t shown) {
     return !shown || pyu_put(printer, ", ");
 }
 
-static bool put_rest(pyu_printer *printer, uint64_t shown, uint64_t count) {
+bool pyu_put_rest(pyu_printer *printer, uint64_t shown, uint64_t count) {
     return shown >= count ||
            (put_comma(printer, shown) &&
             pyu_put_format(printer, "...<%" PRIu64 " item%s>", count, count == 1 ? "" : "s"));
@@ -26,7 +26,7 @@ bool pyu_put_items(pyu_printer *printer, const pyu_sequence *sequence, const pyu
             !put_label(printer, labels, shown) || !pyu_put_object(printer, item))
             return false;
     }
-    return put_rest(printer, shown, sequence->count);
+    return pyu_put_rest(printer, shown, sequence->count);
 }
 
 /* A named tuple's class, or the base of that, has `_fields`. */
@@ -55,8 +55,15 @@ bool pyu_put_tuple(pyu_printer *printer, uint64_t object, const pyu_class *class
     if (!pyu_can_go_on(printer) || !pyu_put(printer, "("))
         return false;
     bool needs_comma = tuple.count == 1 && !is_named && !pyu_is_full(printer);
-    return pyu_put_items(printer, &tuple, is_named ? &fields : NULL) &&
-           pyu_put(printer, needs_comma ? ",)" : ")");
+    if (!pyu_put_items(printer, &tuple, is_named ? &fields : NULL))
+        return false;
+    size_t end = printer->out->count;
+    if (!pyu_close_call(printer, object, class))
+        return false;
+    if (!needs_comma || printer->out->count > end + 1) /* an attribute has brought one */
+        return true;
+    printer->out->count = end;
+    return pyu_put(printer, ",)");
 }
 
 bool pyu_put_list(pyu_printer *printer, uint64_t object, const pyu_class *class) {
@@ -94,7 +101,7 @@ bool pyu_put_dict(pyu_printer *printer, uint64_t object, const pyu_class *class)
             !pyu_put(printer, ": ") || !pyu_put_object(printer, value))
             return false;
     }
-    return put_rest(printer, shown, count) && pyu_put(printer, "}");
+    return pyu_put_rest(printer, shown, count) && pyu_put(printer, "}");
 }
 
 static bool put_members(pyu_printer *printer, pyu_set *set) {
@@ -109,7 +116,7 @@ static bool put_members(pyu_printer *printer, pyu_set *set) {
         if (!put_comma(printer, shown) || !pyu_put_object(printer, member))
             return false;
     }
-    return put_rest(printer, shown, set->count);
+    return pyu_put_rest(printer, shown, set->count);
 }
 
 bool pyu_put_set(pyu_printer *printer, uint64_t object, const pyu_class *class) {
@@ -121,7 +128,10 @@ bool pyu_put_set(pyu_printer *printer, uint64_t object, const pyu_class *class) 
         return pyu_put(printer, "{") && put_members(printer, &set) && pyu_put(printer, "}");
     if (!pyu_put_short_type_name(printer, class->type.address))
         return false;
-    if (is_cycle || !set.count)
-        return pyu_put(printer, is_cycle ? "(...)" : "()");
-    return pyu_put(printer, "({") && put_members(printer, &set) && pyu_put(printer, "})");
+    if (is_cycle)
+        return pyu_put(printer, "(...)");
+    return pyu_put(printer, "(") &&
+           (!set.count ||
+            (pyu_put(printer, "{") && put_members(printer, &set) && pyu_put(printer, "}"))) &&
+           pyu_close_call(printer, object, class);
 }

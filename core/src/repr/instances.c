@@ -1,12 +1,15 @@
-/* Exceptions, and objects that are known only by their attributes. */
+/* Attributes, and the objects that are known by them: instances and exceptions. */
 #include "objects/attributes.h"
-#include "repr/printer.h"
+#include "objects/str.h"
+#include "repr/calls.h"
 
 /* An object graph is wide: any deeper, and the first attribute would crowd out the rest. */
 enum { MAX_OPEN_INSTANCES = 2 };
+enum { MAX_SEARCHED_ATTRIBUTES = 256 };
 
 typedef struct listing {
     const char *separator;
+    uint64_t hidden_base;
     size_t count;
     bool is_cut, needs_separator;
 } listing;
@@ -33,6 +36,7 @@ static bool put_attributes(pyu_printer *printer, uint64_t object, listing *list)
     pyu_attributes attributes;
     if (!pyu_attributes_open(printer->objects, object, &attributes, &printer->error))
         return false;
+    attributes.hidden_base = list->hidden_base;
     bool has_more = attributes.items.count > PYU_SCANNED_ENTRIES;
     if (has_more)
         attributes.items.count = PYU_SCANNED_ENTRIES;
@@ -56,6 +60,60 @@ static bool put_state(pyu_printer *printer, uint64_t object, listing *list) {
     return ok;
 }
 
+bool pyu_require_attribute(pyu_printer *printer, uint64_t object, const char *name,
+                           uint64_t *value) {
+    pyu_attributes attributes;
+    if (!pyu_attributes_open(printer->objects, object, &attributes, &printer->error))
+        return false;
+    bool found = false;
+    attributes.items.count = pyu_min(attributes.items.count, MAX_SEARCHED_ATTRIBUTES);
+    for (size_t i = 0; !found && i < MAX_SEARCHED_ATTRIBUTES; i++) {
+        uint64_t key = 0;
+        if (!pyu_attributes_next(printer->objects, &attributes, &key, value, &printer->error))
+            return false;
+        if (!key)
+            break;
+        if (!pyu_str_equals(printer->objects, key, name, &found, &printer->error))
+            return false;
+    }
+    return pyu_expect(printer, object, found);
+}
+
+static bool is_subclass(const pyu_class *class) {
+    return class->library ? class->type.address != class->library_type.address : class->is_subclass;
+}
+
+bool pyu_put_own_name(pyu_printer *printer, const pyu_class *class, const char *name) {
+    return is_subclass(class) ? pyu_put_short_type_name(printer, class->type.address)
+                              : pyu_put(printer, name);
+}
+
+bool pyu_open_call(pyu_printer *printer, const pyu_class *class, const char *name) {
+    return pyu_put_own_name(printer, class, name) && pyu_put(printer, "(");
+}
+
+static bool has_arguments(const pyu_printer *printer) {
+    return printer->out->items[printer->out->count - 1] != '(';
+}
+
+bool pyu_put_comma(pyu_printer *printer) {
+    return !has_arguments(printer) || pyu_put(printer, ", ");
+}
+
+bool pyu_close_call(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    listing list = {
+        .separator = ", ",
+        .hidden_base = class->library_type.address,
+        .needs_separator = has_arguments(printer),
+    };
+    return (!is_subclass(class) || put_state(printer, object, &list)) && pyu_put(printer, ")");
+}
+
+bool pyu_close_brackets(pyu_printer *printer, uint64_t object) {
+    listing list = {.separator = " ", .needs_separator = true};
+    return put_state(printer, object, &list) && pyu_put(printer, ">");
+}
+
 bool pyu_put_instance(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     listing list = {.separator = " ", .needs_separator = true};
     bool ok = pyu_put(printer, "<") && pyu_put_type_name(printer, class->type.address) &&
@@ -73,8 +131,9 @@ bool pyu_put_exception(pyu_printer *printer, uint64_t object, const pyu_class *c
     /* With one argument, Python goes round a cycle until it meets a container again. */
     if (args.count > 1 && pyu_is_cycle(printer))
         return pyu_put(printer, "(...)");
+    if (!pyu_put(printer, "(") || !pyu_put_items(printer, &args, NULL))
+        return false;
     /* repr leaves out the attributes, but they often hold all that there is to know. */
-    listing list = {.separator = ", ", .needs_separator = args.count > 0};
-    return pyu_put(printer, "(") && pyu_put_items(printer, &args, NULL) &&
-           put_state(printer, object, &list) && pyu_put(printer, ")");
+    listing list = {.separator = ", ", .needs_separator = has_arguments(printer)};
+    return put_state(printer, object, &list) && pyu_put(printer, ")");
 }

@@ -1,5 +1,5 @@
 /* bool, int, float and complex. */
-#include "repr/printer.h"
+#include "repr/calls.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -125,13 +125,17 @@ bool pyu_put_float(pyu_printer *printer, uint64_t object, const pyu_class *class
            pyu_put_double(printer, value, "", ".0");
 }
 
+bool pyu_put_complex_parts(pyu_printer *printer, double real, double imaginary) {
+    if (real == 0 && !signbit(real))
+        return pyu_put_double(printer, imaginary, "", "") && pyu_put(printer, "j");
+    return pyu_put(printer, "(") && pyu_put_double(printer, real, "", "") &&
+           pyu_put_double(printer, imaginary, "+", "") && pyu_put(printer, "j)");
+}
+
 bool pyu_put_complex(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     (void)class;
     double parts[2];
-    if (!pyu_peek(printer, object + (uint64_t)printer->layout->complex_value, parts, sizeof parts))
-        return false;
-    if (parts[0] == 0 && !signbit(parts[0]))
-        return pyu_put_double(printer, parts[1], "", "") && pyu_put(printer, "j");
-    return pyu_put(printer, "(") && pyu_put_double(printer, parts[0], "", "") &&
-           pyu_put_double(printer, parts[1], "+", "") && pyu_put(printer, "j)");
+    return pyu_peek(printer, object + (uint64_t)printer->layout->complex_value, parts,
+                    sizeof parts) &&
+           pyu_put_complex_parts(printer, parts[0], parts[1]);
 }

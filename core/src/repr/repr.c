@@ -1,4 +1,4 @@
-#include "repr/printer.h"
+#include "repr/calls.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -70,7 +70,7 @@ static bool put_by_kind(pyu_printer *printer, uint64_t object) {
     if (!class.is_subclass || !pyu_describe_kind(class.kind)->has_literal)
         return put(printer, object, &class);
     return pyu_put_short_type_name(printer, class.type.address) && pyu_put(printer, "(") &&
-           put(printer, object, &class) && pyu_put(printer, ")");
+           put(printer, object, &class) && pyu_close_call(printer, object, &class);
 }
 
 /* Replaces what was printed from `start` on. */
