@@ -319,6 +319,119 @@ PYU_API bool pyu_inspector_find_variable(pyu_inspector *inspector, uint64_t fram
 PYU_API bool pyu_inspector_read_value(pyu_inspector *inspector, uint64_t object, uint32_t *text,
                                       pyu_error *error);
 
+/* ---- Inside objects ----
+ *
+ * These read what an object stores, and know nothing of methods that its class overrides. Any
+ * address is safe. Where a part or a field belongs to one type, check the object's class first. */
+
+/* A part of an object, and the unit that it comes in. A pair is two uint64_t addresses. */
+typedef enum pyu_part {
+    PYU_PART_INT = 0,       /* whole: 1 if negative or else 0, then the magnitude, low byte first */
+    PYU_PART_FLOAT = 1,     /* one double */
+    PYU_PART_COMPLEX = 2,   /* two doubles */
+    PYU_PART_STR = 3,       /* characters, in UTF-8 as in a catalog */
+    PYU_PART_BYTES = 4,     /* bytes */
+    PYU_PART_BYTEARRAY = 5, /* bytes */
+    PYU_PART_SEQUENCE = 6,  /* the addresses of a tuple's or a list's items */
+    PYU_PART_SET = 7,       /* the addresses of a set's or a frozenset's members */
+    PYU_PART_DICT = 8,      /* pairs of a key and a value */
+    PYU_PART_ATTRIBUTES = 9,  /* pairs: an instance's or a module's __dict__ */
+    PYU_PART_CLASS_DICT = 10, /* pairs: a class's own __dict__ */
+    /* Pairs, of a frame. An unbound variable's value is 0. Of two with one name, the first that is
+     * bound counts. */
+    PYU_PART_VARIABLES = 11,
+    PYU_PART_NAME = 12,           /* a class's __name__, in UTF-8 */
+    PYU_PART_QUALIFIED_NAME = 13, /* its __qualname__, or a static type's tp_name */
+    PYU_PART_TEXT = 14,           /* whole: any object's text, as in pyu_variable */
+    PYU_PART_FULL_TEXT = 15,      /* whole: the same, cut only at 16 MiB */
+} pyu_part;
+
+typedef struct pyu_contents {
+    const void *data; /* lasts until the inspector's next call */
+    size_t size;      /* in bytes */
+    uint64_t length;  /* how many units the object has in all */
+} pyu_contents;
+
+/* Copies `count` units from `first` on, or as many as there are. More than 2**22 is PYU_LIMIT.
+ * After a failure, `contents` has the pairs that came before it. */
+PYU_API bool pyu_inspector_read_contents(pyu_inspector *inspector, uint64_t object, pyu_part part,
+                                         uint64_t first, uint64_t count, pyu_contents *contents,
+                                         pyu_error *error);
+
+enum { PYU_UNBOUND = 1 };
+
+/* Searches a part that has pairs for a str with this UTF-8. `*value` is its partner, 0 if there is
+ * none, or PYU_UNBOUND for a function's variable that has no value. */
+PYU_API bool pyu_inspector_find_name(pyu_inspector *inspector, uint64_t object, pyu_part part,
+                                     const char *name, size_t size, uint64_t *value,
+                                     pyu_error *error);
+/* sys.modules[name] in a thread's interpreter, or 0. PYU_NONE stands for the main interpreter. */
+PYU_API bool pyu_inspector_find_module(pyu_inspector *inspector, size_t thread, const char *name,
+                                       uint64_t *module, pyu_error *error);
+/* The pairs of a PYU_PART_DICT, or the members of a PYU_PART_SET, that have this hash. */
+PYU_API bool pyu_inspector_find_hash(pyu_inspector *inspector, uint64_t object, pyu_part part,
+                                     uint64_t hash, pyu_contents *contents, pyu_error *error);
+
+typedef struct pyu_hash_key {
+    uint64_t low, high;
+    uint32_t word_rounds, final_rounds; /* of SipHash; 0 if the key was not found */
+} pyu_hash_key;
+
+/* The key with which the process hashes strings. It needs the symbol _Py_HashSecret. */
+PYU_API bool pyu_inspector_find_hash_key(pyu_inspector *inspector, pyu_hash_key *key,
+                                         pyu_error *error);
+/* The hash of a bytes object, or of a str whose characters each take 1, 2 or 4 of these bytes. */
+PYU_API uint64_t pyu_hash_string(const pyu_hash_key *key, const void *data, size_t size);
+
+/* All but the last hold an object's address, or 0. */
+typedef enum pyu_field {
+    PYU_FIELD_TYPE = 0,    /* of any object */
+    PYU_FIELD_GLOBALS = 1, /* of a frame */
+    PYU_FIELD_BUILTINS = 2,
+    PYU_FIELD_BASES = 3, /* of a class */
+    PYU_FIELD_ARGS = 4,  /* of an exception */
+    PYU_FIELD_CAUSE = 5,
+    PYU_FIELD_CONTEXT = 6,
+    PYU_FIELD_TRACEBACK = 7,
+    PYU_FIELD_FUNCTION_NAME = 8, /* of a function */
+    PYU_FIELD_FUNCTION_QUALIFIED_NAME = 9,
+    PYU_FIELD_DEFAULTS = 10,
+    PYU_FIELD_CELL_CONTENTS = 11, /* of a cell */
+    PYU_FIELD_TUPLE_INDEX = 12,   /* of the descriptor of a named tuple's field */
+} pyu_field;
+
+PYU_API bool pyu_inspector_read_field(pyu_inspector *inspector, uint64_t object, pyu_field field,
+                                      uint64_t *word, pyu_error *error);
+
+typedef struct pyu_class_info {
+    uint64_t mro;    /* a tuple */
+    uint64_t getter; /* tp_getattro; classes that share it look up attributes alike */
+    bool is_static;  /* C code defines it, and it never changes or goes away */
+} pyu_class_info;
+
+/* Fails with PYU_CORRUPT if no class is there. */
+PYU_API bool pyu_inspector_read_class(pyu_inspector *inspector, uint64_t type, pyu_class_info *info,
+                                      pyu_error *error);
+
+typedef enum pyu_member_kind {
+    PYU_MEMBER_UNKNOWN = 0,        /* of another C type, or declared by another class */
+    PYU_MEMBER_OBJECT = 1,         /* an address, or 0 if it is not set */
+    PYU_MEMBER_OBJECT_OR_NONE = 2, /* an address, or 0 for None */
+    PYU_MEMBER_SIGNED = 3,
+    PYU_MEMBER_UNSIGNED = 4,
+    PYU_MEMBER_BOOL = 5,
+    PYU_MEMBER_DOUBLE = 6,
+} pyu_member_kind;
+
+typedef struct pyu_member {
+    uint64_t bits;
+    pyu_member_kind kind;
+} pyu_member;
+
+/* What a member descriptor, such as one of __slots__, gives for this object. */
+PYU_API bool pyu_inspector_read_member(pyu_inspector *inspector, uint64_t descriptor,
+                                       uint64_t object, pyu_member *member, pyu_error *error);
+
 /* ---- What code tells of its source, to check a file against ---- */
 
 typedef struct pyu_outlines pyu_outlines;

@@ -58,6 +58,7 @@ STRUCTS = {
     "function": Struct("PyFunctionObject"),
     "builtin": Struct("PyCFunctionObject"),
     "method": Struct("PyMethodObject"),
+    "member": Struct("PyMemberDescrObject"),
     "exception": Struct("PyBaseExceptionObject"),
     "dict": Struct("PyDictObject", {13: "dict_object.size"}),
     "keys": Struct({8: "struct old_dict_keys", 11: "PyDictKeysObject"}),
@@ -146,6 +147,8 @@ OFFSETS = {
     "frame_stack_depth": Offset(4, {11: "stacktop", 14: None}),
     "frame_tlbc_index": Offset(4, {14: "tlbc_index"}, {14: "interpreter_frame.tlbc_index"}, NO_GIL),
     "frame_namespace": Offset(8, "f_locals"),
+    "frame_globals": Offset(8, "f_globals"),
+    "frame_builtins": Offset(8, "f_builtins"),
     "frame_locals": Offset(
         0, {8: "f_localsplus", 11: "localsplus"}, {13: "interpreter_frame.localsplus"}
     ),
@@ -181,11 +184,16 @@ OFFSETS = {
     "type_base": Offset(8, "tp_base"),
     "type_dict": Offset(8, "tp_dict"),
     "type_members": Offset(8, "tp_members"),
+    "type_mro": Offset(8, "tp_mro"),
+    "type_bases": Offset(8, "tp_bases"),
+    "type_getattro": Offset(8, "tp_getattro"),
+    "type_subclasses": Offset(8, "tp_subclasses"),
     "heap_type_name": Offset(8, "ht_name"),
     "heap_type_qualified_name": Offset(8, "ht_qualname"),
     "heap_type_slots": Offset(8, "ht_slots"),
     "heap_type_keys": Offset(8, "ht_cached_keys", {15: "heap_type_object.ht_cached_keys"}),
     "str_length": Offset(8, "_base._base.length", {13: "unicode_object.length"}),
+    "str_hash": Offset(8, "_base._base.hash"),
     "str_state": Offset(4, "_base._base.state", {13: "unicode_object.state"}),
     # Each of the next two members begins where the header of a shorter form of string ends.
     "str_ascii_data": Offset(0, "_base.utf8_length", {13: "unicode_object.asciiobject_size"}),
@@ -208,11 +216,18 @@ OFFSETS = {
     "set_table": Offset(8, "table"),
     "cell_contents": Offset(8, "ob_ref"),
     "function_name": Offset(8, "func_qualname"),
+    "function_short_name": Offset(8, "func_name"),
+    "function_defaults": Offset(8, "func_defaults"),
     "builtin_definition": Offset(8, "m_ml"),
     "builtin_self": Offset(8, "m_self"),
     "method_function": Offset(8, "im_func"),
     "method_self": Offset(8, "im_self"),
+    "member_owner": Offset(8, "d_common.d_type"),
+    "member_definition": Offset(8, "d_member"),
     "exception_args": Offset(8, "args"),
+    "exception_cause": Offset(8, "cause"),
+    "exception_context": Offset(8, "context"),
+    "exception_traceback": Offset(8, "traceback"),
     "dict_used": Offset(8, "ma_used"),
     "dict_keys": Offset(8, "ma_keys", {13: "dict_object.ma_keys"}),
     "dict_values": Offset(8, "ma_values", {13: "dict_object.ma_values"}),
@@ -251,6 +266,22 @@ NUMBERS: dict[str, Spec] = {
     "values_start": {8: "0", 11: "offsetof(PyDictValues, values)"},
     "attribute_format": {8: "0", 11: "1", 12: "2", 13: "3"},  # a pyu_attribute_format
     "managed_dict_distance": {11: "3 * sizeof(void *)", 13: "-MANAGED_DICT_OFFSET"},
+    # An interpreter's records of static types, which hold their dicts.
+    "static_types": {
+        12: "offsetof(PyInterpreterState, types.builtins)",
+        13: "offsetof(PyInterpreterState, types.builtins.initialized)",
+    },
+    "static_extension_types": {
+        13: "offsetof(PyInterpreterState, types.for_extensions.initialized)"
+    },
+    "static_type_stride": {
+        12: "sizeof(static_builtin_state)",
+        13: "sizeof(managed_static_type_state)",
+    },
+    "static_type_dict": {
+        12: "offsetof(static_builtin_state, tp_dict)",
+        13: "offsetof(managed_static_type_state, tp_dict)",
+    },
 }
 
 
@@ -288,6 +319,7 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})
 # The target publishes these apart from _Py_DebugOffsets, and they move between patch releases.
 FALLBACKS = ("aio_running_loop", "aio_thread_head", "aio_interp_head")
+FALLBACKS += ("static_types", "static_extension_types")  # these are searched for from there
 
 # A function that each version was the first to export. Before 3.13 it names the version of an
 # interpreter that has no sys module yet, or no longer.

@@ -1,8 +1,8 @@
 /* Reads the threads of a stopped target into a snapshot: one at a time, or all at once. */
+#include "unwind/inspector.h"
+
 #include "base/sized.h"
 #include "discovery/runtime.h"
-#include "objects/str.h"
-#include "objects/variables.h"
 #include "repr/locals.h"
 #include "unwind/exception_text.h"
 #include "unwind/garbage_collection.h"
@@ -11,15 +11,6 @@
 #include "unwind/snapshot.h"
 #include "unwind/thread_names.h"
 #include "unwind/walker.h"
-
-struct pyu_inspector {
-    pyu_snapshot *snapshot; /* its threads are in the order of `list` */
-    pyu_object_reader objects;
-    pyu_code_cache codes;
-    pyu_walker walker;
-    pyu_thread_list list;
-    pyu_stack stack; /* the last one walked */
-};
 
 /* Adding a string may move the catalog's arrays, so each public function ends with this. */
 static bool publish(pyu_inspector *inspector, bool ok) {
@@ -99,6 +90,9 @@ void pyu_inspector_destroy(pyu_inspector *inspector) {
     if (!inspector)
         return;
     free(inspector->stack.frames.items);
+    free(inspector->contents.items);
+    free(inspector->candidates.items);
+    pyu_printer_destroy(inspector->printer);
     pyu_thread_list_free(&inspector->list);
     pyu_walker_free(&inspector->walker);
     pyu_code_cache_free(&inspector->codes);
@@ -184,15 +178,10 @@ bool pyu_inspector_read_stack(pyu_inspector *inspector, size_t thread, pyu_error
     return publish(inspector, shown->has_stack);
 }
 
-static uint64_t main_interpreter(const pyu_inspector *inspector) {
-    const pyu_thread_list *list = &inspector->list;
-    return list->interpreters.count ? list->interpreters.items[0].address : 0;
-}
-
 /* The caller frees it. One serves a single call, so that its limits start anew with each. */
 static pyu_locals open_locals(pyu_inspector *inspector) {
     return pyu_locals_open(&inspector->objects, &inspector->snapshot->interner,
-                           main_interpreter(inspector));
+                           pyu_main_interpreter(inspector));
 }
 
 static bool read_variables(pyu_inspector *inspector, pyu_locals *locals, size_t index, size_t first,
@@ -226,51 +215,12 @@ bool pyu_inspector_read_variables(pyu_inspector *inspector, const uint32_t *thre
     return publish(inspector, ok);
 }
 
-typedef struct name_search {
-    pyu_object_reader *objects;
-    const char *name;
-    size_t size;
-    pyu_bytes scratch;
-    uint64_t found;
-} name_search;
-
-static bool match_name(void *context, const pyu_frame_variable *variable, pyu_error *error) {
-    name_search *search = context;
-    pyu_str str;
-    if (search->found || !variable->value)
-        return true;
-    if (!pyu_locate_str(search->objects, variable->name, &str, "a name", error))
-        return false;
-    if (!str.length || str.length > search->size)
-        return true;
-    search->scratch.count = 0;
-    if (!pyu_read_str(search->objects, &str, str.length, &search->scratch, "a name", error))
-        return false;
-    if (search->scratch.count == search->size &&
-        memcmp(search->scratch.items, search->name, search->size) == 0)
-        search->found = variable->value;
-    return true;
-}
-
-bool pyu_inspector_find_variable(pyu_inspector *inspector, uint64_t frame, const char *name,
-                                 uint64_t *object, pyu_error *error) {
-    name_search search = {.objects = &inspector->objects, .name = name, .size = strlen(name)};
-    pyu_classifier classifier = pyu_classifier_open(search.objects, main_interpreter(inspector));
-    /* Damage beyond the variable does not put it in doubt. */
-    bool ok = pyu_visit_variables(&classifier, frame, match_name, &search, error) ||
-              (search.found && !pyu_error_is_fatal(error));
-    *object = search.found;
-    pyu_classifier_free(&classifier);
-    free(search.scratch.items);
-    return ok;
-}
-
 bool pyu_inspector_read_value(pyu_inspector *inspector, uint64_t object, uint32_t *text,
                               pyu_error *error) {
     pyu_printer *printer = NULL;
     pyu_bytes bytes = {0};
     bool ok =
-        pyu_printer_create(&inspector->objects, main_interpreter(inspector), &printer, error) &&
+        pyu_printer_create(&inspector->objects, pyu_main_interpreter(inspector), &printer, error) &&
         pyu_print_value(printer, object, &bytes, error) &&
         pyu_intern_string(&inspector->snapshot->interner, bytes.items, bytes.count, text, error);
     pyu_printer_destroy(printer);
