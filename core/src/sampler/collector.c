@@ -7,7 +7,7 @@
 #include "sampler/validator.h"
 #include "target/process.h"
 
-enum { MAX_PASSES = 3 };
+enum { MAX_PASSES = 3, FEW_THREADS = 4 };
 
 struct pyu_collector {
     pyu_profile *profile;
@@ -222,18 +222,33 @@ bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, 
     /* Only a whole list can show that a thread which was not found has exited. */
     return pyu_thread_reader_relist(&collector->reader, error) &&
            (!collector->tasks.choice ||
-            pyu_task_stacks_read(&collector->tasks, &collector->table, error)) &&
+            pyu_task_stacks_read(&collector->tasks, &collector->table, stopped, error)) &&
            tally_all(collector, tick, error);
+}
+
+/* Such as asking the kernel about every thread, or `threading` for the name of a new one. */
+static bool has_long_work_left(const pyu_collector *collector) {
+    const pyu_thread_table *table = &collector->table;
+    bool is_long = table->threads.count > FEW_THREADS &&
+                   (collector->filter.mode == PYU_MODE_CPU || collector->expects_exits);
+    for (size_t i = 0; i < table->threads.count && !is_long; i++) {
+        const pyu_sampled_thread *thread = table->threads.items[i];
+        is_long = thread->record.entry == PYU_NONE && verdict_of(thread) == ACCEPTED &&
+                  is_wanted(collector, thread);
+    }
+    return is_long;
 }
 
 bool pyu_collector_read_exactly(pyu_collector *collector, const pyu_exact_ways *ways,
                                 pyu_exact_outcome *outcome, pyu_tick *tick, pyu_error *error) {
-    enum { FEW_THREADS = 4 };
     begin_tick(collector, PYU_ACCESS_RUNNING);
     if (!pyu_read_exactly(&collector->exact, ways, outcome, error))
         return false;
-    /* The cpu mode asks the kernel about every thread. */
-    if (collector->filter.mode == PYU_MODE_CPU && collector->table.threads.count > FEW_THREADS)
+    if (outcome->needs_stop) {
+        *tick = (pyu_tick){.busy_tid = collector->exact.last_held};
+        return true;
+    }
+    if (has_long_work_left(collector))
         ways->step_aside(ways->context);
     return tally_all(collector, tick, error);
 }

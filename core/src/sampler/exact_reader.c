@@ -1,6 +1,11 @@
 #include "sampler/exact_reader.h"
 
+#include "base/clock.h"
+
 enum { MOST_ROUNDS = 8 };
+/* In nanoseconds. The kernel would move a thread that waited longer, and only a stop hears Ctrl-C.
+ */
+enum { LONGEST_HOLD = 20000000 };
 /* Idle threads are read after the hold, if there are so many that they would prolong it. */
 enum { IDLE_READS = 32, FEW_IDLE_THREADS = 8 };
 enum { MOST_HELD_AT_ONCE = 64 };
@@ -139,7 +144,7 @@ static bool read_tasks(held_read *job) {
             job->result = PYU_HOLD_BROKEN; /* every stack must be of the tasks' own moment */
     }
     if (job->result == PYU_HOLD_KEPT &&
-        !pyu_task_stacks_read(exact->tasks, exact->table, job->error))
+        !pyu_task_stacks_read(exact->tasks, exact->table, false, job->error))
         return false;
     if (exact->tasks->needs_debugger)
         job->result = PYU_HOLD_REFUSED;
@@ -166,6 +171,11 @@ static bool read_while_held(held_read *job) {
             !pyu_is_last_holder(exact->table, thread))
             thread->read_state = PYU_THREAD_STILL;
     }
+    bool codes_are_same = true;
+    if (!pyu_code_cache_check_deferred(exact->reader->codes, &codes_are_same, job->error))
+        return false;
+    if (!codes_are_same)
+        job->result = PYU_HOLD_BROKEN;
     /* A new thread's state names its parent until it runs, so the wrong one may have been held. */
     for (size_t i = 0; i < job->held_count; i++) {
         uint64_t held = job->held[i]->os_thread;
@@ -205,6 +215,12 @@ static void enter_holds(void *context) {
         result = job->hold->run(job->hold, thread->os_thread, enter_holds, job);
     else
         job->ok = !pyu_error_is_fatal(job->error);
+    if (result != PYU_HOLD_KEPT &&
+        !pyu_os_thread_exists(job->exact->table->pid, thread->os_thread)) {
+        job->exact->reader->changes.lists_changed = true;
+        result = PYU_HOLD_BROKEN;
+    }
+    job->exact->last_held = thread->os_thread;
     job->result = result > job->result ? result : job->result;
 }
 
@@ -213,7 +229,13 @@ static bool run_held_read(held_read job, bool *is_refused) {
     bool has_tasks = exact->tasks->choice != PYU_TASKS_NONE;
     job.ok = true;
     pyu_thread_reader_set_access(exact->reader, has_tasks ? PYU_ACCESS_ALL_HELD : PYU_ACCESS_HELD);
+    if (!exact->reader->deadline)
+        exact->reader->deadline = pyu_now() + LONGEST_HOLD;
     enter_holds(&job);
+    if (!job.ok && job.error->status == PYU_CANCELLED) {
+        job.ok = true;
+        job.result = PYU_HOLD_REFUSED;
+    }
     pyu_thread_reader_set_access(exact->reader, PYU_ACCESS_RUNNING);
     *is_refused |= job.result == PYU_HOLD_REFUSED;
     if (job.result == PYU_HOLD_KEPT)
@@ -285,6 +307,7 @@ bool pyu_read_exactly(pyu_exact_reader *exact, const pyu_exact_ways *ways,
     bool may_defer = !has_tasks, has_copied = false, moved = false;
     size_t failures = 0;
     exact->gil_was_moving = false;
+    exact->reader->deadline = 0;
     *outcome = (pyu_exact_outcome){0};
     if (!relist(exact, error))
         return false;

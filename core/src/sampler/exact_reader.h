@@ -18,6 +18,7 @@ typedef struct pyu_exact_reader {
 
     PYU_ARRAY(pyu_sampled_thread *) chosen; /* for the read in hand */
     pyu_stack again;
+    uint64_t last_held;  /* the OS thread that a hold was last tried on, or 0 */
     bool gil_was_moving; /* in the last tick */
 } pyu_exact_reader;
 

@@ -54,7 +54,7 @@ static inline void pyu_sampler_end(pyu_sampler *sampler, pyu_ending ending) {
     atomic_compare_exchange_strong(&sampler->ending, &none, ending);
 }
 
-/* The body of the sampler's thread. */
-void *pyu_sampler_run(void *sampler);
+/* The body of the sampler's thread. Its argument is the sampler. */
+void *pyu_sampler_run(void *argument);
 
 #endif

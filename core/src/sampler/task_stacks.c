@@ -39,15 +39,14 @@ bool pyu_task_stacks_prepare(pyu_task_stacks *stacks, const pyu_thread_table *ta
     return pyu_task_graph_read(&stacks->graph, &table->list, error);
 }
 
-bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table,
+bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, bool is_stopped,
                           pyu_error *error) {
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
     bool had_heads = stacks->graph.has_heads;
     if (!pyu_task_graph_read(&stacks->graph, &table->list, error))
         return false;
-    stacks->needs_debugger =
-        !had_heads && stacks->graph.has_heads && !table->objects->reader.may_cancel;
+    stacks->needs_debugger = !had_heads && stacks->graph.has_heads && !is_stopped;
     stacks->graph.has_heads &= !stacks->needs_debugger;
     if (stacks->choice == PYU_TASKS_ALL)
         count_omitted(stacks, table);

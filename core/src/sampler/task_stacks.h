@@ -29,7 +29,8 @@ void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
 bool pyu_task_stacks_prepare(pyu_task_stacks *stacks, const pyu_thread_table *table,
                              pyu_error *error);
 /* Reads the tasks of a target that stands still. Only a fatal error fails. */
-bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error);
+bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, bool is_stopped,
+                          pyu_error *error);
 /* Corrects the tick for a thread that it has counted as accepted. */
 void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, pyu_tick *tick);
 /* Stands in for pyu_recorder_add. */

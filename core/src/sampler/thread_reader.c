@@ -1,9 +1,14 @@
 #include "sampler/thread_reader.h"
 
+#include "base/clock.h"
 #include "unwind/garbage_collection.h"
 #include "unwind/greenlet.h"
 
 enum { GREENLET_LOOK_WALKS = 1024 };
+
+static bool is_past_deadline(void *reader) {
+    return pyu_now() > ((const pyu_thread_reader *)reader)->deadline;
+}
 
 void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_walker walker, pyu_thread_table *table,
                             const pyu_filter *filter) {
@@ -13,11 +18,12 @@ void pyu_thread_reader_init(pyu_thread_reader *reader, pyu_walker walker, pyu_th
         .table = table,
         .filter = filter,
         .walker = walker,
-        .target = *walker.objects->reader.target,
-        .lookup = walker.objects->reader.target->lookup,
+        .debugger = walker.objects->reader.target,
+        .detached = {.memory = walker.objects->reader.target->memory,
+                     .context = reader,
+                     .cancelled = is_past_deadline},
         .changes.lists_changed = true,
     };
-    walker.objects->reader.target = &reader->target;
     reader->unwinder = pyu_running_unwinder_open(&reader->walker);
 }
 
@@ -32,8 +38,10 @@ void pyu_thread_reader_free(pyu_thread_reader *reader) {
 
 void pyu_thread_reader_set_access(pyu_thread_reader *reader, pyu_access access) {
     reader->access = access;
-    reader->objects->reader.may_cancel = access == PYU_ACCESS_STOPPED;
-    reader->target.lookup = access == PYU_ACCESS_STOPPED ? reader->lookup : NULL;
+    reader->codes->defers_checks = access == PYU_ACCESS_HELD;
+    reader->objects->reader.may_cancel = access != PYU_ACCESS_RUNNING;
+    reader->objects->reader.target =
+        access == PYU_ACCESS_STOPPED ? reader->debugger : &reader->detached;
     pyu_memory_reader_restart(&reader->objects->reader, access >= PYU_ACCESS_ALL_HELD);
 }
 
@@ -55,6 +63,7 @@ bool pyu_thread_reader_relist(pyu_thread_reader *reader, pyu_error *error) {
 
 bool pyu_thread_reader_queue(pyu_thread_reader *reader, pyu_sampled_thread *thread,
                              pyu_error *error) {
+    thread->plan.is_lean = reader->access != PYU_ACCESS_RUNNING;
     return PYU_PUSH(reader->batch, &thread->plan) || PYU_FAIL_MEMORY(error);
 }
 
@@ -183,15 +192,15 @@ bool pyu_thread_reader_read(pyu_thread_reader *reader, pyu_sampled_thread *threa
     reader->spare = last;
     thread->record.node = PYU_NONE;
 
-    size_t same = last.fault == PYU_FAULT_NONE ? pyu_frames_in_common(&last, &fresh) : 0;
-    result->same_frames = same;
-    result->is_unchanged =
-        last.fault == PYU_FAULT_NONE && same == fresh.frames.count && same == last.frames.count &&
+    size_t same = pyu_frames_in_common(&last, &fresh);
+    bool looks_same =
+        same == fresh.frames.count && same == last.frames.count &&
         (!same || last.frames.items[same - 1].location == fresh.frames.items[same - 1].location);
+    result->same_frames = last.fault == PYU_FAULT_NONE ? same : 0;
+    result->is_unchanged = last.fault == PYU_FAULT_NONE && looks_same;
     thread->is_on_edge = result->doubts.is_on_edge && !result->is_unchanged;
-    thread->has_exited &=
-        fresh.fault != PYU_FAULT_NONE || last.fault != PYU_FAULT_NONE || result->is_unchanged;
-    bool has_moved = last.frames.count > 0 && !result->is_unchanged;
+    bool has_moved = last.frames.count > 0 && !looks_same;
+    thread->has_exited &= !has_moved || fresh.fault != PYU_FAULT_NONE;
     if (has_moved || pyu_is_last_holder(reader->table, thread))
         thread->unchanged_reads = 0;
     else if (thread->unchanged_reads < UINT32_MAX)

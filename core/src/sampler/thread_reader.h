@@ -23,8 +23,9 @@ typedef struct pyu_thread_reader {
     pyu_running_unwinder unwinder;
 
     pyu_access access;
-    pyu_target target; /* without its lookup, except at a stop */
-    size_t (*lookup)(void *context, const char *name, uint64_t *addresses, size_t capacity);
+    const pyu_target *debugger; /* the target as given, for use at a stop */
+    pyu_target detached;        /* and without the debugger's callbacks */
+    uint64_t deadline;          /* past it, reading while held fails with PYU_CANCELLED */
     pyu_change_detector detector;
     pyu_runtime_changes changes; /* since each was last acted on */
     PYU_ARRAY(pyu_read_plan *) batch;

@@ -6,7 +6,7 @@
 
 #include <sched.h>
 
-static const uint64_t LOOK_WHILE_HELD = 20000;
+static const uint64_t LOOK_WHILE_HELD = 50000;
 static const uint64_t LOOK_INTERVAL = 50000000;
 static const uint64_t GLANCE_INTERVAL = 500000;
 static const uint64_t TICKS_FOR_A_REPEAT = 64;
@@ -127,6 +127,13 @@ static bool is_rapid(const pyu_sampler *sampler) {
     return sampler->pacer.interval < 4 * SHORTEST_SLEEP;
 }
 
+/* A late wake-up comes when some other thread goes to sleep, and that moment is not random: it can
+ * be the target at a nap, or the debugger just after it has resumed the target. */
+static pyu_priority prompt_priority(const pyu_sampler *sampler) {
+    bool is_urgent = !is_rapid(sampler) && sampler->stopping != PYU_STOPPING_NEVER;
+    return is_urgent ? PYU_PRIORITY_REAL_TIME : PYU_PRIORITY_SHORT_SLICE;
+}
+
 static bool may_spin(const pyu_sampler *sampler) {
     return is_rapid(sampler) && sampler->priority != PYU_PRIORITY_REAL_TIME &&
            sampler->pinned_to < 0;
@@ -145,6 +152,7 @@ static bool go_on(pyu_sampler *sampler, uint64_t now, uint64_t time, bool spins)
 
 /* A debugger takes a while to resume the target. Returns when it had. */
 static uint64_t await_running(pyu_sampler *sampler) {
+    set_priority(sampler, PYU_PRIORITY_ORDINARY); /* or the looks would hold the debugger up */
     for (uint64_t start = pyu_now(), now = start;; now = pyu_now()) {
         look(sampler, now);
         /* Spinning through a slow resume would only take a processor from the debugger. */
@@ -185,7 +193,7 @@ static void charge(pyu_sampler *sampler, uint64_t pause, uint64_t now) {
 }
 
 static void leave_tick_out(pyu_sampler *sampler) {
-    pyu_pacer_wait_until(&sampler->pacer, pyu_now() + SHORTEST_SLEEP + LOOK_WHILE_HELD);
+    pyu_pacer_wait_until(&sampler->pacer, pyu_now() + 2 * SHORTEST_SLEEP);
 }
 
 static void read_at_stop(void *context) {
@@ -211,6 +219,7 @@ static void tick_by_stop(pyu_sampler *sampler, uint64_t tid, uint64_t pause_so_f
         return;
     uint64_t now = await_running(sampler);
     charge(sampler, pause_so_far + now - start, now);
+    set_priority(sampler, prompt_priority(sampler));
 }
 
 static void tick_while_running(pyu_sampler *sampler) {
@@ -259,8 +268,7 @@ static void prepare_next_tick(pyu_sampler *sampler, bool read_running, uint64_t 
         follow(sampler, log->processor);
     else if (!preempts && log->arrived_at)
         keep_off(sampler, log->processor);
-    set_priority(sampler, preempts || !is_rapid(sampler) ? PYU_PRIORITY_REAL_TIME
-                                                         : PYU_PRIORITY_SHORT_SLICE);
+    set_priority(sampler, preempts ? PYU_PRIORITY_REAL_TIME : prompt_priority(sampler));
     /* Whatever the rate, this thread must leave the processor to others. */
     if (!may_spin(sampler))
         pyu_pacer_wait_until(&sampler->pacer,
@@ -273,13 +281,16 @@ static bool may_repeat(const pyu_sampler *sampler) {
     return sampler->repeats <= sampler->summary.ticks / TICKS_FOR_A_REPEAT;
 }
 
+/* The first tick does so to decode the code that it meets, which would make a long hold. */
+static bool reads_running(const pyu_sampler *sampler, uint64_t now) {
+    return sampler->may_read_running &&
+           (!sampler->summary.ticks || pyu_policy_reads_running(&sampler->policy, now));
+}
+
 static void tick_exactly(pyu_sampler *sampler) {
     uint64_t now = sampler->tick_time;
     pyu_preemption *preemption = &sampler->preemption;
-    pyu_exact_ways ways = {&preemption->hold,
-                           pyu_policy_reads_running(&sampler->policy, now) &&
-                               sampler->may_read_running,
-                           step_aside, sampler};
+    pyu_exact_ways ways = {&preemption->hold, reads_running(sampler, now), step_aside, sampler};
     if (ways.reads_running && !glance(sampler, now)) {
         leave_tick_out(sampler);
         return;
@@ -310,18 +321,17 @@ static void tick_exactly(pyu_sampler *sampler) {
     sampler->repeats += repeats;
     if (repeats)
         sampler->pacer.due = now;
-    prepare_next_tick(
-        sampler, pyu_policy_reads_running(&sampler->policy, now) && sampler->may_read_running, now);
+    prepare_next_tick(sampler, reads_running(sampler, now), now);
 }
 
 static void take_ticks(pyu_sampler *sampler) {
     pyu_wake_punctually();
-    if (sampler->stopping == PYU_STOPPING_AS_NEEDED)
-        sampler->priority = sampler->best_priority = pyu_set_priority(PYU_PRIORITY_REAL_TIME);
+    sampler->priority = sampler->best_priority = pyu_set_priority(PYU_PRIORITY_REAL_TIME);
     uint64_t now = await_running(sampler);
     sampler->pacer = pyu_pacer_start(sampler->interval, now);
     sampler->policy = pyu_policy_start(now);
     sampler->budget = pyu_pause_budget_start(sampler->max_pause, sampler->interval, now);
+    set_priority(sampler, prompt_priority(sampler));
     while (await_tick(sampler)) {
         if (sampler->stopping == PYU_STOPPING_AS_NEEDED)
             tick_exactly(sampler);

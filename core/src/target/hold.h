@@ -6,8 +6,8 @@
 
 typedef enum pyu_hold_result {
     PYU_HOLD_KEPT,    /* the work ran, and the thread stood still throughout */
-    PYU_HOLD_BROKEN,  /* the work ran, but the thread may have moved */
-    PYU_HOLD_REFUSED, /* the work did not run */
+    PYU_HOLD_BROKEN,  /* the thread got away, before the work or during it; try again */
+    PYU_HOLD_REFUSED, /* the thread cannot be held in this way, and the work did not run */
 } pyu_hold_result;
 
 typedef void pyu_held_work(void *context);

@@ -7,7 +7,7 @@
 #include "target/process.h"
 
 /* The kernel may move the thread as we arrive. */
-enum { MOST_MOVES = 3 };
+enum { MOST_MOVES = 2 };
 
 static void note_shared_processor(pyu_preemption *self, const pyu_thread_stat *stat,
                                   unsigned moves) {
@@ -20,35 +20,37 @@ static void note_shared_processor(pyu_preemption *self, const pyu_thread_stat *s
         log->preempted_since = self->here_since;
 }
 
-/* Returns the thread's count of turns, as read before it was seen on no processor; 0 on failure. */
-static uint64_t take_hold(pyu_preemption *self, uint64_t tid) {
-    for (unsigned moves = 0;; moves++) {
-        uint64_t turns = pyu_read_thread_turns(&self->files, tid);
+/* `*turns` is the thread's count from before it was seen on no processor. */
+static pyu_hold_result take_hold(pyu_preemption *self, uint64_t tid, uint64_t *turns) {
+    for (unsigned moves = 0; moves <= MOST_MOVES; moves++) {
+        *turns = pyu_read_thread_turns(&self->files, tid);
         int here = pyu_current_processor();
         pyu_thread_stat stat;
-        if (!turns || !pyu_read_thread_stat(&self->files, tid, &stat))
-            return 0;
+        if (!*turns || !pyu_read_thread_stat(&self->files, tid, &stat))
+            return PYU_HOLD_REFUSED;
         /* A real-time thread could keep us waiting for its processor for good. */
         self->log.processor = stat.is_real_time ? -1 : stat.processor;
         self->log.saw_debugger_stop |= stat.state == 't';
         if (stat.processor == here && here == pyu_current_processor()) {
             note_shared_processor(self, &stat, moves);
-            return turns;
+            return PYU_HOLD_KEPT;
         }
         if (stat.state != 'R' && pyu_thread_has_left_processor(&self->files, tid))
-            return turns;
-        if (!self->may_move || moves == MOST_MOVES || !pyu_move_to_processor(self->log.processor))
-            return 0;
+            return PYU_HOLD_KEPT;
+        if (!self->may_move || !pyu_move_to_processor(self->log.processor))
+            return PYU_HOLD_REFUSED;
         self->here_since = pyu_now();
     }
+    return PYU_HOLD_BROKEN;
 }
 
 static pyu_hold_result hold_thread(pyu_hold *hold, uint64_t tid, pyu_held_work *work,
                                    void *context) {
     pyu_preemption *self = (pyu_preemption *)hold;
-    uint64_t turns = tid ? take_hold(self, tid) : 0;
-    if (tid && !turns)
-        return PYU_HOLD_REFUSED;
+    uint64_t turns = 0;
+    pyu_hold_result result = tid ? take_hold(self, tid, &turns) : PYU_HOLD_KEPT;
+    if (result != PYU_HOLD_KEPT)
+        return result;
     work(context);
     return pyu_read_thread_turns(&self->files, tid) == turns ? PYU_HOLD_KEPT : PYU_HOLD_BROKEN;
 }

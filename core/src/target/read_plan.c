@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A range outlives its last use for a while, since a program returns to what it just did. */
-enum { MAX_IDLE_READS = 16, MAX_RANGES = 1 << 18 };
+enum { MAX_IDLE_READS = 16, LEAN_IDLE_READS = 1, MAX_RANGES = 1 << 18 };
 /* Past this many ranges a search would make a deep walk quadratic, so they are indexed. */
 enum { MAX_SEARCHED = 64 };
 
@@ -48,7 +48,8 @@ static bool add_to_batch(pyu_read_plan *plan, pyu_ranges *batch) {
             range.bytes = malloc(range.size);
             ok = ok && range.bytes;
         }
-        if (!ok || range.failed || ++range.idle_reads > MAX_IDLE_READS) {
+        if (!ok || range.failed ||
+            ++range.idle_reads > (plan->is_lean ? LEAN_IDLE_READS : MAX_IDLE_READS)) {
             free(range.bytes);
             continue;
         }

@@ -22,7 +22,8 @@ typedef struct pyu_read_plan {
     pyu_map index; /* by address, of the first `indexed` ranges */
     size_t indexed, last_hit;
     uint64_t lead; /* the range that starts here, if any, is read before the others */
-    bool missed;   /* since the last refresh, something had to be read on its own */
+    bool is_lean; /* the target is held, so a miss costs only time, and little is read on a guess */
+    bool missed;  /* since the last refresh, something had to be read on its own */
 } pyu_read_plan;
 
 typedef PYU_ARRAY(pyu_range) pyu_ranges;

@@ -66,7 +66,26 @@ bool pyu_code_cache_new_read(pyu_code_cache *codes, bool code_may_be_freed,
     size_t used = codes->used.count;
     codes->used.count = 0;
     codes->epoch += code_may_be_freed;
-    return !code_may_be_freed || used == 0 || check_slots(codes, codes->used.items, used, error);
+    return !code_may_be_freed || used == 0 || codes->defers_checks ||
+           check_slots(codes, codes->used.items, used, error);
+}
+
+bool pyu_code_cache_check_deferred(pyu_code_cache *codes, bool *all_same, pyu_error *error) {
+    uint32_t *used = codes->used.items;
+    size_t unchecked = 0;
+    for (size_t i = 0; i < codes->used.count; i++) {
+        uint32_t index = used[i];
+        if (codes->slots.items[index].checked_epoch != codes->epoch) {
+            used[i] = used[unchecked];
+            used[unchecked++] = index;
+        }
+    }
+    if (unchecked && !check_slots(codes, used, unchecked, error))
+        return false;
+    *all_same = true;
+    for (size_t i = 0; i < unchecked; i++)
+        *all_same &= codes->slots.items[used[i]].checked_epoch == codes->epoch;
+    return true;
 }
 
 static bool load_code(pyu_code_cache *codes, pyu_code *code, pyu_error *error) {
@@ -100,7 +119,7 @@ static bool load_slot(pyu_code_cache *codes, pyu_code_slot *slot, pyu_error *err
     codes->replaced |= slot->was_used;
     slot->was_used = true;
     slot->load = ++codes->loads ? codes->loads : ++codes->loads;
-    slot->checked_epoch = codes->epoch;
+    slot->checked_epoch = codes->epoch - codes->defers_checks;
     return true;
 }
 
@@ -120,11 +139,12 @@ static bool current_slot(pyu_code_cache *codes, uint64_t address, uint32_t *inde
     pyu_code_slot *slot = &codes->slots.items[*index];
     if (slot->load && slot->used_read == codes->read)
         return true;
-    if (slot->load && slot->checked_epoch != codes->epoch && !check_slots(codes, index, 1, error))
+    if (slot->load && slot->checked_epoch != codes->epoch && !codes->defers_checks &&
+        !check_slots(codes, index, 1, error))
         return false;
     if (!slot->load) {
         /* A running target may free the object, and reuse its parts, in the middle of the load. */
-        bool may_change = !codes->objects->reader.caching;
+        bool may_change = !codes->objects->reader.caching && !codes->defers_checks;
         if (!load_slot(codes, slot, error) || (may_change && !check_slots(codes, index, 1, error)))
             return false;
         if (!slot->load)

@@ -34,6 +34,7 @@ typedef struct pyu_code_cache {
     pyu_object_reader *objects;
     pyu_interner *interner;
     bool with_opcodes;
+    bool defers_checks; /* lookups trust the cache, until pyu_code_cache_check_deferred */
     bool may_look_up;   /* whether the debugger can be asked for symbols */
     uint64_t init_shim; /* the address of _Py_InitCleanup, once it was needed */
 
@@ -100,6 +101,9 @@ static inline const pyu_code_position *pyu_code_cache_lookup(pyu_code_cache *cod
 /* Whether a live code object has been seen at this address in this read. */
 bool pyu_code_cache_has_code(const pyu_code_cache *codes, uint64_t code);
 
+/* Checks, in one vectored read, just the codes that this read has used. Unless `*all_same`, what it
+ * has looked up is void. */
+bool pyu_code_cache_check_deferred(pyu_code_cache *codes, bool *all_same, pyu_error *error);
 /* Forgets every code object. */
 void pyu_code_cache_flush(pyu_code_cache *codes);
 void pyu_code_cache_free(pyu_code_cache *codes);

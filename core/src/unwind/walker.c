@@ -7,7 +7,7 @@ enum { CHUNK_PREVIOUS = 0, CHUNK_SIZE = 8, CHUNK_TOP = 16, CHUNK_HEADER = 24 };
 enum { MIN_CHUNK_SIZE = 1 << 14, MAX_CHUNK_SIZE = 1 << 30 };
 /* A read plan takes the neighbours of a small struct too, and the room that a stack may grow into.
  */
-enum { NEIGHBOURHOOD = 2048, GROWTH_ROOM = 2048 };
+enum { NEIGHBOURHOOD = 2048, LEAN_NEIGHBOURHOOD = 256, GROWTH_ROOM = 2048 };
 
 static const char CHUNK[] = "the stack chunk";
 
@@ -35,7 +35,7 @@ const uint8_t *pyu_fetch(pyu_walker *walker, uint64_t address, size_t size, cons
     if (!walker->plan)
         return pyu_read(reader, address, walker->small_copy, size, what, error) ? walker->small_copy
                                                                                 : NULL;
-    const uint64_t mask = NEIGHBOURHOOD - 1;
+    const uint64_t mask = (walker->plan->is_lean ? LEAN_NEIGHBOURHOOD : NEIGHBOURHOOD) - 1;
     pyu_region span = {.start = address & ~mask, .end = (address + size + mask) & ~mask};
     size_t available = 0;
     return pyu_read_plan_get(walker->plan, reader, address, size, span, &available, what, error);

@@ -32,7 +32,7 @@ STAGES = [
 ]
 TICKS = [
     ("--native", "_native_stack", "self._runtime.is_cancelled"),
-    ("--tasks", "_cancelled", "self.is_cancelled"),
+    ("--tasks --blocking", "_cancelled", "self.is_cancelled"),
 ]
 
 
