@@ -7,7 +7,7 @@ import contextlib
 import gdb
 
 from pyunwind.debugger import SelectedFrame
-from pyunwind_gdb_plugin.query import execute
+from pyunwind_gdb_plugin import command_line
 
 
 def _number() -> int:
@@ -48,5 +48,6 @@ def selected_frame() -> SelectedFrame:
 
 def select_frame(number: int) -> None:
     if number != _number():
-        execute(f"select-frame level {number}")  # unlike Frame.select, it tells an MI front end
+        # Unlike Frame.select, this tells an MI front end. GDB 18 would capture that record too.
+        gdb.execute(f"select-frame level {number}", to_string=not command_line.has_mi())
     _counter.watch()

@@ -1,5 +1,6 @@
 # py-frame and py-source agree with the interpreter, and with the debugger's own selection.
-# PYTHONS: supported system
+# The versions differ in how a Python frame is tied to its native frame.
+# PYTHONS: 3.8 3.10 3.11 newest
 import json
 from pathlib import Path
 
@@ -38,14 +39,14 @@ def check(session, target):
     threads = session.json("py-stack all --json")["threads"]
     numbers = {thread["tid"]: thread["thread"] for thread in threads}
     oracle = json.loads((target.folder / "oracle.json").read_text())["threads"]
-    deepest = max(oracle, key=lambda thread: len(thread["frames"]))
-    session.select_thread(numbers[deepest["tid"]])
-    runners = check_frames(session, deepest)
+    [chosen] = [thread for thread in oracle if thread["name"] == "all"]
+    session.select_thread(numbers[chosen["tid"]])
+    runners = check_frames(session, chosen)
     last = len(runners) - 1
     assert (index(session, "down 2"), index(session, "up 99")) == (last - 2, last)
 
     # From a native frame, it is the innermost Python frame at or above that one.
-    for native in (0, runners[0], runners[0] + 1, runners[last]):
+    for native in (0, runners[0], min(runners[0] + 1, runners[last]), runners[last]):
         select_native(session, native)
         assert index(session) == next(n for n, at in enumerate(runners) if at >= native), native
         assert native_number(session) == native, "py-frame alone moved the native selection"
@@ -61,8 +62,7 @@ def check(session, target):
 with Target("service.py") as target, unwinding_session() as session:
     session.attach(target)
     check(session, target)
-    if session.kind == "gdb":  # LLDB's own cores lack the modules that it needs to unwind
-        core = session.write_core("service.core")
-        session.kill()
-        session.open_core(core, target.executable)
-        check(session, target)
+    core = session.write_core("service.core")
+    session.kill()
+    session.open_core(core, target.executable)
+    check(session, target)

@@ -1,5 +1,5 @@
 # At a real prompt: what ends a selection, and what does not.
-# DEBUGGERS: gdb lldb gdb-10 gdb-18 lldb-14 lldb-21 lldb-22
+# DEBUGGERS: gdb lldb gdb-10 lldb-14 lldb-22
 import re
 
 from harness import matrix

@@ -19,9 +19,9 @@ def console_text(records):
 class MachineInterface(Controls):
     """Every line that GDB sends must be a record."""
 
-    def __init__(self, is_async, beside_console=False):
+    def __init__(self, is_async, beside_console=False, dwarf=False):
         """With `beside_console`, MI has a channel of its own, as Eclipse opens it."""
-        super().__init__(dwarf=False)
+        super().__init__(dwarf)
         self._keyboard, screen = os.openpty()
         tty.setraw(screen)
         argv = [*self.argv, "--interpreter=mi"]

@@ -26,6 +26,8 @@ COMMANDS = [
     f"py-stack all --native --locals {TASKS}",
     f"py-stack all {TASKS} --limit 2",
     "py-stack values MainThread --locals --limit 4 --json",
+    "py-frame 1 --json",
+    "py-source",
 ]
 
 

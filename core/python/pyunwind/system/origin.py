@@ -42,6 +42,8 @@ class Origin(NamedTuple):
 
 def _live_thread(pid: int) -> str | None:
     """Its folder in /proc. A main thread that has exited has no root."""
+    if os.path.isdir(f"/proc/{pid}/root"):
+        return f"/proc/{pid}"
     folders = (f"/proc/{pid}/task/{tid}" for tid in procfs.thread_ids(pid))
     return next((folder for folder in folders if os.path.isdir(f"{folder}/root")), None)
 
