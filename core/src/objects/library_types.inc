@@ -4,4 +4,5 @@
  */
 PYU_LIBRARY_TYPE(RANGE, range, "range", {"builtins", "range"}, .size = 32)
 PYU_LIBRARY_TYPE(SLICE, slice, "slice", {"builtins", "slice"}, .size = 24)
+#include "objects/numpy_types.inc"
 #undef PYU_LIBRARY_TYPE

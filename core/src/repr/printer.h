@@ -5,6 +5,7 @@
 #include "objects/classifier.h"
 #include "objects/containers.h"
 #include "objects/dict.h"
+#include "objects/str.h"
 #include "repr/repr.h"
 
 enum {
@@ -36,6 +37,8 @@ bool pyu_put_object(pyu_printer *printer, uint64_t object);
 bool pyu_put_type_name(pyu_printer *printer, uint64_t type);
 /* __name__, which the reprs of exceptions and of subclasses use. */
 bool pyu_put_short_type_name(pyu_printer *printer, uint64_t type);
+/* Characters as the literal of a str, or of bytes if `kind` is another. */
+bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind);
 /* A str without quotes or escapes. */
 bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_characters);
 /* The items and their commas. `labels` is NULL, or holds a name for each. */

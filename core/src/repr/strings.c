@@ -35,7 +35,7 @@ static bool put_cut(pyu_printer *printer, uint64_t shown, uint64_t length, const
     return shown == length || pyu_put_format(printer, "...<%" PRIu64 " %s>", length, unit);
 }
 
-static bool put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
+bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
     bool is_text = kind == PYU_KIND_STR;
     size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
     uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
@@ -76,7 +76,7 @@ bool pyu_put_str(pyu_printer *printer, uint64_t object, const pyu_class *class) 
     (void)class;
     pyu_str str;
     return pyu_locate_str(printer->objects, object, &str, "the string", &printer->error) &&
-           put_quoted(printer, &str, PYU_KIND_STR);
+           pyu_put_quoted(printer, &str, PYU_KIND_STR);
 }
 
 bool pyu_put_bare_str(pyu_printer *printer, uint64_t object, uint64_t most_characters) {
@@ -93,7 +93,7 @@ static bool put_binary(pyu_printer *printer, uint64_t object, uint64_t data, pyu
     pyu_str str = {.data = data, .width = 1};
     return pyu_peek_field(printer, object, printer->layout->var_length, &str.length) &&
            (str.length >> 48 == 0 || pyu_fail_damaged(&printer->error, object)) &&
-           put_quoted(printer, &str, kind);
+           pyu_put_quoted(printer, &str, kind);
 }
 
 bool pyu_put_bytes(pyu_printer *printer, uint64_t object, const pyu_class *class) {

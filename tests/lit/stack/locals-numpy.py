@@ -1,0 +1,32 @@
+# NumPy's and pandas' values show as those libraries describe them, live and from a core.
+# PYTHONS: numpy
+# REQUIRES: kernel-cores
+import json
+
+from harness.session import Session
+from harness.target import Target
+
+
+def check(session, expected):
+    [thread] = session.json("py-stack arrays --locals --json")["threads"]
+    shown = thread["frames"][1]["locals"]
+    assert list(shown) == list(expected) and len(shown) > 100
+    wrong = []
+    for name, truth in expected.items():
+        text = shown[name]
+        if isinstance(truth, list):  # the start and the end of a text that is cut
+            text = [text[: len(truth[0])], text[-len(truth[1]) :]] if "..." in text else text
+        if text != truth:
+            wrong.append(f"{text!a} is not {truth!a}")
+    assert not wrong, "\n".join(wrong)
+
+
+with Target("arrays.py") as target, Session() as session:
+    expected = json.loads((target.folder / "arrays.json").read_text())
+    session.attach(target)
+    check(session, expected)
+    session.detach()
+    core = target.dump_core()
+    session.open_core(core, target.executable)
+    check(session, expected)
+core.unlink()
