@@ -20,3 +20,15 @@ bool pyu_is_utf8(const uint8_t *text, size_t size) {
     }
     return true;
 }
+
+size_t pyu_encode_utf8(uint32_t point, uint8_t *out) {
+    if (point < 0x80) {
+        *out = (uint8_t)point;
+        return 1;
+    }
+    size_t size = point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
+    for (size_t i = size - 1; i > 0; i--, point >>= 6)
+        out[i] = (uint8_t)(0x80 | (point & 0x3f));
+    *out = (uint8_t)(0xff00U >> size | point);
+    return size;
+}

@@ -6,4 +6,9 @@
 
 bool pyu_is_utf8(const uint8_t *text, size_t size);
 
+enum { PYU_MAX_UTF8_BYTES = 4 };
+
+/* Returns how many bytes it wrote. */
+size_t pyu_encode_utf8(uint32_t point, uint8_t *out);
+
 #endif

@@ -16,7 +16,8 @@ const pyu_library_info *pyu_describe_library(pyu_library library) {
     return &rows[library];
 }
 
-/* type() points tp_name at the characters of __name__, where C code gives text of its own. */
+/* type() points tp_name at the characters of __name__, where C code gives text of its own.
+ * Only Python gives a name that is not ASCII. */
 bool pyu_is_python_class(pyu_object_reader *objects, const pyu_type *type, bool *is,
                          pyu_error *error) {
     const pyu_layout *layout = objects->layout;
@@ -30,7 +31,7 @@ bool pyu_is_python_class(pyu_object_reader *objects, const pyu_type *type, bool 
         !pyu_read_member(objects, type->address, layout->heap_type_name, &name, error) ||
         !pyu_locate_str(objects, name, &str, "the name", error))
         return false;
-    *is = text == str.data;
+    *is = text == str.data || str.data != name + (uint64_t)layout->str_ascii_data;
     return true;
 }
 

@@ -1,8 +1,10 @@
 #include "objects/str.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 
-enum { BATCH_BYTES = 4096, MAX_CODE_POINT = 0x10ffff, MAX_UTF8_BYTES = 4 };
+enum { BATCH_BYTES = 4096, MAX_CODE_POINT = 0x10ffff };
 
 bool pyu_locate_str(pyu_object_reader *objects, uint64_t address, pyu_str *str, const char *what,
                     pyu_error *error) {
@@ -25,18 +27,6 @@ bool pyu_locate_str(pyu_object_reader *objects, uint64_t address, pyu_str *str, 
     return true;
 }
 
-static size_t encode_utf8(uint32_t point, uint8_t *out) {
-    if (point < 0x80) {
-        *out = (uint8_t)point;
-        return 1;
-    }
-    size_t size = point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-    for (size_t i = size - 1; i > 0; i--, point >>= 6)
-        out[i] = (uint8_t)(0x80 | (point & 0x3f));
-    *out = (uint8_t)(0xff00U >> size | point);
-    return size;
-}
-
 bool pyu_read_str(pyu_object_reader *objects, const pyu_str *str, uint64_t count, pyu_bytes *utf8,
                   const char *what, pyu_error *error) {
     uint8_t batch[BATCH_BYTES];
@@ -45,14 +35,14 @@ bool pyu_read_str(pyu_object_reader *objects, const pyu_str *str, uint64_t count
         if (!pyu_read(&objects->reader, str->data + done * str->width, batch, part * str->width,
                       what, error))
             return false;
-        if (!PYU_RESERVE(*utf8, utf8->count + part * MAX_UTF8_BYTES) || !utf8->items)
+        if (!PYU_RESERVE(*utf8, utf8->count + part * PYU_MAX_UTF8_BYTES) || !utf8->items)
             return PYU_FAIL_MEMORY(error);
         for (size_t i = 0; i < part; i++) {
             uint32_t point = 0;
             memcpy(&point, batch + i * str->width, str->width);
             if (point > MAX_CODE_POINT)
                 return pyu_fail_corrupt(error, what, str->data, "is not a valid string");
-            utf8->count += encode_utf8(point, utf8->items + utf8->count);
+            utf8->count += pyu_encode_utf8(point, utf8->items + utf8->count);
         }
         done += part;
     }

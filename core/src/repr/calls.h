@@ -15,6 +15,8 @@ bool pyu_close_call(pyu_printer *printer, uint64_t object, const pyu_class *clas
 bool pyu_close_brackets(pyu_printer *printer, uint64_t object);
 /* Ends a list of items that was cut. */
 bool pyu_put_rest(pyu_printer *printer, uint64_t shown, uint64_t count);
+/* Text that is not in the target, as a str. */
+bool pyu_put_points(pyu_printer *printer, const uint32_t *points, uint64_t length);
 bool pyu_put_complex_parts(pyu_printer *printer, double real, double imaginary);
 
 /* A slot or an item of __dict__. Fails if the object has none of that name. */

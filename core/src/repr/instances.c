@@ -122,6 +122,18 @@ bool pyu_put_instance(pyu_printer *printer, uint64_t object, const pyu_class *cl
                              : pyu_put_format(printer, " object at 0x%" PRIx64 ">", object));
 }
 
+/* PyOSErrorObject ends with filename, filename2 and a count. Neither name is among its `args`. */
+static bool put_file_names(pyu_printer *printer, uint64_t object, const pyu_class *class) {
+    static const char *const labels[] = {"filename=", "filename2="};
+    uint64_t names[3];
+    bool ok = pyu_peek(printer, object + (uint64_t)class->library_type.basic_size - sizeof names,
+                       names, sizeof names);
+    for (size_t i = 0; ok && i < PYU_COUNT_OF(labels); i++)
+        ok = !names[i] || (pyu_put_comma(printer) && pyu_put(printer, labels[i]) &&
+                           pyu_put_object(printer, names[i]));
+    return ok;
+}
+
 bool pyu_put_exception(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     pyu_sequence args;
     if (!pyu_put_short_type_name(printer, class->type.address) ||
@@ -131,7 +143,8 @@ bool pyu_put_exception(pyu_printer *printer, uint64_t object, const pyu_class *c
     /* With one argument, Python goes round a cycle until it meets a container again. */
     if (args.count > 1 && pyu_is_cycle(printer))
         return pyu_put(printer, "(...)");
-    if (!pyu_put(printer, "(") || !pyu_put_items(printer, &args, NULL))
+    if (!pyu_put(printer, "(") || !pyu_put_items(printer, &args, NULL) ||
+        (class->library == PYU_LIBRARY_OS_ERROR && !put_file_names(printer, object, class)))
         return false;
     /* repr leaves out the attributes, but they often hold all that there is to know. */
     listing list = {.separator = ", ", .needs_separator = has_arguments(printer)};

@@ -41,6 +41,12 @@ bool pyu_put_singleton(pyu_printer *printer, uint64_t object, const pyu_class *c
     return pyu_put(printer, pyu_describe_kind(class->kind)->example.attribute);
 }
 
+/* The text still counts toward the limit, or nested failures could take exponential time. */
+static void drop_text(pyu_printer *printer, size_t start) {
+    printer->end -= pyu_min(printer->end, printer->out->count - start);
+    printer->out->count = start;
+}
+
 static bool put_library_type(pyu_printer *printer, uint64_t object, const pyu_class *class) {
     static pyu_kind_printer *const printers[] = {
         NULL,
@@ -50,7 +56,7 @@ static bool put_library_type(pyu_printer *printer, uint64_t object, const pyu_cl
     size_t start = printer->out->count;
     if (printers[class->library](printer, object, class))
         return true;
-    printer->out->count = start;
+    drop_text(printer, start);
     return pyu_can_go_on(printer) && pyu_put(printer, "<") &&
            pyu_put_type_name(printer, class->type.address) &&
            pyu_put_format(printer, " object at 0x%" PRIx64 ">", object);
@@ -75,7 +81,7 @@ static bool put_by_kind(pyu_printer *printer, uint64_t object) {
 
 /* Replaces what was printed from `start` on. */
 static bool put_unreadable(pyu_printer *printer, size_t start, uint64_t object) {
-    printer->out->count = start;
+    drop_text(printer, start);
     return pyu_can_go_on(printer) &&
            pyu_put_format(printer, "<unreadable at 0x%" PRIx64 ">", object);
 }

@@ -1,6 +1,7 @@
 /* str, bytes and bytearray. */
+#include "base/utf8.h"
 #include "objects/str.h"
-#include "repr/printer.h"
+#include "repr/calls.h"
 
 enum { MAX_CODE_POINT = 0x10ffff, DELETE = 0x7f };
 
@@ -35,19 +36,15 @@ static bool put_cut(pyu_printer *printer, uint64_t shown, uint64_t length, const
     return shown == length || pyu_put_format(printer, "...<%" PRIu64 " %s>", length, unit);
 }
 
-bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
+static bool put_points(pyu_printer *printer, const uint32_t *points, uint64_t length,
+                       pyu_kind kind) {
     bool is_text = kind == PYU_KIND_STR;
-    size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
-    uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
-    uint32_t points[PYU_TEXT_CHARACTERS] = {0};
+    size_t count = pyu_min(length, PYU_TEXT_CHARACTERS);
     bool has_single = false;
     bool has_double = false;
-    if (!pyu_peek(printer, str->data, copy, count * str->width))
-        return false;
     for (size_t i = 0; i < count; i++) {
-        memcpy(&points[i], copy + i * str->width, str->width);
         if (points[i] > MAX_CODE_POINT)
-            return pyu_fail_damaged(&printer->error, str->data);
+            return pyu_fail_damaged(&printer->error, 0);
         has_single |= points[i] == '\'';
         has_double |= points[i] == '"';
     }
@@ -61,15 +58,30 @@ bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
             const char text[] = {'\\', (char)point, 0};
             ok = pyu_put(printer, point == escaped || point == '\\' ? text : text + 1);
         } else if (is_text && is_printable(printer->layout, point)) {
-            pyu_str one = {.data = str->data + i * str->width, .length = 1, .width = str->width};
-            ok = pyu_read_str(printer->objects, &one, 1, printer->out, "the string",
-                              &printer->error);
+            uint8_t text[PYU_MAX_UTF8_BYTES + 1] = {0};
+            pyu_encode_utf8(point, text);
+            ok = pyu_put(printer, (const char *)text);
         } else {
             ok = put_escape(printer, point);
         }
     }
     return ok && pyu_put(printer, quote) &&
-           put_cut(printer, count, str->length, is_text ? "characters" : "bytes");
+           put_cut(printer, count, length, is_text ? "characters" : "bytes");
+}
+
+bool pyu_put_points(pyu_printer *printer, const uint32_t *points, uint64_t length) {
+    return put_points(printer, points, length, PYU_KIND_STR);
+}
+
+bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
+    size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
+    uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
+    uint32_t points[PYU_TEXT_CHARACTERS] = {0};
+    if (!pyu_peek(printer, str->data, copy, count * str->width))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        memcpy(&points[i], copy + i * str->width, str->width);
+    return put_points(printer, points, str->length, kind);
 }
 
 bool pyu_put_str(pyu_printer *printer, uint64_t object, const pyu_class *class) {
@@ -104,5 +116,5 @@ bool pyu_put_bytearray(pyu_printer *printer, uint64_t object, const pyu_class *c
     uint64_t data = 0;
     return pyu_peek_field(printer, object, printer->layout->bytearray_data, &data) &&
            pyu_put_short_type_name(printer, class->type.address) && pyu_put(printer, "(") &&
-           put_binary(printer, object, data, class->kind) && pyu_put(printer, ")");
+           put_binary(printer, object, data, class->kind) && pyu_close_call(printer, object, class);
 }

@@ -92,6 +92,7 @@ def lines(recorder):
 
 def values(recorder):
     yield from recorder.record("values.py", 40, choices=[1, 2, 3, 4, 5, 6, 9])
+    yield from recorder.record("library_values.py", 5, choices=range(12))
     yield from recorder.record("troubles.py", choices=[1, 2])
 
 

@@ -1,6 +1,7 @@
-"""Compares --locals with what targets/values.py says of itself."""
+"""Compares --locals with what targets/values.py and library_values.py say of themselves."""
 
 import json
+import re
 
 
 def assert_values_match(session, target, has_binary=True):
@@ -32,3 +33,27 @@ def assert_values_match(session, target, has_binary=True):
     assert body == {"member": "'free'", "item": "'cell'"}, body
     module = frames["MainThread", "<module>"]["locals"]
     assert module["Plain"] == "<class '__main__.Plain'>" and "__builtins__" not in module
+
+
+def assert_library_values_match(session, target, has_binary=True):
+    shown = {
+        thread["name"]: frame["locals"]
+        for thread in session.json("py-stack all --locals --json")["threads"]
+        for frame in thread["frames"]
+        if frame["function"] == "holder"
+    }
+    expected = json.loads((target.folder / "values.json").read_text())
+    assert sum(map(len, expected.values())) > 1000
+    wrong = []
+    for name, truth in expected.items():
+        assert list(shown[name]) == list(truth), name
+        for text, right in zip(shown[name].values(), truth.values()):
+            if isinstance(right, dict):
+                matches = re.fullmatch(right["pattern"], text)
+            elif right.startswith("<memory") and not has_binary:  # which holds its format
+                matches = text in (right, right[: right.index(")")] + ") ...>")
+            else:
+                matches = text == right
+            if not matches:
+                wrong.append(ascii((name, text, right)))
+    assert not wrong, "\n".join(wrong[:20])

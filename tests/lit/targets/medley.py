@@ -1,8 +1,18 @@
 """A little of all that pyunwind reads: values, exceptions, generators, chunks and tasks."""
 
+import array
 import asyncio
 import collections
+import datetime
+import decimal
+import fractions
+import functools
+import pathlib
+import re
+import socket
 import sys
+import uuid
+import weakref
 
 from handshake import freeze, park, start_parked
 
@@ -33,6 +43,24 @@ def values(*rest, **named):
             park()
 
     closure()
+
+
+def library_values():
+    moment = datetime.datetime(2020, 1, 2, tzinfo=datetime.timezone(datetime.timedelta(hours=1)))
+    dates = moment, moment.date(), moment.timetz()
+    numbers = decimal.Decimal("1.5"), fractions.Fraction(1, 3), uuid.UUID(int=7), socket.AF_INET
+    tables = (
+        collections.OrderedDict(a=1, b=2),
+        collections.defaultdict(list),
+        collections.deque("ab"),
+    )
+    buffers = array.array("d", [1.5]), memoryview(b"view")[::2], range(3), slice(1)
+    texts = pathlib.Path("/a", "b"), re.compile("a", re.IGNORECASE), OSError(2, "gone", "a")
+    rows = (letter for letter in "ab")
+    calls = next(rows), functools.partial(int, "7", base=8), weakref.ref(Plain)
+    with socket.socket(socket.AF_UNIX) as endpoint, open(__file__) as file:
+        park()
+    return dates, numbers, tables, buffers, texts, calls, endpoint, file
 
 
 def handling():
@@ -87,6 +115,7 @@ async def main():
 
 
 start_parked("values", values, 1, 2)
+start_parked("library values", library_values)
 start_parked("handling \N{SNOWMAN}", handling)
 start_parked("wide", wide_recursion)
 start_parked("through C", through_c, 12)
