@@ -87,7 +87,7 @@ bool pyu_put_dict(pyu_printer *printer, uint64_t object, const pyu_class *class)
         return false;
     if (count > items.capacity)
         return pyu_fail_damaged(&printer->error, object);
-    items.count = pyu_min(items.count, PYU_SCANNED_ENTRIES);
+    items.count = pyu_min(items.count, pyu_most_scanned(printer));
     if (!pyu_put(printer, "{"))
         return false;
     for (; shown < count && !pyu_is_full(printer); shown++) {
@@ -106,7 +106,7 @@ bool pyu_put_dict(pyu_printer *printer, uint64_t object, const pyu_class *class)
 
 static bool put_members(pyu_printer *printer, pyu_set *set) {
     uint64_t shown = 0;
-    set->slots = pyu_min(set->slots, PYU_SCANNED_ENTRIES);
+    set->slots = pyu_min(set->slots, pyu_most_scanned(printer));
     for (; shown < set->count && !pyu_is_full(printer); shown++) {
         uint64_t member = 0;
         if (!pyu_set_next(printer->objects, set, &member, &printer->error))

@@ -15,6 +15,9 @@ enum {
     PYU_SCANNED_ENTRIES = 1 << 16, /* of one hash table, most of which may be empty */
 };
 
+/* What takes their place for a value in full. */
+enum { PYU_FULL_BYTES = 1 << 24, PYU_FULL_DEPTH = 64, PYU_FULL_SCANNED_ENTRIES = 1 << 22 };
+
 struct pyu_printer {
     pyu_object_reader *objects;
     const pyu_layout *layout;
@@ -24,8 +27,9 @@ struct pyu_printer {
     pyu_error error;
     pyu_bytes *out;
     size_t end;                     /* the length of `out` after which no further item starts */
-    uint64_t path[PYU_VALUE_DEPTH]; /* the objects that are open, outermost first */
+    uint64_t path[PYU_FULL_DEPTH]; /* the objects that are open, outermost first */
     size_t depth, open_instances;
+    bool in_full;
 };
 
 bool pyu_put(pyu_printer *printer, const char *text);
@@ -90,8 +94,16 @@ static inline bool pyu_can_go_on(const pyu_printer *printer) {
     return !pyu_error_is_fatal(&printer->error);
 }
 
+static inline bool pyu_is_too_deep(const pyu_printer *printer) {
+    return printer->depth >= (printer->in_full ? PYU_FULL_DEPTH : PYU_VALUE_DEPTH);
+}
+
+static inline uint64_t pyu_most_scanned(const pyu_printer *printer) {
+    return printer->in_full ? PYU_FULL_SCANNED_ENTRIES : PYU_SCANNED_ENTRIES;
+}
+
 static inline bool pyu_is_full(const pyu_printer *printer) {
-    return printer->out->count >= printer->end || printer->depth >= PYU_VALUE_DEPTH;
+    return printer->out->count >= printer->end || pyu_is_too_deep(printer);
 }
 
 /* Whether the current object, the last of the path, also encloses itself. */

@@ -87,7 +87,7 @@ static bool put_unreadable(pyu_printer *printer, size_t start, uint64_t object) 
 }
 
 bool pyu_put_object(pyu_printer *printer, uint64_t object) {
-    if (printer->depth >= PYU_VALUE_DEPTH)
+    if (pyu_is_too_deep(printer))
         return pyu_put(printer, "...");
     size_t start = printer->out->count;
     printer->path[printer->depth++] = object;
@@ -124,7 +124,7 @@ static bool print(pyu_printer *printer, bool (*put)(pyu_printer *, uint64_t), ui
     size_t start = out->count;
     printer->error.status = PYU_OK;
     printer->out = out;
-    printer->end = start + PYU_VALUE_BYTES;
+    printer->end = start + (printer->in_full ? PYU_FULL_BYTES : PYU_VALUE_BYTES);
     bool ok = put(printer, object) || put_unreadable(printer, start, object);
     printer->out = NULL;
     if (!ok)
@@ -134,6 +134,13 @@ static bool print(pyu_printer *printer, bool (*put)(pyu_printer *, uint64_t), ui
 
 bool pyu_print_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error) {
     return print(printer, pyu_put_object, object, out, error);
+}
+
+bool pyu_print_full_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error) {
+    printer->in_full = true;
+    bool ok = pyu_print_value(printer, object, out, error);
+    printer->in_full = false;
+    return ok;
 }
 
 bool pyu_print_type_name(pyu_printer *printer, uint64_t type, pyu_bytes *out, pyu_error *error) {

@@ -16,6 +16,8 @@ void pyu_printer_destroy(pyu_printer *printer);
 /* These append UTF-8, in which lone surrogates take three bytes. What cannot be read is shown as
  * "<unreadable at 0x...>": only a fatal error fails. */
 bool pyu_print_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error);
+/* The same, with limits that few values reach. */
+bool pyu_print_full_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error);
 /* The qualified name, without the module for a class that Python code defined. */
 bool pyu_print_type_name(pyu_printer *printer, uint64_t type, pyu_bytes *out, pyu_error *error);
 /* A lone string argument as it is, nothing for no arguments, and else `args` like repr. */

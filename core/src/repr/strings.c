@@ -36,24 +36,31 @@ static bool put_cut(pyu_printer *printer, uint64_t shown, uint64_t length, const
     return shown == length || pyu_put_format(printer, "...<%" PRIu64 " %s>", length, unit);
 }
 
-static bool put_points(pyu_printer *printer, const uint32_t *points, uint64_t length,
-                       pyu_kind kind) {
+static uint32_t point_at(const uint8_t *data, size_t width, size_t index) {
+    uint32_t point = 0;
+    memcpy(&point, data + index * width, width);
+    return point;
+}
+
+/* `data` has the first `count` of `length` characters. */
+static bool put_points(pyu_printer *printer, const uint8_t *data, size_t width, size_t count,
+                       uint64_t length, pyu_kind kind) {
     bool is_text = kind == PYU_KIND_STR;
-    size_t count = pyu_min(length, PYU_TEXT_CHARACTERS);
     bool has_single = false;
     bool has_double = false;
     for (size_t i = 0; i < count; i++) {
-        if (points[i] > MAX_CODE_POINT)
+        uint32_t point = point_at(data, width, i);
+        if (point > MAX_CODE_POINT)
             return pyu_fail_damaged(&printer->error, 0);
-        has_single |= points[i] == '\'';
-        has_double |= points[i] == '"';
+        has_single |= point == '\'';
+        has_double |= point == '"';
     }
     const char *quote = has_single && !has_double ? "\"" : "'";
     bool always = kind == PYU_KIND_BYTEARRAY && printer->layout->bytearray_escapes_apostrophes;
     uint32_t escaped = always ? '\'' : (uint32_t)*quote;
     bool ok = pyu_put(printer, is_text ? "" : "b") && pyu_put(printer, quote);
     for (size_t i = 0; ok && i < count; i++) {
-        uint32_t point = points[i];
+        uint32_t point = point_at(data, width, i);
         if (point >= ' ' && point < DELETE) {
             const char text[] = {'\\', (char)point, 0};
             ok = pyu_put(printer, point == escaped || point == '\\' ? text : text + 1);
@@ -70,18 +77,22 @@ static bool put_points(pyu_printer *printer, const uint32_t *points, uint64_t le
 }
 
 bool pyu_put_points(pyu_printer *printer, const uint32_t *points, uint64_t length) {
-    return put_points(printer, points, length, PYU_KIND_STR);
+    return put_points(printer, (const uint8_t *)points, sizeof *points,
+                      pyu_min(length, PYU_TEXT_CHARACTERS), length, PYU_KIND_STR);
 }
 
 bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
-    size_t count = pyu_min(str->length, PYU_TEXT_CHARACTERS);
-    uint8_t copy[PYU_TEXT_CHARACTERS * sizeof(uint32_t)];
-    uint32_t points[PYU_TEXT_CHARACTERS] = {0};
-    if (!pyu_peek(printer, str->data, copy, count * str->width))
+    size_t room = printer->in_full ? printer->end - pyu_min(printer->out->count, printer->end) : 0;
+    size_t count = pyu_min(str->length, pyu_max(room, PYU_TEXT_CHARACTERS));
+    size_t size = count * str->width;
+    if (!pyu_probe(&printer->objects->reader, str->data, size, "the string", &printer->error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        memcpy(&points[i], copy + i * str->width, str->width);
-    return put_points(printer, points, str->length, kind);
+    uint8_t *copy = malloc(size + 1);
+    bool ok = copy ? pyu_peek(printer, str->data, copy, size) &&
+                         put_points(printer, copy, str->width, count, str->length, kind)
+                   : PYU_FAIL_MEMORY(&printer->error);
+    free(copy);
+    return ok;
 }
 
 bool pyu_put_str(pyu_printer *printer, uint64_t object, const pyu_class *class) {

@@ -20,7 +20,9 @@ bool pyu_inspector_read_contents(pyu_inspector *inspector, uint64_t object, pyu_
     uint64_t length = 1;
     out->count = 0;
     bool ok = open_printer(inspector, error);
-    if (ok && (part == PYU_PART_TEXT || part == PYU_PART_FULL_TEXT))
+    if (ok && part == PYU_PART_FULL_TEXT)
+        ok = pyu_print_full_value(inspector->printer, object, out, error);
+    else if (ok && part == PYU_PART_TEXT)
         ok = pyu_print_value(inspector->printer, object, out, error);
     else if (ok)
         ok = pyu_copy_contents(&inspector->printer->classifier, object, part, first, count, out,
