@@ -318,7 +318,7 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
 }
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})
 # The target publishes these apart from _Py_DebugOffsets, and they move between patch releases.
-FALLBACKS = ("aio_running_loop", "aio_thread_head", "aio_interp_head")
+FALLBACKS: tuple[str, ...] = ("aio_running_loop", "aio_thread_head", "aio_interp_head")
 FALLBACKS += ("static_types", "static_extension_types")  # these are searched for from there
 
 # A function that each version was the first to export. Before 3.13 it names the version of an
