@@ -47,6 +47,7 @@ class Recorder:
         self._command = program, fuzzer
         self.python = python = matrix.find_python(name)
         self.has_greenlet = name in matrix.GROUPS["greenlet"]
+        self.has_numpy = name in matrix.GROUPS["numpy"]
         self.minor = int(output_of(python, "-Sc", "import sys; print(sys.version_info[1])"))
 
     @contextlib.contextmanager
@@ -91,6 +92,9 @@ def lines(recorder):
 
 
 def values(recorder):
+    if recorder.has_numpy:
+        yield from recorder.record("arrays.py", "few", choices=range(3))
+        return
     yield from recorder.record("values.py", 40, choices=[1, 2, 3, 4, 5, 6, 9])
     yield from recorder.record("library_values.py", 5, choices=range(12))
     yield from recorder.record("troubles.py", choices=[1, 2])
@@ -123,6 +127,8 @@ def make(fuzzer, record_program, every_python):
     names = [name for name in names if matrix.find_python(name)] or ["system"]
     if fuzzer == "stacks":
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
+    if fuzzer == "values":
+        names += filter(matrix.find_python, matrix.GROUPS["numpy"])
     plan = {each.__name__: each for each in (discovery, stacks, lines, values, tasks)}[fuzzer]
     return {
         f"{name}-{number}": image

@@ -1,6 +1,6 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
 # and time. PYUNWIND_TEST_SCALE multiplies the number of cores.
-# PYTHONS: oldest 3.12 3.14t newest
+# PYTHONS: oldest 3.12 3.14t newest numpy-2
 # REQUIRES: kernel-cores
 # MATRIX: whole
 import json
@@ -17,9 +17,10 @@ CORES = 5 * matrix.scale()
 MOST_MEGABYTES = 512  # more than the debugger had after the sound core
 MOST_SECONDS = 20  # of processor time, for all commands on one core
 
-with Target("medley.py") as target:
+HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
+with Target("arrays.py" if HAS_NUMPY else "medley.py") as target:
     path = target.dump_core()
-TASKS = "--tasks" if tasks_are_readable(target) else ""
+TASKS = "--tasks" if not HAS_NUMPY and tasks_are_readable(target) else ""
 COMMANDS = [
     "py-info",
     f"py-stack all --native --plumbing --locals {TASKS} --json",

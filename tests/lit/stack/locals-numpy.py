@@ -8,7 +8,7 @@ from harness.target import Target
 
 
 def check(session, expected):
-    [thread] = session.json("py-stack arrays --locals --json")["threads"]
+    [thread] = session.json("py-stack values --locals --json")["threads"]
     shown = thread["frames"][1]["locals"]
     assert list(shown) == list(expected) and len(shown) > 100
     wrong = []

@@ -136,5 +136,5 @@ if ARGUMENTS:  # a seed of a fuzzer must be small
 pairs += [*unusual_arrays(), *tables()]
 with open(os.path.join(FOLDER, "arrays.json"), "w") as file:
     json.dump({f"v{number}": text for number, (_, text) in enumerate(pairs)}, file)
-start_parked("arrays", hold, {f"v{number}": value for number, (value, _) in enumerate(pairs)})
+start_parked("values", hold, {f"v{number}": value for number, (value, _) in enumerate(pairs)})
 freeze()
