@@ -93,7 +93,7 @@ def lines(recorder):
 
 def values(recorder):
     if recorder.has_numpy:
-        yield from recorder.record("arrays.py", "few", choices=range(3))
+        yield from recorder.record("arrays.py", "few", choices=range(4))
         return
     yield from recorder.record("values.py", 40, choices=[1, 2, 3, 4, 5, 6, 9])
     yield from recorder.record("library_values.py", 5, choices=range(12))

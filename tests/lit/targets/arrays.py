@@ -1,5 +1,5 @@
 """Usage: arrays.py FOLDER [few]. Holds NumPy and pandas values, and writes to arrays.json how each
-should look, from what those libraries say of it."""
+should look, from what those libraries say of it. answers.json has the values of expressions."""
 
 import json
 import os
@@ -125,6 +125,46 @@ def tables():
         yield each, f"<Series shape={each.shape} name={each.name!r}>"
 
 
+grid = np.arange(12, dtype="int16").reshape(3, 4)
+VARIABLES = {
+    "grid": grid,
+    "flipped": grid.astype(">i4").T[::-1],
+    "point": np.array(2.5),
+    "narrow": np.array([0.1, np.nan, 2**24], "f4"),
+    "large": np.array([2**53 + 1, -1]),
+    "many": np.arange(1000),
+    "flags": np.array([True, False]),
+    "words": np.array(["it's", "\xe9"]),
+    "things": np.array([None, (1, 2)], object),
+    "days": np.array(["2024-02-29"], "M8[D]"),
+    "records": np.zeros(1, "i4,f8"),
+    "masked": np.ma.array([1], mask=[True]),
+    "two": np.int64(2),
+    "at_end": (2, 3),
+    "names": {2: "two"},
+}
+EXPRESSIONS = """
+    grid[1]; grid[1, 2]; grid[1][2]; grid[-1, -1]; grid[at_end]; grid[two, two]; grid[:, 1]
+    grid[::-1, 1::2]; grid[5:]; grid[:two][1]; flipped[0]; flipped[1, 2]; flipped[::-2, 0]
+    point[()]; many[999]; many[many[3]]; flags[0]; days[0]; things[0]; things[1][0]
+    len(grid); len(grid[0]); len(flipped); grid.shape; grid[1:].size; point.ndim
+    grid[1, 2] == 6; 0 <= grid[1, 2] < two; grid[0, 2] == two; two > 1.5; large[1] < 0
+    narrow[0] == 0.1; narrow[0] > 0.1; narrow[1] == narrow[1]; narrow[1] != 0
+    narrow[2] == 16777217; large[0] == 9007199254740992.0; large[0] == 9007199254740992
+    not flags[1]; grid[0, 1] in (1, 5); grid[0, 1] in at_end; two in names; names[grid[0, 2]]
+    at_end[grid[0, 1]]; words[0] == "it's"; words[1] in ['\\xe9']; grid[0, 0] != None
+"""
+
+
+def answer(expression):
+    value = eval(expression, dict(VARIABLES))
+    if isinstance(value, np.ndarray):
+        return of_array(value)
+    if isinstance(value, np.bool_) and expression != "flags[0]":  # comparisons give a plain bool
+        return str(value)
+    return of_scalar(value) if isinstance(value, np.generic) else repr(value)
+
+
 def hold(values):
     exec("park()", {"park": park}, values)
 
@@ -136,5 +176,9 @@ if ARGUMENTS:  # a seed of a fuzzer must be small
 pairs += [*unusual_arrays(), *tables()]
 with open(os.path.join(FOLDER, "arrays.json"), "w") as file:
     json.dump({f"v{number}": text for number, (_, text) in enumerate(pairs)}, file)
+with open(os.path.join(FOLDER, "answers.json"), "w") as file:
+    expressions = map(str.strip, EXPRESSIONS.strip().replace("\n", ";").split(";"))
+    json.dump({each: answer(each) for each in expressions}, file)
+start_parked("expressions", hold, VARIABLES)
 start_parked("values", hold, {f"v{number}": value for number, (value, _) in enumerate(pairs)})
 freeze()
