@@ -132,7 +132,8 @@ class _Parsed(_Raw):
         thread = process.GetSelectedThread()
         context = lldb.SBExecutionContext(thread if thread.IsValid() else process)
         debugger = LldbDebugger(self._debugger, context, lldb.SBCommandReturnObject())
-        return lldb_reply(complete_value(value, debugger, typed, self._typed.get("thread")), typed)
+        place = self._typed.get("thread"), self._typed.get("frame")
+        return lldb_reply(complete_value(value, debugger, typed, *place), typed)
 
 
 def _class_path(base: type, command: Command[Any]) -> str:

@@ -1,5 +1,6 @@
 #include "objects/contents.h"
 
+#include "objects/collections.h"
 #include "objects/containers.h"
 #include "objects/descriptors.h"
 #include "objects/dict.h"
@@ -19,6 +20,12 @@ static bool append(copy *self, const void *data, size_t size, pyu_error *error) 
     return pyu_bytes_append(self->out, data, size) || PYU_FAIL_MEMORY(error);
 }
 
+static bool fail_too_long(const copy *self, pyu_error *error) {
+    return PYU_FAIL(error, PYU_LIMIT, self->object,
+                    "the object at 0x%" PRIx64 " is past the limit of %d items to read at once",
+                    self->object, MAX_UNITS);
+}
+
 /* Sets the length, and narrows the request to it. */
 static bool clip(copy *self, uint64_t length, pyu_error *error) {
     self->length = length;
@@ -26,10 +33,7 @@ static bool clip(copy *self, uint64_t length, pyu_error *error) {
     self->count = pyu_min(self->count, length - self->first);
     if (length >> MAX_LOG2_LENGTH)
         return pyu_fail_damaged(error, self->object);
-    return self->count <= MAX_UNITS ||
-           PYU_FAIL(error, PYU_LIMIT, self->object,
-                    "the object at 0x%" PRIx64 " is past the limit of %d items to read at once",
-                    self->object, MAX_UNITS);
+    return self->count <= MAX_UNITS || fail_too_long(self, error);
 }
 
 /* In batches, so that a damaged length allocates no more than can be read. */
@@ -101,6 +105,37 @@ static bool copy_set(copy *self, pyu_error *error) {
     return true;
 }
 
+static bool copy_deque(copy *self, pyu_error *error) {
+    pyu_deque deque;
+    if (!pyu_deque_open(self->objects, self->object, &deque, error) ||
+        !clip(self, deque.count, error))
+        return false;
+    if (self->count && self->first > MAX_UNITS) /* its blocks could form a cycle */
+        return fail_too_long(self, error);
+    for (uint64_t i = 0; self->count && i < self->first + self->count; i++) {
+        uint64_t item = 0;
+        if (!pyu_deque_next(self->objects, &deque, &item, error) ||
+            (i >= self->first && !append(self, &item, sizeof item, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_sequence(pyu_classifier *classifier, copy *self, pyu_error *error) {
+    pyu_type type;
+    pyu_class class;
+    pyu_sequence array;
+    if (!pyu_read_type_of(self->objects, self->object, &type, error))
+        return false;
+    if (type.flags & (PYU_TYPE_LIST | PYU_TYPE_TUPLE))
+        return pyu_locate_sequence(self->objects, self->object, &array, error) &&
+               copy_array(self, array.items, array.count, sizeof array.items, error);
+    return pyu_class_of(classifier, self->object, &class, error) &&
+           (class.library == PYU_LIBRARY_DEQUE
+                ? copy_deque(self, error)
+                : pyu_fail_corrupt(error, "the sequence", self->object, "has the wrong type"));
+}
+
 static bool copy_name(pyu_classifier *classifier, copy *self, bool qualified, pyu_error *error) {
     uint64_t str = 0;
     pyu_c_name name;
@@ -129,7 +164,7 @@ static bool copy_pair(void *context, const pyu_frame_variable *pair, pyu_error *
     const uint64_t words[] = {pair->name, pair->value};
     uint64_t index = self->length++;
     if (index >= MAX_UNITS)
-        return clip(&(copy){.object = self->object, .count = UINT64_MAX}, self->length, error);
+        return fail_too_long(self, error);
     return index < self->first || index - self->first >= self->count ||
            append(self, words, sizeof words, error);
 }
@@ -176,8 +211,7 @@ static bool copy_part(pyu_classifier *classifier, copy *self, pyu_part part, pyu
                pyu_read_member(objects, object, layout->var_length, &array.count, error) &&
                copy_array(self, array.items, array.count, 1, error);
     case PYU_PART_SEQUENCE:
-        return pyu_locate_sequence(objects, object, &array, error) &&
-               copy_array(self, array.items, array.count, sizeof object, error);
+        return copy_sequence(classifier, self, error);
     case PYU_PART_SET:
         return copy_set(self, error);
     case PYU_PART_NAME:

@@ -8,6 +8,7 @@ import os
 from typing import Any, Iterable, NamedTuple, Sequence
 
 from pyunwind.commands.command import Command, console_style
+from pyunwind.commands.variable_names import complete_name
 from pyunwind.debugger import Debugger
 from pyunwind.session.frame_selection import FrameSelector
 from pyunwind.session.inferior import open_session
@@ -23,6 +24,7 @@ class Value(NamedTuple):
     is_file: bool = False
     is_thread: bool = False
     is_frame: bool = False
+    is_expression: bool = False
 
 
 def _value(action: argparse.Action) -> Value | None:
@@ -31,7 +33,8 @@ def _value(action: argparse.Action) -> Value | None:
         return None
     kinds = str(action.metavar).split("|")
     words = [*map(str, action.choices or ()), *filter(str.islower, kinds)]
-    return Value(words, "FILE" in kinds, "THREAD" in kinds, kinds[:2] == ["N", "FUNCTION"])
+    is_frame = kinds[:2] == ["N", "FUNCTION"]
+    return Value(words, "FILE" in kinds, "THREAD" in kinds, is_frame, "EXPRESSION" in kinds)
 
 
 def options_of(command: Command[Any]) -> dict[str, Value | None]:
@@ -49,7 +52,7 @@ def argument_of(command: Command[Any], index: int) -> Value | None:
     """What the command takes as its argument of that index, options apart."""
     arguments = [action for action in command.actions() if not action.option_strings]
     for position, action in enumerate(arguments):
-        if position == index or action.nargs in ("*", "+"):
+        if position == index or action.nargs in ("*", "+") or action.metavar == "EXPRESSION":
             return _value(action)
     return None
 
@@ -59,10 +62,11 @@ def complete(
 ) -> list[str]:
     """The words, unquoted, that start with `word` and can follow the words `before`."""
     options = options_of(command)
-    pending, arguments, thread = None, 0, None
+    pending, arguments, thread, frame = None, 0, None, None
     for earlier in before:
         if pending is not None:
             thread = earlier if pending.is_thread else thread
+            frame = earlier if pending.is_frame else frame
             pending = None
         elif earlier == "--":
             options = {}
@@ -79,13 +83,17 @@ def complete(
     argument = argument_of(command, arguments)
     if options and (word.startswith("-") or argument in (None, Value([]))):
         return sorted(name for name in options if name.startswith(word))
-    return complete_value(argument, debugger, word)
+    return complete_value(argument, debugger, word, thread, frame)
 
 
 def complete_value(
-    value: Value | None, debugger: Debugger, word: str, thread: str | None = None
+    value: Value | None,
+    debugger: Debugger,
+    word: str,
+    thread: str | None = None,
+    frame: str | None = None,
 ) -> list[str]:
-    """Never raises: what cannot be read is not offered. `thread` is that of a --thread."""
+    """Never raises: what cannot be read is not offered. The last two are the options' values."""
     if value is None:
         return []
     found = list(value.words)
@@ -96,6 +104,8 @@ def complete_value(
             found.extend(_threads(debugger, word))
         if value.is_frame:
             found.extend(_functions(debugger, word, thread))
+        if value.is_expression:
+            found.extend(complete_name(debugger, word, thread, frame))
     except (Exception, KeyboardInterrupt):
         pass  # `found` keeps what came before the failure
     style = console_style(debugger)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import copy
 
-from pyunwind.commands import frame, source, stack
+from pyunwind.commands import frame, show, source, stack
 from pyunwind.commands.command import Command
 from pyunwind.debugger import Debugger
 
@@ -23,4 +23,7 @@ OTHER_NAMES = (
     frame.moving("up"),
     frame.moving("down"),
     _renamed(source.COMMAND, "py-list"),
+    show.COMMAND,
+    _renamed(show.COMMAND, "py-print"),
+    _renamed(show.COMMAND, "py-locals"),
 )
