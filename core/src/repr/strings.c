@@ -76,14 +76,18 @@ static bool put_points(pyu_printer *printer, const uint8_t *data, size_t width, 
            put_cut(printer, count, length, is_text ? "characters" : "bytes");
 }
 
+static size_t count_shown(const pyu_printer *printer, uint64_t length) {
+    size_t room = printer->in_full ? printer->end - pyu_min(printer->out->count, printer->end) : 0;
+    return pyu_min(length, pyu_max(room, PYU_TEXT_CHARACTERS));
+}
+
 bool pyu_put_points(pyu_printer *printer, const uint32_t *points, uint64_t length) {
     return put_points(printer, (const uint8_t *)points, sizeof *points,
-                      pyu_min(length, PYU_TEXT_CHARACTERS), length, PYU_KIND_STR);
+                      count_shown(printer, length), length, PYU_KIND_STR);
 }
 
 bool pyu_put_quoted(pyu_printer *printer, const pyu_str *str, pyu_kind kind) {
-    size_t room = printer->in_full ? printer->end - pyu_min(printer->out->count, printer->end) : 0;
-    size_t count = pyu_min(str->length, pyu_max(room, PYU_TEXT_CHARACTERS));
+    size_t count = count_shown(printer, str->length);
     size_t size = count * str->width;
     if (!pyu_probe(&printer->objects->reader, str->data, size, "the string", &printer->error))
         return false;
