@@ -129,7 +129,7 @@ static budgeted_run run_with_budget(double share, uint64_t costly_pause) {
         paused += pause;
         costly += is_costly;
     }
-    return (budgeted_run){(double)paused / (double)(now - START), (double)costly / TICKS};
+    return (budgeted_run){(double)paused / (double)(now - START), (double)costly / (double)TICKS};
 }
 
 static void budget_bounds_pauses_without_favouring_cheap_ticks(void **state) {
