@@ -29,6 +29,10 @@ COMMANDS = [
     "py-stack values MainThread --locals --limit 4 --json",
     "py-frame 1 --json",
     "py-source",
+    "py-show --thread values --frame values --full --json",
+    "py-show --thread values --frame values 2 in tables['key'], tables[4,], numbers[1] + 1",
+    "py-show --thread values --frame values objects[0].me.number, objects[1].x, objects[2].y",
+    "py-show --thread values --frame values texts[::2] < texts, isinstance(subclasses[0], int)",
 ]
 
 

@@ -1,6 +1,6 @@
 # py-show gives what the interpreter's eval gives, for chosen and for seeded random expressions, and
 # refuses each one that runs Python code. PYUNWIND_TEST_SCALE multiplies the random ones.
-# PYTHONS: supported
+# PYTHONS: supported 3.12.0 3.13.0 3.14.0t
 # DEBUGGERS: gdb
 from harness import matrix
 from harness.expressions import assert_expressions_match
