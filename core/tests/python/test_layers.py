@@ -9,7 +9,9 @@ ROOT = Path(__file__).resolve().parents[3]
 CORE = ROOT / "core/python/pyunwind"
 
 # The highest comes first. "*.py" is the files at the top of the package.
-PYTHON_LAYERS = "commands formats views sampling session expressions threads binding profiles system *.py"
+PYTHON_LAYERS = (
+    "commands formats views sampling session expressions threads binding profiles system *.py"
+)
 C_LAYERS = "sampler profile analysis unwind discovery repr objects layout target base"
 
 # What each part may import, of the project and the debuggers.
