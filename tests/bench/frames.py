@@ -26,10 +26,12 @@ def timed(session, command, expected):
 def measure(session, runs):
     session.select_thread(THREADS // 2)
     times = {"first command": [timed(session, "py-frame 1", "#1 ")], "py-frame up": []}
+    times["py-show depth"] = []
     for _ in range(runs):
         session.run("py-frame 1")
         for number in range(2, STEPS):
             times["py-frame up"].append(timed(session, "py-frame up", f"#{number} "))
+            times["py-show depth"].append(timed(session, "py-show depth", f"{number - 1}\n"))
     return times
 
 
