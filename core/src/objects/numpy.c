@@ -98,6 +98,7 @@ bool pyu_read_dtype(pyu_classifier *classifier, uint64_t object, pyu_dtype *dtyp
         return pyu_fail_corrupt(error, "the dtype", object, "is not one of NumPy 1 or 2");
     *dtype = (pyu_dtype){.is_swapped = body.byte_order == '>',
                          .size = is_1 ? (uint64_t)body.size_in_1 : body.size_in_2,
+                         .object = object,
                          .type = class.type.address};
     if (body.number >= FIRST_CUSTOM_TYPE)
         return true;

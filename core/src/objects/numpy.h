@@ -12,6 +12,7 @@ typedef struct pyu_dtype {
     uint64_t size;
     const char *unit; /* of a datetime64 or a timedelta64: "ms", or "" if it has none */
     int32_t multiple; /* of that unit */
+    uint64_t object;  /* 0 for a scalar's */
     uint64_t type;    /* the dtype's class; 0 for a scalar's */
 } pyu_dtype;
 

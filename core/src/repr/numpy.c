@@ -1,6 +1,9 @@
 /* NumPy's arrays, scalars and dtypes. Both versions are shown much as NumPy 2 shows them. */
 #include "repr/numpy.h"
 
+/* A wall of numbers would hide the shape, so a large array shows only the start of each axis. */
+enum { MOST_WHOLE_ELEMENTS = 64, START_OF_AXIS = 6 };
+
 static bool put_scalar_type(pyu_printer *printer, const pyu_dtype *dtype) {
     static const struct {
         char kind;
@@ -72,29 +75,33 @@ bool pyu_put_numpy_scalar(pyu_printer *printer, uint64_t object, const pyu_class
            put_arguments(printer, &scalar.dtype, scalar.data);
 }
 
-static bool put_axis(pyu_printer *printer, const pyu_ndarray *array, size_t axis, uint64_t start) {
+static bool put_axis(pyu_printer *printer, const pyu_ndarray *array, size_t axis, uint64_t start,
+                     uint64_t most) {
     if (axis == array->dimensions)
         return pyu_put_element(printer, &array->dtype, start);
     bool ok = pyu_put(printer, "[");
     for (uint64_t i = 0; ok && i < array->shape[axis]; i++) {
         if (i && !pyu_put(printer, ", "))
             return false;
-        if (pyu_is_full(printer))
+        if (i == most || pyu_is_full(printer))
             return pyu_put(printer, "...]");
-        ok = put_axis(printer, array, axis + 1, start + i * array->strides[axis]);
+        ok = put_axis(printer, array, axis + 1, start + i * array->strides[axis], most);
     }
     return ok && pyu_put(printer, "]");
 }
 
-bool pyu_put_elements(pyu_printer *printer, const pyu_ndarray *array) {
+bool pyu_put_elements(pyu_printer *printer, const pyu_ndarray *array, bool is_brief) {
+    uint64_t count = 1;
     for (size_t axis = 0; axis < array->dimensions; axis++) {
         if (!array->shape[axis])
             return pyu_put(printer, "[]");
+        count *= array->shape[axis];
     }
     if (!pyu_is_decoded(&array->dtype))
         return pyu_put(printer, "<not decoded>");
     size_t start = printer->out->count;
-    if (put_axis(printer, array, 0, array->data))
+    uint64_t most = is_brief && count > MOST_WHOLE_ELEMENTS ? START_OF_AXIS : UINT64_MAX;
+    if (put_axis(printer, array, 0, array->data, most))
         return true;
     /* The shape is still worth having: a core leaves out the pages of a mapped file. */
     printer->out->count = start;
@@ -111,7 +118,7 @@ static bool put_shape_and_dtype(pyu_printer *printer, const pyu_ndarray *array) 
 }
 
 bool pyu_put_ndarray(pyu_printer *printer, const pyu_ndarray *array) {
-    return pyu_put(printer, "array(") && pyu_put_elements(printer, array) &&
+    return pyu_put(printer, "array(") && pyu_put_elements(printer, array, !printer->in_full) &&
            put_shape_and_dtype(printer, array) && pyu_put(printer, ")");
 }
 
@@ -127,7 +134,8 @@ bool pyu_put_numpy_array(pyu_printer *printer, uint64_t object, const pyu_class 
     uint64_t mask = 0;
     return pyu_attribute_get(printer->objects, object, "_mask", &mask, &printer->error) &&
            pyu_put_short_type_name(printer, class->type.address) && pyu_put(printer, "(") &&
-           pyu_put_elements(printer, &array) && put_shape_and_dtype(printer, &array) &&
+           pyu_put_elements(printer, &array, !printer->in_full) &&
+           put_shape_and_dtype(printer, &array) &&
            (!mask || (pyu_put(printer, ", mask=") && pyu_put_object(printer, mask))) &&
            pyu_put(printer, ")");
 }

@@ -114,7 +114,7 @@ static bool put_labels(pyu_printer *printer, const labels *found) {
     if (found->range)
         return pyu_put_object(printer, found->range);
     if (found->array.dimensions)
-        return pyu_put_elements(printer, &found->array);
+        return pyu_put_elements(printer, &found->array, false);
     return pyu_peek_class(printer, found->store, &class) && pyu_put(printer, "<") &&
            pyu_put_short_type_name(printer, class.type.address) &&
            pyu_put(printer, ", not decoded>");

@@ -11,14 +11,8 @@ def check(session, expected):
     [thread] = session.json("py-stack values --locals --json")["threads"]
     shown = thread["frames"][1]["locals"]
     assert list(shown) == list(expected) and len(shown) > 100
-    wrong = []
-    for name, truth in expected.items():
-        text = shown[name]
-        if isinstance(truth, list):  # the start and the end of a text that is cut
-            text = [text[: len(truth[0])], text[-len(truth[1]) :]] if "..." in text else text
-        if text != truth:
-            wrong.append(f"{text!a} is not {truth!a}")
-    assert not wrong, "\n".join(wrong)
+    wrong = [(text, expected[name]) for name, text in shown.items() if text != expected[name]]
+    assert not wrong, ascii(wrong)
 
 
 with Target("arrays.py") as target, Session() as session:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from handshake import ARGUMENTS, FOLDER, freeze, park, start_parked
 
-CUT = "..."  # ends an expectation that gives only the start and the end of a text
 random = np.random.RandomState(1)
 
 
@@ -86,9 +85,10 @@ class Orders(pd.DataFrame):
 
 
 def unusual_arrays():
-    for array in np.arange(10**6), np.broadcast_to(np.int8(0), (10**9, 10**9)):
-        start = "[0, 1, 2, 3, " if array.ndim == 1 else "[[0, 0, 0, "
-        yield array, of_array(array, start + CUT + "]").split(CUT)
+    long = np.arange(10**6)
+    yield long, of_array(long, "[0, 1, 2, 3, 4, 5, ...]")
+    vast = np.broadcast_to(np.int8(0), (10**9, 10**9))
+    yield vast, of_array(vast, "[" + "[0, 0, 0, 0, 0, 0, ...], " * 6 + "...]")
     for array in np.ones(2, "g"), np.array(["a"], ">U1"):
         yield array, of_array(array, "<not decoded>")
     yield np.zeros(2, "i4,f8"), "array(<not decoded>, shape=(2,), dtype=void96)"
@@ -147,7 +147,7 @@ EXPRESSIONS = """
     grid[1]; grid[1, 2]; grid[1][2]; grid[-1, -1]; grid[at_end]; grid[two, two]; grid[:, 1]
     grid[::-1, 1::2]; grid[5:]; grid[:two][1]; flipped[0]; flipped[1, 2]; flipped[::-2, 0]
     point[()]; many[999]; many[many[3]]; flags[0]; days[0]; things[0]; things[1][0]
-    len(grid); len(grid[0]); len(flipped); grid.shape; grid[1:].size; point.ndim
+    len(grid); len(grid[0]); len(flipped); grid.shape; grid[1:].size; flipped.dtype; point.ndim
     grid[1, 2] == 6; 0 <= grid[1, 2] < two; grid[0, 2] == two; two > 1.5; large[1] < 0
     narrow[0] == 0.1; narrow[0] > 0.1; narrow[1] == narrow[1]; narrow[1] != 0
     narrow[2] == 16777217; large[0] == 9007199254740992.0; large[0] == 9007199254740992
