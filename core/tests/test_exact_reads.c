@@ -12,7 +12,7 @@ typedef struct fake_hold {
     pyu_collector *collector;
     pyu_exact_outcome outcome;
     void (*before_work)(struct fake_hold *self);
-    int holds, breaks, steps_aside;
+    int holds, breaks, steps_aside, copies;
     bool refuses;
     uint64_t code, other;
 } fake_hold;
@@ -34,7 +34,7 @@ static void step_aside(void *context) {
 }
 
 /* The scene's main thread stands for this process's own. */
-static fake_hold start(scene *s) {
+static fake_hold start_with(scene *s, pyu_sampler_options options) {
     fake_hold self = {.hold = {run_hold}, .scene = s};
     pyu_error error;
     self.code = FAKE_GET(&s->py, s->inner, frame_code);
@@ -44,9 +44,13 @@ static fake_hold start(scene *s) {
     fake_take_gil(&s->py, s->thread);
     open_runtime(s);
     assert_true(pyu_process_open((uint64_t)getpid(), &self.process, &error));
-    assert_true(pyu_collector_create(s->runtime, &(pyu_sampler_options){.process = self.process},
-                                     &self.collector, &error));
+    options.process = self.process;
+    assert_true(pyu_collector_create(s->runtime, &options, &self.collector, &error));
     return self;
+}
+
+static fake_hold start(scene *s) {
+    return start_with(s, (pyu_sampler_options){0});
 }
 
 static pyu_tick take_exact_tick(fake_hold *self, bool reads_running) {
@@ -158,8 +162,107 @@ static void idle_threads_are_read_after_the_hold(scene *s) {
     assert_int_equal(finish(&self, "woken app.py:1, " GOOD_STACK), 1);
 }
 
+/* The runtime's list of interpreters is the last thing in each copy. */
+static bool ends_copy(const fake_hold *self, uint64_t address) {
+    const fake_python *py = &self->scene->py;
+    return address == py->runtime + (uint64_t)py->layout.runtime_interpreters;
+}
+
+static void pass_gil_after_first_copy(fake_memory *memory, uint64_t address, size_t size) {
+    (void)size;
+    fake_hold *self = memory->hook_context;
+    if (ends_copy(self, address) && self->copies++ == 0) {
+        show_true_callee_once_kept(self);
+        fake_take_gil(&self->scene->py, self->other);
+    }
+}
+
+/* Recognising the other thread's stack takes a second copy, which shows a new holder. */
+static void holder_that_was_read_running_is_not_taken_for_idle(scene *s) {
+    uint64_t leaf = fake_code(&s->py, "leaf", 1, 1);
+    uint64_t other = s->thread; /* the older thread is read first */
+    s->thread = add_good_thread(s, s->py.interpreter);
+    s->inner = fake_call(&s->py, s->thread, leaf, INNER_UNIT);
+    fake_hold self = start(s);
+    self.other = other;
+    take_exact_tick(&self, false);
+    fake_take_gil(&s->py, other);
+    fake_take_gil(&s->py, s->thread);
+    self.breaks = INT32_MAX; /* so that no stack is carried into the next tick */
+    take_exact_tick(&self, false);
+    self.breaks = 0;
+    fake_call(&s->py, other, leaf, INNER_UNIT);
+    show_stray_callee(s);
+    s->py.memory.hook_context = &self;
+    s->py.memory.before_read = pass_gil_after_first_copy;
+    assert_int_equal(take_exact_tick(&self, true).accepted, 2);
+    s->py.memory.before_read = NULL;
+    s->py.memory.hook_context = NULL;
+    assert_int_equal(finish(&self, "leaf app.py:121, " GOOD_STACK), 1 + 2);
+}
+
+static void unlink_holder(fake_hold *self) {
+    fake_unlink_thread(&self->scene->py, self->scene->thread);
+    self->before_work = NULL;
+}
+
+/* The tasks need a new listing within the hold, which frees what is kept of the held thread. */
+static void held_thread_may_be_gone_when_tasks_are_read(scene *s) {
+    add_good_thread(s, s->py.interpreter);
+    fake_hold self = start_with(s, (pyu_sampler_options){.tasks = PYU_TASKS_ALL});
+    self.before_work = unlink_holder;
+    assert_int_equal(take_exact_tick(&self, false).accepted, 1);
+    assert_int_equal(finish(&self, GOOD_STACK), 1);
+}
+
+static void add_thread_after_first_copy(fake_memory *memory, uint64_t address, size_t size) {
+    (void)size;
+    fake_hold *self = memory->hook_context;
+    if (self->holds && ends_copy(self, address) && self->copies++ == 0) {
+        fake_add_thread(&self->scene->py, self->scene->py.interpreter);
+        self->before_work = show_true_callee_once_kept;
+    }
+}
+
+static void stacks_are_of_the_hold_in_which_the_tasks_were_read(scene *s) {
+    fake_hold self = start_with(s, (pyu_sampler_options){.tasks = PYU_TASKS_ALL});
+    show_stray_callee(s);
+    s->py.memory.hook_context = &self;
+    s->py.memory.before_read = add_thread_after_first_copy;
+    assert_int_equal(take_exact_tick(&self, false).accepted, 1);
+    s->py.memory.before_read = NULL;
+    s->py.memory.hook_context = NULL;
+    assert_int_equal(self.holds, 2);
+    assert_int_equal(finish(&self, GOOD_STACK), 1);
+}
+
+/* Until a new thread runs, its state names the thread that started it. */
+static void child_of_a_chosen_thread_is_left_out(scene *s) {
+    pyu_thread_id parent = {(uint64_t)getpid(), FAKE_GET(&s->py, s->thread, thread_pthread)};
+    uint64_t child = fake_add_thread(&s->py, s->py.interpreter);
+    FAKE_SET(&s->py, child, thread_tid, parent.tid);
+    FAKE_SET(&s->py, child, thread_pthread, parent.pthread);
+    fake_hold self = start_with(s, (pyu_sampler_options){.threads = &parent, .thread_count = 1});
+    assert_int_equal(take_exact_tick(&self, false).accepted, 1);
+    fake_take_gil(&s->py, child);
+    FAKE_SET(&s->py, child, thread_tid, parent.tid + 1);
+    FAKE_SET(&s->py, child, thread_pthread, child);
+    fake_call_from_c(&s->py, child, fake_code(&s->py, "child", 1, 1), 0);
+    fake_take_gil(&s->py, s->thread);
+    assert_int_equal(take_exact_tick(&self, false).accepted, 1);
+    assert_int_equal(finish(&self, GOOD_STACK), 2);
+}
+
 static bool has_gil(const pyu_layout *layout) {
     return !layout->free_threaded;
+}
+
+static bool has_gil_and_tasks(const pyu_layout *layout) {
+    return has_gil(layout) && pyu_has(layout->aio_task_size);
+}
+
+static bool has_frames_on_heap(const pyu_layout *layout) {
+    return !has_chunks(layout);
 }
 
 int main(void) {
@@ -169,6 +272,10 @@ int main(void) {
         SCENE_TEST(running_read_only_recognises_stacks, NULL),
         SCENE_TEST(move_of_the_gil_breaks_a_hold, has_gil),
         SCENE_TEST(idle_threads_are_read_after_the_hold, has_gil),
+        SCENE_TEST(holder_that_was_read_running_is_not_taken_for_idle, has_frames_on_heap),
+        SCENE_TEST(held_thread_may_be_gone_when_tasks_are_read, has_gil_and_tasks),
+        SCENE_TEST(stacks_are_of_the_hold_in_which_the_tasks_were_read, has_gil_and_tasks),
+        SCENE_TEST(child_of_a_chosen_thread_is_left_out, has_gil),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));
 }

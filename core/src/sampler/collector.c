@@ -113,11 +113,11 @@ static bool read_due_threads(pyu_collector *collector, bool *more, pyu_error *er
 }
 
 static bool is_wanted(const pyu_collector *collector, const pyu_sampled_thread *thread) {
-    if (thread->has_exited)
+    if (thread->has_exited || thread->read_state == PYU_THREAD_IGNORED)
         return false;
-    if (!thread->interpreter || !collector->filter.threads.count)
-        return thread->read_state != PYU_THREAD_IGNORED;
-    return pyu_filter_takes_thread(&collector->filter,
+    /* At its listing, a new thread may still have named the thread that started it. */
+    return !collector->filter.threads.count ||
+           pyu_filter_takes_thread(&collector->filter,
                                    pyu_thread_table_runner(&collector->table, thread));
 }
 

@@ -116,6 +116,8 @@ static bool read_unheld(pyu_exact_reader *exact, bool recognises, size_t *failur
             return false;
         if (thread->read_state == PYU_THREAD_MISSING)
             continue;
+        /* A second read of an earlier thread may have shown another holder than at this copy. */
+        moved |= exact->reader->changes.gil_moved;
         bool is_off = !may_be_running_python(exact, thread);
         bool is_quiet = is_off && !moved;
         bool is_sound = thread->stack.fault == PYU_FAULT_NONE;
@@ -197,7 +199,9 @@ static bool read_while_held(held_read *job) {
         return false;
     const pyu_gil_state *after =
         has_one_gil(exact) ? &exact->table->list.interpreters.items[0].gil : NULL;
-    if (!after || after->switches != before.switches || after->last_holder != before.last_holder)
+    /* New threads would be read in another hold, and the tasks with them but not these stacks. */
+    if (!after || after->switches != before.switches || after->last_holder != before.last_holder ||
+        (has_tasks && moved))
         job->result = PYU_HOLD_BROKEN;
     return true;
 }
@@ -211,16 +215,17 @@ static void enter_holds(void *context) {
     }
     pyu_sampled_thread *thread = job->held[job->depth++];
     pyu_hold_result result = PYU_HOLD_BROKEN;
-    if (pyu_thread_table_find_os_thread(job->exact->table, thread, job->error))
-        result = job->hold->run(job->hold, thread->os_thread, enter_holds, job);
+    bool is_found = pyu_thread_table_find_os_thread(job->exact->table, thread, job->error);
+    uint64_t tid = thread->os_thread; /* a listing within the hold may free the thread */
+    if (is_found)
+        result = job->hold->run(job->hold, tid, enter_holds, job);
     else
         job->ok = !pyu_error_is_fatal(job->error);
-    if (result != PYU_HOLD_KEPT &&
-        !pyu_os_thread_exists(job->exact->table->pid, thread->os_thread)) {
+    if (result != PYU_HOLD_KEPT && !pyu_os_thread_exists(job->exact->table->pid, tid)) {
         job->exact->reader->changes.lists_changed = true;
         result = PYU_HOLD_BROKEN;
     }
-    job->exact->last_held = thread->os_thread;
+    job->exact->last_held = tid;
     job->result = result > job->result ? result : job->result;
 }
 
