@@ -41,6 +41,7 @@ struct pyu_sampler {
     /* The target, at the last look. */
     pyu_process_state state;
     uint64_t busy_tid, look_at, glance_at;
+    bool wants_our_processor; /* and there is no other for the sampler */
 
     uint64_t tick_due, tick_time, stepped_aside_at; /* of the tick in hand */
     uint64_t first_tick, end_at, paused, repeats;

@@ -118,7 +118,8 @@ static bool glance(pyu_sampler *sampler, uint64_t now) {
     }
     if (stat.state == 't')
         return false;
-    keep_off(sampler, stat.processor);
+    sampler->wants_our_processor = !keep_off(sampler, stat.processor) && stat.state == 'R' &&
+                                   stat.processor == pyu_current_processor();
     sampler->glance_at = now + GLANCE_INTERVAL;
     return true;
 }
@@ -317,7 +318,9 @@ static void tick_exactly(pyu_sampler *sampler) {
     if (!repeats && record(sampler, &tick))
         sampler->summary.preemptions += has_preempted;
     now = pyu_now();
-    charge(sampler, time_preempting(sampler, now), now);
+    /* On a shared processor, even a running read keeps the target waiting. */
+    bool was_in_the_way = ways.reads_running && sampler->wants_our_processor;
+    charge(sampler, was_in_the_way ? now - sampler->tick_time : time_preempting(sampler, now), now);
     sampler->repeats += repeats;
     if (repeats)
         sampler->pacer.due = now;
