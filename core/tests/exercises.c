@@ -1,7 +1,7 @@
 #include "exercises.h"
 
 #include "base/array.h"
-#include "sampler/collector.h"
+#include "exact_ticks.h"
 
 #include <semaphore.h>
 
@@ -104,8 +104,11 @@ bool exercise_collector(void *context, uint64_t *digest, pyu_error *error) {
     bool ok = pyu_collector_create(self->runtime, &self->sampling, &collector, error);
     for (uint64_t time = 0; ok && time < TICKS; time++) {
         pyu_tick tick;
-        ok = pyu_collector_read(collector, needs_stops || time >= TICKS / 2, &tick, error) &&
-             pyu_collector_record(collector, time, error);
+        ok =
+            (self->sampling.process
+                 ? read_exactly_or_stopped(collector, !needs_stops && time % 2 == 0, &tick, error)
+                 : pyu_collector_read(collector, needs_stops || time >= TICKS / 2, &tick, error)) &&
+            pyu_collector_record(collector, time, error);
     }
     ok = ok && pyu_collector_finish(collector, true, &profile, error) &&
          digest_profile(profile, digest, error);

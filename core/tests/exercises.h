@@ -15,7 +15,8 @@ typedef struct subject {
 bool exercise_runtime(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_snapshot(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_tasks(void *context, uint64_t *digest, pyu_error *error);
-/* Reads as if the target were running, unless the options need stops, and then stopped. */
+/* Reads as if the target were running, unless the options need stops, and then stopped. With a
+ * process in the options, it reads as the default policy does. */
 bool exercise_collector(void *context, uint64_t *digest, pyu_error *error);
 bool exercise_sampler(void *context, uint64_t *digest, pyu_error *error);
 

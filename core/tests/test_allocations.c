@@ -3,6 +3,8 @@
 #include "harness.h"
 #include "profile/profile.h"
 
+#include <unistd.h>
+
 enum { DEEP = 40, SPILLING_RUNS = 40000 };
 
 static void opening_a_runtime(scene *s) {
@@ -37,6 +39,31 @@ static void taking_a_snapshot(scene *s) {
 static void ticking(scene *s) {
     subject fake = crowd(s);
     assert_true(fail_each_allocation(exercise_collector, &fake));
+}
+
+static void ticking_exactly(scene *s) {
+    pyu_error error;
+    pyu_process *process = NULL;
+    if (!pyu_process_open((uint64_t)getpid(), &process, &error)) {
+        assert_int_equal(error.status, PYU_UNSUPPORTED); /* a build without the direct reader */
+        return;
+    }
+    /* Both pass for this process's main thread. An id would be looked up in /proc, through a cache
+     * that rightly goes on without memory. */
+    uint64_t other = add_good_thread(s, s->py.interpreter);
+    FAKE_SET(&s->py, other, thread_pthread, FAKE_GET(&s->py, s->thread, thread_pthread));
+    FAKE_SET(&s->py, other, thread_tid, 0);
+    FAKE_SET(&s->py, s->thread, thread_tid, 0);
+    fake_resume_generator(&s->py, other, fake_code(&s->py, "items", 7, 1), 2);
+    fake_take_gil(&s->py, s->thread);
+    open_runtime(s);
+    subject fake = {.runtime = s->runtime, .sampling.process = process};
+    assert_true(fail_each_allocation(exercise_collector, &fake));
+    if (pyu_has(s->py.layout.aio_task_size)) {
+        fake.sampling.tasks = PYU_TASKS_ALL;
+        assert_true(fail_each_allocation(exercise_collector, &fake));
+    }
+    pyu_process_destroy(process);
 }
 
 static void sampling_with_native_frames(scene *s) {
@@ -95,6 +122,7 @@ int main(void) {
         SCENE_TEST(opening_a_runtime, is_affordable),
         SCENE_TEST(taking_a_snapshot, is_affordable),
         SCENE_TEST(ticking, is_affordable),
+        SCENE_TEST(ticking_exactly, is_affordable),
         SCENE_TEST(sampling_with_native_frames, is_affordable),
     };
     const struct CMUnitTest plain[] = {cmocka_unit_test(spooling_a_timeline)};

@@ -16,7 +16,8 @@ typedef bool exercise(const subject *given);
 
 exercise exercise_discovery, exercise_stacks, exercise_lines, exercise_values, exercise_tasks;
 
-/* Takes ticks with these options, some of them stopped. Whether any stack was accepted. */
+/* Takes ticks with these options, some of them stopped, and then a few as the default policy does.
+ * Whether any stack was accepted. */
 bool exercise_collector(const subject *given, const pyu_runtime *runtime,
                         const pyu_sampler_options *options, size_t ticks);
 
