@@ -131,11 +131,9 @@ static exercise *find_exercise(const char *name) {
     static const struct {
         const char *name;
         exercise *run;
-    } all[] = {{"discovery", exercise_discovery},
-               {"stacks", exercise_stacks},
-               {"lines", exercise_lines},
-               {"values", exercise_values},
-               {"tasks", exercise_tasks}};
+    } all[] = {{"discovery", exercise_discovery}, {"stacks", exercise_stacks},
+               {"lines", exercise_lines},         {"values", exercise_values},
+               {"objects", exercise_objects},     {"tasks", exercise_tasks}};
     for (size_t i = 0; i < PYU_COUNT_OF(all); i++) {
         if (strcmp(all[i].name, name) == 0)
             return all[i].run;

@@ -21,6 +21,7 @@ SEEDED_RUNS = {
     "stacks": 1000,
     "tasks": 600,
     "values": 1000,
+    "objects": 1000,
     "lines": 2000,
     "discovery": 1000,
     "profile": 20000,

@@ -100,6 +100,10 @@ def values(recorder):
     yield from recorder.record("troubles.py", choices=[1, 2])
 
 
+def objects(recorder):
+    return recorder.record("medley.py", choices=[1])
+
+
 def tasks(recorder):
     if recorder.minor >= 11:
         yield from recorder.record("tasks.py", 3, "foreign", choices=range(4))
@@ -129,7 +133,9 @@ def make(fuzzer, record_program, every_python):
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
     if fuzzer == "values":
         names += filter(matrix.find_python, matrix.GROUPS["numpy"])
-    plan = {each.__name__: each for each in (discovery, stacks, lines, values, tasks)}[fuzzer]
+    plan = {each.__name__: each for each in (discovery, stacks, lines, values, objects, tasks)}[
+        fuzzer
+    ]
     return {
         f"{name}-{number}": image
         for name in names
