@@ -318,6 +318,10 @@ PYU_API bool pyu_inspector_find_variable(pyu_inspector *inspector, uint64_t fram
 /* Stores the index of a string: the object's text, as in pyu_variable. Any address is safe. */
 PYU_API bool pyu_inspector_read_value(pyu_inspector *inspector, uint64_t object, uint32_t *text,
                                       pyu_error *error);
+/* Whether an object is there: it has a class and, in a build with the GIL, a count of references
+ * that a freed one would not have. Any address is safe. */
+PYU_API bool pyu_inspector_is_object(pyu_inspector *inspector, uint64_t address, bool *is_object,
+                                     pyu_error *error);
 
 /* ---- Inside objects ----
  *

@@ -16,6 +16,7 @@ from pyunwind.debugger import (
     RunControl,
     SelectedFrame,
     Stamp,
+    Switch,
     TargetKind,
 )
 from pyunwind.errors import CommandError
@@ -30,7 +31,7 @@ from pyunwind_gdb_plugin.selected_frame import select_frame, selected_frame
 from pyunwind_gdb_plugin.stamps import stamp_of
 
 
-def _os_thread(thread: gdb.InferiorThread) -> OsThread:
+def os_thread(thread: gdb.InferiorThread) -> OsThread:
     pid, lwp, other_id = thread.ptid
     return OsThread(thread.num, lwp or other_id or pid)
 
@@ -81,11 +82,11 @@ class GdbTarget:
         return query.regions(self.kind.is_core)
 
     def threads(self) -> list[OsThread]:
-        return sorted(_os_thread(thread) for thread in self._inferior.threads())
+        return sorted(os_thread(thread) for thread in self._inferior.threads())
 
     def selected_thread(self) -> OsThread | None:
         thread = gdb.selected_thread()
-        return _os_thread(thread) if thread and thread.is_valid() else None
+        return os_thread(thread) if thread and thread.is_valid() else None
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         return query.thread_pointer(self._inferior.num, thread.number)
@@ -116,6 +117,12 @@ class GdbDebugger(Debugger):
 
     def select_frame(self, number: int) -> None:
         select_frame(number)
+
+    def switches(self) -> dict[str, Switch]:
+        # Imported late, since they read the target through this class.
+        from pyunwind_gdb_plugin import frame_filter, pretty_printer
+
+        return {"backtrace": frame_filter.FRAME_FILTER, "values": pretty_printer.PRETTY_PRINTER}
 
     def write(self, text: str) -> None:
         gdb.write(encodable(text, console_encoding()))

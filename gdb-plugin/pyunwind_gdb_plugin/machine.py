@@ -21,7 +21,7 @@ from pyunwind.machine import (
 from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.query import ask
 
-_NATURAL_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
+NATURAL_ENDS = (gdb.FRAME_UNWIND_NO_REASON, gdb.FRAME_UNWIND_OUTERMOST)
 
 
 @contextlib.contextmanager
@@ -103,7 +103,7 @@ class GdbMachine:
                     if self._cannot_unwind:
                         return Unwind(frames, problem="GDB was started with --readnever")
                     reason, frame = frame.unwind_stop_reason(), frame.older()
-                    if frame is None and reason not in _NATURAL_ENDS:
+                    if frame is None and reason not in NATURAL_ENDS:
                         return Unwind(frames, problem=gdb.frame_stop_reason_string(reason))
             except (gdb.error, UnicodeError) as error:
                 return Unwind(frames, problem=str(error).rstrip("."))

@@ -9,7 +9,15 @@ import gdb
 OLDEST_GDB = 10
 OLDEST_PYTHON = (3, 8)
 # The commands themselves cannot be imported where this list is needed.
-COMMAND_NAMES = ("py-stack", "py-frame", "py-source", "py-sample", "py-profile", "py-info")
+COMMAND_NAMES = (
+    "py-stack",
+    "py-frame",
+    "py-source",
+    "py-set",
+    "py-sample",
+    "py-profile",
+    "py-info",
+)
 
 
 def shortfall():  # type: () -> str

@@ -17,6 +17,7 @@ from pyunwind.debugger import (
     RunControl,
     SelectedFrame,
     Stamp,
+    Switch,
     TargetKind,
 )
 from pyunwind.errors import CommandError
@@ -154,6 +155,15 @@ class LldbDebugger(Debugger):
 
     def select_frame(self, number: int) -> None:
         select_frame(self._context.GetThread(), number)
+
+    def switches(self) -> dict[str, Switch]:
+        # Imported late, since they read the target through this class.
+        from pyunwind_lldb_plugin import backtrace_switch, summaries
+
+        return {
+            "backtrace": backtrace_switch.BacktraceSwitch(self._debugger),
+            "values": summaries.Summaries(self._debugger),
+        }
 
     def write(self, text: str) -> None:
         self._result.Print(text)

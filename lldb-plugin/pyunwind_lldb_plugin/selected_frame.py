@@ -21,7 +21,12 @@ def _moves(debugger: lldb.SBDebugger) -> int:
 def selected_frame(thread: lldb.SBThread) -> SelectedFrame:
     frame = thread.GetSelectedFrame()
     number = frame.GetFrameID() if frame.IsValid() else 0
-    return SelectedFrame(number, _moves(thread.GetProcess().GetTarget().GetDebugger()))
+    moves = _moves(thread.GetProcess().GetTarget().GetDebugger())
+    # The Python frames of `py-set backtrace` follow the native frame that runs them.
+    runner = number
+    while runner and hasattr(frame, "IsSynthetic") and thread.GetFrameAtIndex(runner).IsSynthetic():
+        runner -= 1
+    return SelectedFrame(runner, moves, max(number - runner - 1, 0))
 
 
 def select_frame(thread: lldb.SBThread, number: int) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, ContextManager, Hashable, NamedTuple, Protocol
+from typing import Callable, ContextManager, Hashable, Mapping, NamedTuple, Protocol
 
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
@@ -35,6 +35,7 @@ class SelectedFrame(NamedTuple):
 
     number: int = 0
     moves: int = 0  # grows when the user is seen to select another, even if they then come back
+    python_offset: int = 0  # which of the Python frames that it runs, if one is selected in `bt`
 
 
 class Region(NamedTuple):
@@ -143,6 +144,15 @@ def raise_if_interrupted(console: Console) -> None:
         raise KeyboardInterrupt
 
 
+class Switch(Protocol):
+    """A setting of py-set. The debugger keeps its state."""
+
+    def is_on(self) -> bool: ...
+
+    def turn(self, on: bool) -> None:
+        """Raises CommandError if this debugger cannot do it."""
+
+
 class Debugger(Console, Protocol):
     def target(self) -> ContextManager[Target]:
         """Raises CommandError if there is no target, or if it is running.
@@ -156,6 +166,10 @@ class Debugger(Console, Protocol):
     def select_frame(self, number: int) -> None:
         """Of the selected thread, in silence. A front end without a selection ignores it."""
         return
+
+    def switches(self) -> Mapping[str, Switch]:
+        """Those for "backtrace" and "values"; none in a front end without commands of its own."""
+        return {}
 
     def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
         """Is told why a run ended while the target is still at that stop, and may correct it."""

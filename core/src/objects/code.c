@@ -13,12 +13,9 @@ static size_t header_size(const pyu_layout *layout) {
                    pyu_max((size_t)layout->var_extent, (size_t)layout->object_extent));
 }
 
-/* A freed object's count is 0, or the allocator's link to the next free block. No live count
- * reaches bit 32, and from 3.14 flags lie above bit 48. */
 static bool looks_alive(const pyu_layout *layout, const uint8_t *header) {
     uint64_t references = pyu_load_word(header, layout->object_references);
-    return !pyu_has(layout->object_references) ||
-           ((uint32_t)references != 0 && (references >> 32 & 0xffff) == 0);
+    return !pyu_has(layout->object_references) || pyu_is_live_count(references);
 }
 
 static uint64_t identity_of(const pyu_layout *layout, const pyu_range *copies, uint32_t count) {

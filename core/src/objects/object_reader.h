@@ -87,4 +87,10 @@ bool pyu_read_unsigned(pyu_object_reader *objects, uint64_t address, uint64_t *v
 bool pyu_locate_bytes(pyu_object_reader *objects, uint64_t address, uint64_t *data, uint64_t *size,
                       const char *what, pyu_error *error);
 
+/* A freed object's count is 0, or the allocator's link to the next free block. No live count
+ * reaches bit 32, and from 3.14 flags lie above bit 48. */
+static inline bool pyu_is_live_count(uint64_t references) {
+    return (uint32_t)references != 0 && (references >> 32 & 0xffff) == 0;
+}
+
 #endif

@@ -41,6 +41,9 @@ _find_variable = Function(
 _read_value = Function(
     "pyu_inspector_read_value", c_bool, c_void_p, c_uint64, POINTER(c_uint32), _ERROR
 )
+_is_object = Function(
+    "pyu_inspector_is_object", c_bool, c_void_p, c_uint64, POINTER(c_bool), _ERROR
+)
 _thread_count = Function("pyu_snapshot_thread_count", c_size_t, c_void_p)
 _thread = Function("pyu_snapshot_thread", POINTER(structs.Thread), c_void_p, c_size_t)
 _catalog = Function("pyu_snapshot_catalog", POINTER(structs.Catalog), c_void_p)
@@ -154,6 +157,11 @@ class Inspector:
         if "\0" not in name:
             self._call(_find_variable, frame, name.encode("utf-8", "surrogatepass"), byref(found))
         return found.value or None
+
+    def is_object(self, address: int) -> bool:
+        answer = c_bool()
+        self._call(_is_object, address, byref(answer))
+        return answer.value
 
     def read_value(self, address: int) -> str:
         text = c_uint32()

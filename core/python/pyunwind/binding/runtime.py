@@ -12,7 +12,7 @@ from pyunwind.binding.catalog import optional_phrase, phrase
 from pyunwind.binding.library import Function
 from pyunwind.binding.structs import Status
 from pyunwind.debugger import Console, Target, TargetKind
-from pyunwind.errors import INTERRUPTED, CommandError
+from pyunwind.errors import INTERRUPTED, CommandError, NotPythonError
 from pyunwind.model import RuntimeInfo
 
 _ERROR = POINTER(structs.Error)
@@ -46,7 +46,8 @@ def command_error(error: structs.Error, next_step: str | None = None) -> Command
     next_step = next_step or _NEXT_STEPS.get(
         error.status, "This is a bug in pyunwind; please report it."
     )
-    return CommandError(f"{cause[:1].upper()}{cause[1:]}.\n{next_step}")
+    kind = NotPythonError if error.status == Status.NOT_PYTHON else CommandError
+    return kind(f"{cause[:1].upper()}{cause[1:]}.\n{next_step}")
 
 
 def version_text(hexversion: int) -> str | None:

@@ -116,7 +116,9 @@ class FrameSelector:
                 if kept.address in addresses:
                     return stack, addresses.index(kept.address)
         self._session.kept_frame = None
-        return self._at_or_above(native.number)
+        stack, first = self._at_or_above(native.number)
+        later = (number for number in stack.numbers if number >= first + native.python_offset)
+        return stack, next(later, len(stack))
 
     def _at_or_above(self, native: int) -> tuple[ThreadStack, int]:
         if native == 0 and len(self._stacks) == 1:  # the usual case needs no native unwind

@@ -13,12 +13,12 @@ from pyunwind.threads.selection import PairedThread, Selection
 _NO_STATE = ThreadState(0, 0, None, None, False, None, None, None, ())
 _FIRST_UNWIND = 256  # under --limit; most stacks are shorter, and so are counted exactly
 _BY_COUNT = 1  # PYU_ANCHOR_BY_COUNT
-_EVALUATION = "_PyEval_EvalFrameDefault"
+EVALUATION = "_PyEval_EvalFrameDefault"
 
 
 def needs_whole_unwind(anchors: Sequence[int], innermost: NativeFrame) -> bool:
     """Before 3.10, only a count of all evaluations tells whether the innermost has its frame."""
-    is_evaluation = (innermost.function or "").startswith(_EVALUATION)
+    is_evaluation = (innermost.function or "").startswith(EVALUATION)
     return is_evaluation and bool(anchors) and anchors[0] == _BY_COUNT
 
 

@@ -42,7 +42,7 @@ def pair_threads(
         return [by_tid[state.tid] for state in states]
 
     pointers = {} if pointers is None else pointers
-    for unknown in (thread for thread in threads if states and thread not in pointers):
+    for unknown in (thread for thread in threads if states and pointers.get(thread) is None):
         pointers[unknown] = target.thread_pointer(unknown)
     paired = _pair_by_pointer(states, {pointers.get(thread): thread for thread in threads})
     # A state can outlive its thread, and a new thread then takes over the pthread_t. So each
