@@ -278,7 +278,8 @@ static bool read_held(pyu_exact_reader *exact, pyu_hold *hold, bool insists,
         /* If only others are to be read, it is enough that the GIL stays where it is. */
         pyu_sampled_thread *holder = find_holder(exact);
         job.held = &holder;
-        job.held_count = holder && (is_due(exact, holder) || has_tasks || insists);
+        job.held_count =
+            holder && !holder->has_exited && (is_due(exact, holder) || has_tasks || insists);
         return run_held_read(job, &outcome->needs_stop);
     }
     /* Before 3.10 nothing tells which thread runs a subinterpreter's state. */

@@ -32,6 +32,7 @@ DEFAULT_MAX_PAUSE = 10
 # One left-over request can wait in the debugger, and another in the kernel.
 _DRAIN_ATTEMPTS = 4
 _PROGRAM_GONE = ("exit", "exec", "error")
+_NOTICEABLE_SLOWING = 1.1
 _RATE_TOLERANCE = 0.02
 _TASK_OPTIONS = {"running": "--tasks", "all": "--waiting-tasks"}
 
@@ -66,7 +67,7 @@ class Outcome:
     partial_ticks: int = 0  # ticks at which the list of threads could not be read whole
     marred_ticks: int = 0  # ticks at which some stack was rejected
     preemptions: int = 0
-    slowed_ticks: int = 0  # after which the limit on pauses lowered the rate
+    was_slowed: bool = False  # the limit on pauses lowered the rate noticeably
     max_pause: float = 100
     is_nonblocking: bool = False
     mode: str = "wall"
@@ -146,7 +147,8 @@ class _Run:
             partial_ticks=summary.partial_ticks,
             marred_ticks=summary.marred_ticks,
             preemptions=summary.preemptions,
-            slowed_ticks=summary.slowed_ticks,
+            was_slowed=summary.slowed_ticks > 0
+            and (profile.interval or 0) > _NOTICEABLE_SLOWING / plan.rate,
             max_pause=plan.max_pause or 100,
             is_nonblocking=plan.stopping == "nonblocking",
             mode=plan.mode,

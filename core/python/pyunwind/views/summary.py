@@ -12,7 +12,6 @@ from pyunwind.views.page import Page
 from pyunwind.views.words import warning_lines
 
 _SKEWING_DROPS = 0.04
-_NOTICEABLE_SLOWING = 0.1
 _HEAVY_PAUSES = 0.25
 _SLOW_STOP_SECONDS = 0.1
 _LEFT_OUT = {
@@ -82,7 +81,7 @@ def _advice(outcome: Outcome) -> list[str]:
             f"{outcome.marred_ticks / outcome.ticks:.0%} of the ticks lost a stack, so the shares"
             f" may be skewed against short calls and generators{cure}"
         )
-    if outcome.slowed_ticks > _NOTICEABLE_SLOWING * outcome.ticks:
+    if outcome.was_slowed:
         advice.append(
             f"the rate was lowered, to hold the target for at most {outcome.max_pause:g}% of the"
             " time; raise --max-pause for more samples"
