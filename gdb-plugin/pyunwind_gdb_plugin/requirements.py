@@ -13,6 +13,7 @@ COMMAND_NAMES = (
     "py-stack",
     "py-frame",
     "py-source",
+    "py-show",
     "py-set",
     "py-sample",
     "py-profile",

@@ -32,6 +32,7 @@ from pyunwind_lldb_plugin.stamps import stamp_of
 
 _STOPPED = (lldb.eStateStopped, lldb.eStateCrashed, lldb.eStateSuspended)
 _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.eStateLaunching)
+_threads: dict[object, list[OsThread]] = {}  # of the last stop: LLDB lists them slowly
 
 
 def _os_thread(thread: lldb.SBThread) -> OsThread:
@@ -111,7 +112,12 @@ class LldbTarget:
         return found
 
     def threads(self) -> list[OsThread]:
-        return sorted(_os_thread(thread) for thread in self._process)
+        process = self._process
+        stop = process.GetUniqueID(), process.GetStopID(True), process.GetNumThreads()
+        if stop not in _threads:
+            _threads.clear()
+            _threads[stop] = sorted(_os_thread(thread) for thread in process)
+        return list(_threads[stop])
 
     def selected_thread(self) -> OsThread | None:
         thread = self._context.GetThread()

@@ -1,6 +1,6 @@
 """The commands, which each adapter registers with its debugger."""
 
-from pyunwind.commands import frame, info, profile, sample, settings, source, stack
+from pyunwind.commands import frame, info, profile, sample, settings, show, source, stack
 from pyunwind.commands.command import Command
 from pyunwind.commands.other_names import OTHER_NAMES
 
@@ -10,6 +10,7 @@ COMMANDS = (
     stack.COMMAND,
     frame.COMMAND,
     source.COMMAND,
+    show.COMMAND,
     settings.COMMAND,
     sample.COMMAND,
     profile.COMMAND,

@@ -23,7 +23,6 @@ OTHER_NAMES = (
     frame.moving("up"),
     frame.moving("down"),
     _renamed(source.COMMAND, "py-list"),
-    show.COMMAND,
     _renamed(show.COMMAND, "py-print"),
     _renamed(show.COMMAND, "py-locals"),
 )
