@@ -24,6 +24,7 @@ from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
 from pyunwind.text import console_encoding, encodable
 from pyunwind_gdb_plugin import command_line, query
+from pyunwind_gdb_plugin.c_expression import evaluate_pointer
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
 from pyunwind_gdb_plugin.query import setting
@@ -123,6 +124,9 @@ class GdbDebugger(Debugger):
         from pyunwind_gdb_plugin import frame_filter, pretty_printer
 
         return {"backtrace": frame_filter.FRAME_FILTER, "values": pretty_printer.PRETTY_PRINTER}
+
+    def evaluate_pointer(self, expression: str) -> int:
+        return evaluate_pointer(expression)
 
     def write(self, text: str) -> None:
         gdb.write(encodable(text, console_encoding()))

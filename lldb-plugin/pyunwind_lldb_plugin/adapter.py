@@ -24,6 +24,7 @@ from pyunwind.errors import CommandError
 from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
 from pyunwind.source_paths import SourcePaths
 from pyunwind.system import corefile
+from pyunwind_lldb_plugin.c_expression import evaluate_pointer
 from pyunwind_lldb_plugin.control import run_control
 from pyunwind_lldb_plugin.core_path import core_path
 from pyunwind_lldb_plugin.machine import LldbMachine
@@ -170,6 +171,9 @@ class LldbDebugger(Debugger):
             "backtrace": backtrace_switch.BacktraceSwitch(self._debugger),
             "values": summaries.Summaries(self._debugger),
         }
+
+    def evaluate_pointer(self, expression: str) -> int:
+        return evaluate_pointer(self._context.GetThread().GetSelectedFrame(), expression)
 
     def write(self, text: str) -> None:
         self._result.Print(text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Callable, ContextManager, Hashable, Mapping, NamedTuple, Protocol
 
+from pyunwind.errors import CommandError
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
 
@@ -139,6 +140,15 @@ class Console(Protocol):
         """It is asked with or without a target, since a profile outlives its own."""
 
 
+def no_pointer(expression: str, reason: str) -> CommandError:
+    """For `evaluate_pointer`. The reason may be the debugger's own message."""
+    reason = reason.strip().partition("\n")[0].rstrip(".")
+    return CommandError(
+        f"`{expression}` gives no pointer: {reason}.\n"
+        "Give a `PyObject *` of the selected native frame, a register or an address, and no call."
+    )
+
+
 def raise_if_interrupted(console: Console) -> None:
     if console.interrupted():
         raise KeyboardInterrupt
@@ -170,6 +180,12 @@ class Debugger(Console, Protocol):
     def switches(self) -> Mapping[str, Switch]:
         """Those for "backtrace" and "values"; none in a front end without commands of its own."""
         return {}
+
+    def evaluate_pointer(self, expression: str) -> int:
+        """One of the debugger's own, in its selected frame. It calls no function of the target."""
+        raise CommandError(
+            "--c needs a debugger.\nGive an address instead, as in `at(0x7f31c2a04020)`."
+        )
 
     def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
         """Is told why a run ended while the target is still at that stop, and may correct it."""

@@ -13,7 +13,7 @@ from pyunwind.commands.result import Result, Status
 from pyunwind.debugger import Debugger, Target, raise_if_interrupted
 from pyunwind.errors import CommandError
 from pyunwind.expressions.display import value_text
-from pyunwind.expressions.evaluator import Expression
+from pyunwind.expressions.evaluator import Expression, object_at
 from pyunwind.expressions.heap import Remote, type_name
 from pyunwind.expressions.scope import Scope
 from pyunwind.model import Variables
@@ -29,9 +29,22 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("expression", nargs="?", metavar="EXPRESSION", help="the rest of the line, as in Python")
     add("--globals", action="store_true", help="look in the frame's module, not in the frame")
     add("--full", action="store_true", help="do not cut long values")
+    add("--c", action="store_true", help="EXPRESSION is the debugger's, and gives a PyObject *")
     add("--thread", metavar="THREAD", help="a debugger thread number or a Python name")
     add("--frame", metavar="N|FUNCTION", help="instead of the selected frame")
     add("--json", action="store_true", help="print one line of JSON")
+
+
+def _check(options: argparse.Namespace) -> None:
+    if not options.c:
+        return
+    if options.expression is None:
+        raise CommandError("--c needs an expression.\nGive one, as in `py-show --c self`.")
+    if options.globals or options.thread is not None or options.frame is not None:
+        raise CommandError(
+            "--c does not go with --globals, --thread or --frame.\n"
+            "Select the native frame with the debugger's own commands."
+        )
 
 
 def _scope(
@@ -44,6 +57,11 @@ def _scope(
 def _evaluate(
     session: Session, target: Target, debugger: Debugger, options: argparse.Namespace
 ) -> Any:
+    if options.c:
+        address = debugger.evaluate_pointer(options.expression)
+        if not address:
+            raise CommandError(f"`{options.expression}` is NULL.\nGive a pointer to an object.")
+        return object_at(Scope(session.inspector), address)
     expression = Expression(options.expression)
     is_named = options.thread is not None or options.frame is not None
     needs_frame = is_named or bool(expression.names - {"sys"})
@@ -117,7 +135,7 @@ COMMAND = ExpressionCommand(
     name="py-show",
     summary="Show a Python value, or the variables of the selected Python frame.",
     usage=(
-        "[--globals] [--full] [--thread THREAD] [--frame N|FUNCTION]\n"
+        "[--globals] [--full] [--c] [--thread THREAD] [--frame N|FUNCTION]\n"
         "               [--json] [EXPRESSION]"
     ),
     details=(
@@ -129,4 +147,5 @@ COMMAND = ExpressionCommand(
     ),
     add_options=_add_options,
     execute=_execute,
+    check=_check,
 )
