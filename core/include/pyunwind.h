@@ -436,6 +436,44 @@ typedef struct pyu_member {
 PYU_API bool pyu_inspector_read_member(pyu_inspector *inspector, uint64_t descriptor,
                                        uint64_t object, pyu_member *member, pyu_error *error);
 
+/* ---- NumPy's arrays and scalars ---- */
+
+typedef enum pyu_array_form {
+    PYU_ARRAY_NONE = 0, /* any other object, and an instance of a subclass */
+    PYU_ARRAY_NDARRAY = 1,
+    PYU_ARRAY_SCALAR = 2,
+} pyu_array_form;
+
+typedef struct pyu_array_info {
+    uint64_t data; /* the address of the first element */
+    /* A length and a stride for each dimension. A negative stride wraps round. They last until the
+     * inspector's next call. */
+    const uint64_t *axes;
+    size_t dimensions;
+    uint64_t item_size;
+    uint64_t dtype; /* that object, or 0 for a scalar */
+    pyu_array_form form;
+    uint32_t kind; /* the letter dtype.kind, or 0 for a dtype that is not a classic one */
+} pyu_array_info;
+
+typedef struct pyu_element {
+    /* A bool, an integer (sign-extended), a count of time units, an object's address, or how many
+     * characters a string has. */
+    uint64_t word;
+    double real, imaginary;
+} pyu_element;
+
+PYU_API bool pyu_inspector_read_array(pyu_inspector *inspector, uint64_t object,
+                                      pyu_array_info *info, pyu_error *error);
+/* What lies at `address`, in the dtype of `object`. Records and the like are PYU_UNSUPPORTED. */
+PYU_API bool pyu_inspector_read_element(pyu_inspector *inspector, uint64_t object, uint64_t address,
+                                        pyu_element *element, pyu_error *error);
+/* The PYU_PART_TEXT or PYU_PART_FULL_TEXT of an array with the dtype of `object` and these
+ * elements. Without dimensions, it is that of a scalar. */
+PYU_API bool pyu_inspector_read_view_text(pyu_inspector *inspector, uint64_t object, uint64_t data,
+                                          const uint64_t *axes, size_t dimensions, pyu_part part,
+                                          pyu_contents *contents, pyu_error *error);
+
 /* ---- What code tells of its source, to check a file against ---- */
 
 typedef struct pyu_outlines pyu_outlines;

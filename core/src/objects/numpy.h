@@ -36,13 +36,6 @@ bool pyu_read_numpy_scalar(pyu_classifier *classifier, uint64_t object, pyu_ndar
 /* Whether the elements can be read. Records and long doubles cannot. */
 bool pyu_is_decoded(const pyu_dtype *dtype);
 
-typedef struct pyu_element {
-    /* A bool, an integer (sign-extended), a count of time units, an object's address, or the
-     * characters in a string. */
-    uint64_t word;
-    double real, imaginary;
-} pyu_element;
-
 bool pyu_read_element(pyu_object_reader *objects, const pyu_dtype *dtype, uint64_t address,
                       pyu_element *element, pyu_error *error);
 

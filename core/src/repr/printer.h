@@ -26,11 +26,15 @@ struct pyu_printer {
     /* The value that is being printed. */
     pyu_error error;
     pyu_bytes *out;
-    size_t end;                     /* the length of `out` after which no further item starts */
+    size_t end;                    /* the length of `out` after which no further item starts */
     uint64_t path[PYU_FULL_DEPTH]; /* the objects that are open, outermost first */
     size_t depth, open_instances;
     bool in_full;
 };
+
+/* These go around the printing of one value. The second passes on `ok`, and the cause if false. */
+void pyu_begin_value(pyu_printer *printer, bool in_full, pyu_bytes *out);
+bool pyu_end_value(pyu_printer *printer, bool ok, pyu_error *error);
 
 bool pyu_put(pyu_printer *printer, const char *text);
 bool pyu_put_format(pyu_printer *printer, const char *format, ...)

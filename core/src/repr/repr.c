@@ -119,17 +119,27 @@ static bool put_message(pyu_printer *printer, uint64_t exception) {
     return pyu_can_go_on(printer) && pyu_put_object(printer, args);
 }
 
-static bool print(pyu_printer *printer, bool (*put)(pyu_printer *, uint64_t), uint64_t object,
-                  pyu_bytes *out, pyu_error *error) {
-    size_t start = out->count;
+void pyu_begin_value(pyu_printer *printer, bool in_full, pyu_bytes *out) {
     printer->error.status = PYU_OK;
     printer->out = out;
-    printer->end = start + (printer->in_full ? PYU_FULL_BYTES : PYU_VALUE_BYTES);
-    bool ok = put(printer, object) || put_unreadable(printer, start, object);
+    printer->in_full = in_full;
+    printer->end = out->count + (in_full ? PYU_FULL_BYTES : PYU_VALUE_BYTES);
+}
+
+bool pyu_end_value(pyu_printer *printer, bool ok, pyu_error *error) {
     printer->out = NULL;
+    printer->in_full = false;
     if (!ok)
         *error = printer->error;
     return ok;
+}
+
+static bool print(pyu_printer *printer, bool (*put)(pyu_printer *, uint64_t), uint64_t object,
+                  pyu_bytes *out, pyu_error *error) {
+    size_t start = out->count;
+    pyu_begin_value(printer, false, out);
+    bool ok = put(printer, object) || put_unreadable(printer, start, object);
+    return pyu_end_value(printer, ok, error);
 }
 
 bool pyu_print_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error) {
@@ -137,10 +147,8 @@ bool pyu_print_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_
 }
 
 bool pyu_print_full_value(pyu_printer *printer, uint64_t object, pyu_bytes *out, pyu_error *error) {
-    printer->in_full = true;
-    bool ok = pyu_print_value(printer, object, out, error);
-    printer->in_full = false;
-    return ok;
+    pyu_begin_value(printer, true, out);
+    return pyu_end_value(printer, pyu_put_object(printer, object), error);
 }
 
 bool pyu_print_type_name(pyu_printer *printer, uint64_t type, pyu_bytes *out, pyu_error *error) {

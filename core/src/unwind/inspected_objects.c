@@ -6,8 +6,7 @@
 #include "repr/printer.h"
 #include "unwind/inspector.h"
 
-/* Its classifier serves the other readers too. */
-static bool open_printer(pyu_inspector *inspector, pyu_error *error) {
+bool pyu_inspector_open_printer(pyu_inspector *inspector, pyu_error *error) {
     return inspector->printer ||
            pyu_printer_create(&inspector->objects, pyu_main_interpreter(inspector),
                               &inspector->printer, error);
@@ -19,7 +18,7 @@ bool pyu_inspector_read_contents(pyu_inspector *inspector, uint64_t object, pyu_
     pyu_bytes *out = &inspector->contents;
     uint64_t length = 1;
     out->count = 0;
-    bool ok = open_printer(inspector, error);
+    bool ok = pyu_inspector_open_printer(inspector, error);
     if (ok && part == PYU_PART_FULL_TEXT)
         ok = pyu_print_full_value(inspector->printer, object, out, error);
     else if (ok && part == PYU_PART_TEXT)
@@ -34,7 +33,7 @@ bool pyu_inspector_read_contents(pyu_inspector *inspector, uint64_t object, pyu_
 bool pyu_inspector_find_name(pyu_inspector *inspector, uint64_t object, pyu_part part,
                              const char *name, size_t size, uint64_t *value, pyu_error *error) {
     *value = 0;
-    return open_printer(inspector, error) &&
+    return pyu_inspector_open_printer(inspector, error) &&
            pyu_find_name(&inspector->printer->classifier, object, part, name, size, value, error);
 }
 

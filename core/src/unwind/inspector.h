@@ -19,6 +19,9 @@ struct pyu_inspector {
     pyu_addresses candidates;
 };
 
+/* Makes `printer`, whose classifier serves the other readers too. */
+bool pyu_inspector_open_printer(pyu_inspector *inspector, pyu_error *error);
+
 static inline uint64_t pyu_main_interpreter(const pyu_inspector *inspector) {
     const pyu_thread_list *list = &inspector->list;
     return list->interpreters.count ? list->interpreters.items[0].address : 0;

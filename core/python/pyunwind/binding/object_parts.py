@@ -19,7 +19,7 @@ from ctypes import (
 )
 from typing import Sequence
 
-from pyunwind.binding import structs
+from pyunwind.binding import arrays, structs
 from pyunwind.binding.catalog import phrase
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.library import Function
@@ -121,6 +121,7 @@ _DAMAGE = "The object is damaged or freed, or the core lacks its memory."
 _NEXT_STEPS = {
     structs.Status.UNREADABLE: _DAMAGE,
     structs.Status.CORRUPT: _DAMAGE,
+    structs.Status.UNSUPPORTED: "Show the object that holds it.",
     structs.Status.LIMIT: "Ask for a smaller part of it.",
 }
 
@@ -212,6 +213,22 @@ class ObjectParts:
         key = HashKey()
         self._call(_find_hash_key, byref(key))
         return key if key.word_rounds else None
+
+    def array(self, address: int) -> arrays.ArrayInfo:
+        info = arrays.ArrayInfo()
+        self._call(arrays.read_array, address, byref(info))
+        return info
+
+    def element(self, array: int, address: int) -> arrays.Element:
+        element = arrays.Element()
+        self._call(arrays.read_element, array, address, byref(element))
+        return element
+
+    def view_text(self, array: int, data: int, axes: list[tuple[int, int]], part: Part) -> str:
+        words = (c_uint64 * (2 * len(axes)))(*(word for axis in axes for word in axis))
+        arguments = array, data, words, len(axes), part, byref(self._contents)
+        self._call(arrays.read_view_text, *arguments)
+        return self._copy().decode("utf-8", "surrogatepass")
 
     def _copy(self) -> bytes:
         return string_at(self._contents.data, self._contents.size) if self._contents.size else b""

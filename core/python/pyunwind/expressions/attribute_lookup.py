@@ -6,7 +6,15 @@ import difflib
 from typing import Any, Iterable
 
 from pyunwind.binding.object_parts import Field, MemberKind, Part, UnreadableError
-from pyunwind.expressions.heap import EvaluationError, Heap, RefusedError, Remote, type_name
+from pyunwind.expressions.arrays import Array, adopt
+from pyunwind.expressions.heap import (
+    Derived,
+    EvaluationError,
+    Heap,
+    RefusedError,
+    Remote,
+    type_name,
+)
 
 _MOST_NAMES = 10_000
 # Descriptors of built-in types that only hand out a field. An empty one stands for None.
@@ -51,6 +59,10 @@ def suggestion(name: str, names: Iterable[str]) -> str | None:
 
 
 def attribute(value: Any, name: str) -> Any:
+    if name in ("shape", "ndim", "size", "dtype") and isinstance(array := adopt(value), Array):
+        return array.attributes()[name]
+    if isinstance(value, Derived):
+        raise RefusedError(f"code of {value.type_name()}", "Leave the attribute out.")
     if not isinstance(value, Remote):
         if isinstance(value, (int, float, complex)) and name in _NUMBER_PARTS:
             return getattr(value, name)

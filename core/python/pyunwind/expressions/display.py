@@ -6,7 +6,7 @@ import sys
 from typing import Any, Sequence
 
 from pyunwind.binding.object_parts import Part
-from pyunwind.expressions.heap import Remote
+from pyunwind.expressions.heap import Derived, Remote
 
 # The library's limits.
 _VALUE_CHARACTERS, _FULL_CHARACTERS = 500, 1 << 24
@@ -24,6 +24,8 @@ _BRACKETS: dict[type, Sequence[str]] = {
 def value_text(value: Any, in_full: bool = False) -> str:
     if isinstance(value, Remote):
         return value.heap.parts.text(value.address, Part.FULL_TEXT if in_full else Part.TEXT)
+    if isinstance(value, Derived):
+        return value.text(in_full)
     if isinstance(value, bytearray):
         return f"bytearray({value_text(bytes(value), in_full)})"
     if isinstance(value, (str, bytes)):

@@ -9,12 +9,18 @@ from typing import Any, Callable
 
 from pyunwind.binding.object_parts import UNBOUND
 from pyunwind.expressions import operators
+from pyunwind.expressions.arrays import adopt
 from pyunwind.expressions.attribute_lookup import attribute
 from pyunwind.expressions.heap import EvaluationError, Remote, compare, copied, kind_of
 from pyunwind.expressions.scope import Scope
 from pyunwind.expressions.subscripts import contains, length, subscript, truth
 
 _Step = Callable[[Scope], Any]
+
+
+def _compare(name: str, left: Any, right: Any) -> Any:
+    return compare(name, adopt(left), adopt(right))
+
 
 _UNARY = {ast.UAdd: "pos", ast.USub: "neg", ast.Invert: "invert"}
 _BINARY = {
@@ -33,12 +39,12 @@ _BINARY = {
     ast.MatMult: "matmul",
 }
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Eq: functools.partial(compare, "eq"),
-    ast.NotEq: functools.partial(compare, "ne"),
-    ast.Lt: functools.partial(compare, "lt"),
-    ast.LtE: functools.partial(compare, "le"),
-    ast.Gt: functools.partial(compare, "gt"),
-    ast.GtE: functools.partial(compare, "ge"),
+    ast.Eq: functools.partial(_compare, "eq"),
+    ast.NotEq: functools.partial(_compare, "ne"),
+    ast.Lt: functools.partial(_compare, "lt"),
+    ast.LtE: functools.partial(_compare, "le"),
+    ast.Gt: functools.partial(_compare, "gt"),
+    ast.GtE: functools.partial(_compare, "ge"),
     ast.Is: operators.is_same,
     ast.IsNot: lambda left, right: not operators.is_same(left, right),
     ast.In: lambda item, container: contains(container, item),

@@ -7,6 +7,7 @@ target's answers. Where that would take a method that the object's class overrid
 
 from __future__ import annotations
 
+import abc
 import operator
 import weakref
 from functools import cached_property
@@ -238,11 +239,25 @@ class Remote:
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("lt", "le", "gt", "ge"))
 
 
+class Derived(abc.ABC):
+    """A value that lies in the target but is no object there, such as an element of an array."""
+
+    @abc.abstractmethod
+    def type_name(self) -> str: ...
+
+    @abc.abstractmethod
+    def text(self, in_full: bool) -> str: ...
+
+
 def type_name(value: Any) -> str:
+    if isinstance(value, Derived):
+        return value.type_name()
     return value.type_name if isinstance(value, Remote) else type(value).__name__
 
 
 def kind_of(value: Any) -> str:
+    if isinstance(value, Derived):
+        return "object"
     return value.kind if isinstance(value, Remote) else type(value).__name__
 
 
@@ -259,6 +274,10 @@ def _compares_as_builtin(value: Any, name: str) -> bool:
 
 def compare(name: str, left: Any, right: Any) -> Any:
     """`name` is that of a function in `operator`."""
+    if isinstance(left, Derived):
+        return getattr(left, f"__{name}__")(right)
+    if isinstance(right, Derived):
+        return getattr(right, f"__{_MIRRORED[name]}__")(left)
     known = _compares_as_builtin(left, name), _compares_as_builtin(right, _MIRRORED[name])
     if name not in ("eq", "ne"):
         if not all(known):

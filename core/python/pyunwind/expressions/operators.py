@@ -9,6 +9,7 @@ from pyunwind.expressions.attribute_lookup import attribute
 from pyunwind.expressions.heap import (
     COPIED,
     SINGLETONS,
+    Derived,
     EvaluationError,
     Heap,
     RefusedError,
@@ -23,6 +24,8 @@ _MOST_BITS = 1 << 20  # of a result, since the debugger cannot be interrupted wh
 
 
 def _number(value: Any, method: str) -> Any:
+    if isinstance(value, Derived):  # NumPy wraps and rounds by rules that change with its version
+        raise RefusedError(f"{value.type_name()}.{method}", "Show each operand by itself.")
     if isinstance(value, Remote):
         value.has_builtin(method)
     if kind_of(value) not in _NUMBERS:
@@ -60,6 +63,10 @@ def is_same(left: Any, right: Any) -> bool:
 
 
 def class_of(heap: Heap, value: Any) -> Remote:
+    if isinstance(value, Derived):
+        raise EvaluationError(
+            f"That is a {value.type_name()}, but no object in the target.\nShow the value itself."
+        )
     if isinstance(value, Remote):
         return heap.at(value.cls)
     if kind_of(value) in SINGLETONS:

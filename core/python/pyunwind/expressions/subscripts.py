@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyunwind.binding.object_parts import Part
+from pyunwind.expressions.arrays import Array, adopt, plain
 from pyunwind.expressions.display import value_text
 from pyunwind.expressions.heap import (
     CONTAINERS,
@@ -56,6 +57,7 @@ def _position(index: Any, container: Any, count: int) -> int:
 
 
 def length(value: Any) -> int:
+    value = adopt(value)
     if not isinstance(value, Remote):
         return len(value)
     if _is_deques(value, "__len__"):
@@ -66,6 +68,7 @@ def length(value: Any) -> int:
 
 
 def truth(value: Any) -> bool:
+    value = adopt(value)
     if not isinstance(value, Remote):
         return bool(value)
     if _is_deques(value, "__bool__"):  # before 3.11
@@ -76,6 +79,7 @@ def truth(value: Any) -> bool:
 
 
 def as_index(value: Any) -> int:
+    value = plain(value)
     if kind_of(value) in ("int", "bool"):
         return int(copied(value))
     if isinstance(value, Remote) and value.defines("__index__"):
@@ -88,7 +92,18 @@ def as_slice(value: slice) -> slice:
     return slice(*(None if kind_of(each) == "NoneType" else as_index(each) for each in bounds))
 
 
+def _array_index(index: Any) -> int | slice:
+    if isinstance(index, slice):
+        return as_slice(index)
+    if kind_of(plain(index)) != "int":  # to NumPy, a bool is a mask
+        raise RefusedError("NumPy's advanced indexing", "Index with integers and slices.")
+    return as_index(index)
+
+
 def subscript(value: Any, index: Any) -> Any:
+    if isinstance(array := adopt(value), Array):
+        indices = copied(index) if kind_of(index) == "tuple" else [index]
+        return array.pick(list(map(_array_index, indices)))
     if _is_deques(value, "__getitem__"):
         return _deque_items(value, _position(index, value, _stored_length(value)), 1)[0]
     if isinstance(value, Remote) and not value.has_builtin("__getitem__"):
@@ -97,7 +112,7 @@ def subscript(value: Any, index: Any) -> Any:
         raise TypeError(f"{value.type_name!r} object is not subscriptable")
     kind = kind_of(value)
     if kind == "dict":
-        return _item_of_dict(value, index)
+        return _item_of_dict(value, plain(index))
     if kind not in (*SEQUENCES, "range"):
         raise TypeError(f"{kind!r} object is not subscriptable")
     if isinstance(index, Remote) and index.heap.static_name(index.cls) == "slice":
@@ -139,6 +154,9 @@ def _item_of_dict(value: Any, key: Any) -> Any:
 
 
 def contains(container: Any, item: Any) -> bool:
+    if isinstance(container, Array):
+        raise RefusedError("numpy.ndarray.__contains__", "Compare one element, as in a[0] == 1.")
+    item = adopt(item) if kind_of(container) in ("list", "tuple") else plain(item)
     if _is_deques(container, "__contains__"):
         return item in _deque_items(container, 0, _stored_length(container))
     kind = kind_of(container)
