@@ -104,7 +104,7 @@ class Inspector:
 
     def __init__(self, runtime: Runtime) -> None:
         self.is_sound = True  # until a call fails, after which it can only be closed
-        self._runtime = runtime
+        self.runtime = runtime
         self._handle = c_void_p()
         self._strings: list[str] = []
         self._locations: list[Location] = []
@@ -168,13 +168,21 @@ class Inspector:
         self._call(_read_value, address, byref(text))
         return self._strings[text.value]
 
+    def attempt(self, function: Function, *arguments: object) -> bool:
+        """Calls one of its functions that leave the snapshot alone. The caller judges a failure."""
+        was_sound, self.is_sound = self.is_sound, False
+        with self.runtime.guard.reraising():
+            succeeded: bool = function(self._handle, *arguments)
+        self.is_sound = was_sound
+        return succeeded
+
     def _read(self, handles: Sequence[int], variable_frames: int) -> None:
         chosen = (c_uint32 * len(handles))(*handles)
         self._call(_read_variables, chosen, len(handles), 0, variable_frames)
 
     def _call(self, function: Function, *arguments: object) -> None:
         self.is_sound = False
-        self._runtime.call(function, self._handle, *arguments)
+        self.runtime.call(function, self._handle, *arguments)
         self._copy_catalog()
         self.is_sound = True
 

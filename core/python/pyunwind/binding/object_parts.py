@@ -239,9 +239,7 @@ class ObjectParts:
 
     def _call(self, function: Function, *arguments: object) -> None:
         error = self._error
-        with self._inspector._runtime.guard.reraising():
-            succeeded = function(self._inspector._handle, *arguments, byref(error))
-        if succeeded:
+        if self._inspector.attempt(function, *arguments, byref(error)):
             return
         if error.status in _NEXT_STEPS:
             raise UnreadableError(phrase(error.message), _NEXT_STEPS[error.status])

@@ -73,7 +73,7 @@ class Heap:
     def __init__(self, inspector: Inspector, thread: int | None) -> None:
         self.parts = ObjectParts(inspector)
         self._thread = thread
-        self._lasting = _lasting.setdefault(inspector._runtime, _Lasting())
+        self._lasting = _lasting.setdefault(inspector.runtime, _Lasting())
         self._classes: dict[int, _ClassFacts] = {}
         self._objects: weakref.WeakValueDictionary[int, Remote] = weakref.WeakValueDictionary()
 
