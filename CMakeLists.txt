@@ -8,6 +8,7 @@ endif()
 
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
 option(PYUNWIND_DIRECT_READER "Read local Linux processes without the debugger" ${on_linux})
+option(PYUNWIND_SHELL "Let the launcher work without a debugger; needs libelf and libdw" ON)
 option(PYUNWIND_WERROR "Treat compiler warnings as errors" OFF)
 option(PYUNWIND_TESTS "Build the tests" OFF)
 set(PYUNWIND_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
@@ -30,6 +31,9 @@ if(PYUNWIND_TESTS)
   enable_testing()
 endif()
 
+if(PYUNWIND_SHELL AND PYUNWIND_DIRECT_READER)
+  add_subdirectory(launcher)
+endif()
 add_subdirectory(core)
 if(PYUNWIND_TESTS AND NOT PYUNWIND_SANITIZE) # a debugger cannot load a sanitized library
   add_subdirectory(tests)

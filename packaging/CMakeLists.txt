@@ -57,6 +57,11 @@ ship_matching(examples share/doc/pyunwind/examples *.py *.c CMakeLists.txt)
 install_folder(lib)
 install(TARGETS pyunwind LIBRARY DESTINATION lib PERMISSIONS
         OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+if(TARGET pyunwind-shell)
+  install_folder(lib/pyunwind)
+  install(TARGETS pyunwind-shell LIBRARY DESTINATION lib/pyunwind PERMISSIONS
+          OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+endif()
 ship_matching(core/include include *.h)
 
 include(CMakePackageConfigHelpers)
@@ -72,6 +77,9 @@ foreach(path cmake/pyunwind/pyunwind-config.cmake cmake/pyunwind/pyunwind-config
 endforeach()
 
 add_custom_target(plugin ALL DEPENDS ${mirrored})
+if(TARGET pyunwind-shell)
+  add_dependencies(plugin pyunwind-shell)
+endif()
 
 set(CPACK_GENERATOR TGZ)
 if(EXISTS /etc/debian_version)
@@ -97,7 +105,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "python3 (>= 3.8)")
-# The library and `pyunwind profile` need no debugger.
+# The library and the launcher need no debugger.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gdb | lldb")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA postinst prerm triggers)

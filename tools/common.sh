@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/pyunwind
 build=${PYUNWIND_BUILD:-build}
 jobs=${PYUNWIND_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 # shellcheck disable=SC2034 # the scripts use it
-build_packages=(gcc libc6-dev make cmake libzstd-dev python3)
+build_packages=(gcc libc6-dev make cmake libzstd-dev libelf-dev libdw-dev python3)
 
 say() { printf '== %s\n' "$*"; }
 die() { printf '%s\n' "$@" >&2; exit 1; }

@@ -35,7 +35,10 @@ class Function:
         self._prototype = ctypes.CFUNCTYPE(result, *parameters)
         self._bound: Any = None
 
+    def _library(self) -> ctypes.CDLL:
+        return load()
+
     def __call__(self, *arguments: Any) -> Any:
         if self._bound is None:
-            self._bound = self._prototype((self._name, load()))
+            self._bound = self._prototype((self._name, self._library()))
         return self._bound(*arguments)

@@ -1,0 +1,11 @@
+/* Symbols and sections of an ELF file that a process has mapped. */
+#ifndef PYU_SHELL_ELF_FILE_H
+#define PYU_SHELL_ELF_FILE_H
+
+#include "pyunwind.h"
+
+/* Finds a defined symbol, or a section if the name starts with a dot. `start` is the address at
+ * which the file's first segment is mapped. False if the name is absent or the file is not ELF. */
+PYU_API bool pyu_elf_lookup(int descriptor, uint64_t start, const char *name, uint64_t *address);
+
+#endif
