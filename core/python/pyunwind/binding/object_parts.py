@@ -19,7 +19,7 @@ from ctypes import (
 )
 from typing import Sequence
 
-from pyunwind.binding import arrays, structs
+from pyunwind.binding import array_parts, structs
 from pyunwind.binding.catalog import phrase
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.library import Function
@@ -214,20 +214,20 @@ class ObjectParts:
         self._call(_find_hash_key, byref(key))
         return key if key.word_rounds else None
 
-    def array(self, address: int) -> arrays.ArrayInfo:
-        info = arrays.ArrayInfo()
-        self._call(arrays.read_array, address, byref(info))
+    def array(self, address: int) -> array_parts.ArrayInfo:
+        info = array_parts.ArrayInfo()
+        self._call(array_parts.read_array, address, byref(info))
         return info
 
-    def element(self, array: int, address: int) -> arrays.Element:
-        element = arrays.Element()
-        self._call(arrays.read_element, array, address, byref(element))
+    def element(self, array: int, address: int) -> array_parts.Element:
+        element = array_parts.Element()
+        self._call(array_parts.read_element, array, address, byref(element))
         return element
 
     def view_text(self, array: int, data: int, axes: list[tuple[int, int]], part: Part) -> str:
         words = (c_uint64 * (2 * len(axes)))(*(word for axis in axes for word in axis))
         arguments = array, data, words, len(axes), part, byref(self._contents)
-        self._call(arrays.read_view_text, *arguments)
+        self._call(array_parts.read_view_text, *arguments)
         return self._copy().decode("utf-8", "surrogatepass")
 
     def _copy(self) -> bytes:

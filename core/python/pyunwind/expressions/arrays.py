@@ -8,7 +8,7 @@ import operator
 import struct
 from typing import Any, Callable
 
-from pyunwind.binding.arrays import ArrayForm, ArrayInfo
+from pyunwind.binding.array_parts import ArrayForm, ArrayInfo
 from pyunwind.binding.object_parts import Part
 from pyunwind.expressions.heap import (
     Derived,
