@@ -53,6 +53,8 @@ def spell_frame(place: Location) -> str:
 
 
 def spell_thread(thread: ProfileThread) -> str:
+    if thread.pid:
+        return f"process {thread.pid};{spell_thread(thread._replace(pid=0))}"
     if not thread.name:
         return f"tid:{thread.tid}"
     field = _escaped(thread.name)

@@ -24,6 +24,7 @@ _PADDING = " \t\n\ufeff\x1a"  # files that were joined have marks inside; DOS en
 _COUNT = re.compile(r"([0-9]{1,18})(?:\.0+)?")
 _AUSTIN_FULL_COUNT = re.compile(r"([0-9]{1,18}),[01],-?[0-9]+")
 _AUSTIN_HEADER = re.compile(r"# (austin|interval|mode): (\S{1,18})")
+_PROCESS = re.compile(r"process ([1-9][0-9]{0,9});")
 # py-spy quotes a command line as it is, with its semicolons and newlines.
 _PY_SPY_PROCESS = re.compile(r'process ([0-9]{1,10}):"')
 _PY_SPY_PROCESS_END = re.compile(r'"(?:;.*)? [0-9]+$')
@@ -127,7 +128,10 @@ class _Reader:
             raise NotFolded(f"line {self._number} ends in two numbers, not in one count")
         if stack.count(";") > MAX_FRAMES:
             raise NotFolded(f"line {self._number} has over {MAX_FRAMES:,} frames")
-        thread, places = self._thread_and_places(stack)
+        process = _PROCESS.match(stack)
+        thread, places = self._thread_and_places(stack[process.end() :] if process else stack)
+        if process:
+            thread = thread._replace(pid=int(process[1]))
         self._has_stacks |= ";" in stack or any(self._is_python[place] for place in places)
         nodes, node = self._nodes, NO_PARENT
         for place in places:

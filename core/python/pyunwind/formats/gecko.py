@@ -100,8 +100,8 @@ def _thread(profile: Profile, track: Track, tid: int, labels: list[str]) -> Iter
             # The viewer would show Firefox's own main thread under the name of the process.
             "name": f"GeckoMain (tid {tid})" if track.name == "GeckoMain" else track.name,
             "processType": "default",
-            "processName": "Python",
-            "pid": 0,
+            "processName": f"Python {track.thread.pid}" if track.thread.pid else "Python",
+            "pid": track.thread.pid,
             "tid": tid,
             "registerTime": 0,
             "unregisterTime": None,

@@ -84,6 +84,8 @@ def _samples(profile: Profile, period: int, strings: _Strings) -> Iterator[bytes
         label = _nested(
             3, _numbers({1: strings["thread"], 2: strings[literal(track.name, _DOT_SYNTAX)]})
         )
+        if pid := track.thread.pid:
+            label += _nested(3, _numbers({1: strings["process"], 2: strings[str(pid)]}))
         for node, samples in track.counts:
             values = _varint(samples) + (_varint(samples * period) if period else b"")
             yield _nested(2, _nested(1, stacks[node]) + _nested(2, values) + label)

@@ -7,7 +7,7 @@ import marshal
 import re
 from typing import Iterator, Tuple
 
-from pyunwind.formats.samples import literal, lowest_lines, tick_nanoseconds
+from pyunwind.formats.samples import has_processes, literal, lowest_lines, tick_nanoseconds
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Tally, function_of
 from pyunwind.profiles.profile_data import NO_PARENT, Profile
@@ -58,8 +58,8 @@ def export(profile: Profile) -> Iterator[bytes]:
 
 
 def notes(profile: Profile) -> list[str]:
-    if profile.interval:
-        return []
-    return [
-        f"the profile has no times, so a sample counts as {tick_nanoseconds(profile) / 1e6:g} ms"
-    ]
+    found = ["the format adds all processes together"] if has_processes(profile) else []
+    if not profile.interval:
+        tick = tick_nanoseconds(profile) / 1e6
+        found.append(f"the profile has no times, so a sample counts as {tick:g} ms")
+    return found

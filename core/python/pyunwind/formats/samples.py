@@ -8,6 +8,7 @@ from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
 from pyunwind.model import Location
 from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
+from pyunwind.profiles.thread_pairs import thread_label
 from pyunwind.text import escape, escape_character
 
 _NOMINAL_INTERVAL = 0.001  # spaces the samples of a profile that has no times
@@ -35,7 +36,7 @@ def tracks(profile: Profile) -> list[Track]:
             counts.setdefault(index, []).append((node, samples))
     if not counts:
         return [Track(ProfileThread(0, 0, None, False), "no samples", [], [])]
-    order = sorted(counts, key=lambda index: (not profile.threads[index].is_main, index))
+    order = in_order(profile, counts)
     names = _distinct_names([profile.threads[index] for index in order])
     return [
         Track(profile.threads[index], name, counts[index], _runs(profile, index, counts[index]))
@@ -43,8 +44,18 @@ def tracks(profile: Profile) -> list[Track]:
     ]
 
 
+def in_order(profile: Profile, indices: Iterable[int]) -> list[int]:
+    """Those threads process by process, each main thread before the others."""
+    threads = profile.threads
+    return sorted(indices, key=lambda at: (threads[at].pid, not threads[at].is_main, at))
+
+
+def has_processes(profile: Profile) -> bool:
+    return any(thread.pid for thread in profile.threads)
+
+
 def _distinct_names(threads: list[ProfileThread]) -> list[str]:
-    names = [escape(thread.name or f"tid:{thread.tid}") for thread in threads]
+    names = [escape(thread_label(thread)) for thread in threads]
     for differences in (
         [f"tid {thread.tid}" for thread in threads],
         [f"interpreter {thread.interpreter}" for thread in threads],

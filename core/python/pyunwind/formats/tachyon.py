@@ -19,7 +19,7 @@ from pyunwind.binding.tachyon_codec import (
     read_profile,
 )
 from pyunwind.errors import CommandError
-from pyunwind.formats.samples import Run, order_notes, tick_nanoseconds, tracks
+from pyunwind.formats.samples import Run, has_processes, order_notes, tick_nanoseconds, tracks
 from pyunwind.profiles.profile_data import NO_PARENT, Profile, ProfileThread
 from pyunwind.system.regular_files import open_regular
 from pyunwind.text import plural
@@ -136,6 +136,8 @@ def notes(profile: Profile) -> list[str]:
     sampled = {thread for thread, _, samples in profile.counts if samples}
     if any(profile.threads[thread].name for thread in sampled):
         found.append("the format holds no thread names, only ids")
+    if has_processes(profile):
+        found.append("the format holds no process ids, but each process's threads stay apart")
     written = _with_distinct_ids(profile.threads)
     if renumbered := sum(written[thread].tid != profile.threads[thread].tid for thread in sampled):
         found.append(f"{plural(renumbered, 'thread')} had no unique id, so the file invents one")

@@ -15,6 +15,7 @@ class ProfileThread(NamedTuple):
     name: str | None
     is_main: bool
     pthread: int = 0
+    pid: int = 0  # only in a profile of several processes
 
 
 class ThreadUse(NamedTuple):

@@ -18,13 +18,19 @@ class _Candidate(NamedTuple):
 
 
 def thread_label(thread: ProfileThread) -> str:
-    return thread.name or f"tid:{thread.tid}"
+    name = thread.name or f"tid:{thread.tid}"
+    return f"process {thread.pid}: {name}" if thread.pid else name
+
+
+def _name(thread: ProfileThread) -> str:
+    """Process ids differ between runs too, so threads are paired across processes."""
+    return thread_label(thread._replace(pid=0))
 
 
 def paired_labels(profile: Profile, baseline: Profile) -> list[list[str]]:
     """A label for each thread of each side. Threads with equal labels are to be compared."""
     sides = (profile, baseline)
-    labels = [[thread_label(thread) for thread in side.threads] for side in sides]
+    labels = [[_name(thread) for thread in side.threads] for side in sides]
     unpaired = {
         _Candidate(number, position, side.threads[position], entry)
         for number, side in enumerate(sides)
@@ -70,7 +76,7 @@ def _shared_label(group: list[_Candidate]) -> str | None:
     if is_main:
         return "main thread"
     if not first.entry or len({each.thread.tid for each in group}) == 1:
-        return thread_label(first.thread)
+        return _name(first.thread)
     function, file = first.entry
     return f"threads that run {function} ({os.path.basename(file)})"
 
