@@ -23,7 +23,7 @@ from pyunwind.errors import CommandError
 from pyunwind.machine import OsThread
 from pyunwind.source_paths import SourcePaths
 from pyunwind.text import console_encoding, encodable
-from pyunwind_gdb_plugin import command_line, query
+from pyunwind_gdb_plugin import command_line, query, traps
 from pyunwind_gdb_plugin.c_expression import evaluate_pointer
 from pyunwind_gdb_plugin.control import run_control
 from pyunwind_gdb_plugin.machine import GdbMachine
@@ -112,6 +112,9 @@ class GdbDebugger(Debugger):
         if any(thread.is_running() for thread in threads):
             raise CommandError(TARGET_RUNNING)
         yield GdbTarget(inferior)
+
+    def traps(self) -> traps.GdbTraps:
+        return traps.selected_traps()
 
     def selected_frame(self) -> SelectedFrame:
         return selected_frame()

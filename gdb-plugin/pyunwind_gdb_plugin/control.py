@@ -37,6 +37,26 @@ def _last_hit() -> dict[str, Any]:
     return {name: gdb.convenience_variable(name) for name in _LAST_HIT}
 
 
+def stop_of(event: Any, inferior: gdb.Inferior) -> Stop:
+    if isinstance(event, gdb.ExitedEvent):
+        if hasattr(event, "exit_code"):
+            return Stop(reason="exit", detail=f"status {event.exit_code}")
+        number = gdb.convenience_variable("_exitsignal")
+        return Stop(reason="exit", detail=None if number is None else f"signal {number}")
+    if isinstance(event, gdb.BreakpointEvent):
+        first = event.breakpoints[0]
+        if first.is_valid() and hasattr(first, "place"):  # a trap
+            return stop_at("Python breakpoint", None, None)
+        number = first.number if first.is_valid() else None
+        return stop_at("breakpoint", number, gdb.selected_frame().name())
+    if isinstance(event, gdb.SignalEvent):
+        # A target that GDB launched has the terminal, and gets Ctrl-C itself.
+        if event.stop_signal == "SIGINT" and not inferior.was_attached:
+            return Stop(reason="interrupt")
+        return Stop(reason="signal", detail=event.stop_signal)
+    return Stop(reason="breakpoint")
+
+
 class GdbControl:
     def __init__(
         self, inferior: gdb.Inferior, is_local: bool, cleanup: contextlib.ExitStack
@@ -160,23 +180,11 @@ class GdbControl:
                     break
 
     def _explain(self, event: Any) -> Stop:
-        if isinstance(event, gdb.ExitedEvent):
-            if hasattr(event, "exit_code"):
-                return Stop(reason="exit", detail=f"status {event.exit_code}")
-            number = gdb.convenience_variable("_exitsignal")
-            return Stop(reason="exit", detail=None if number is None else f"signal {number}")
-        if isinstance(event, gdb.BreakpointEvent):
-            first = event.breakpoints[0]
-            number = first.number if first.is_valid() else None
-            return stop_at("breakpoint", number, gdb.selected_frame().name())
         if isinstance(event, gdb.SignalEvent):
-            if is_request(event.stop_signal, self._asked):
-                return Stop(requested=True)
-            # A target that GDB launched has the terminal, and gets Ctrl-C itself.
-            if event.stop_signal == "SIGINT" and not self._inferior.was_attached:
-                return Stop(reason="interrupt")
-            return Stop(reason="signal", detail=event.stop_signal)
-        return Stop(requested=True) if self._asked else Stop(reason="breakpoint")
+            is_ours = is_request(event.stop_signal, self._asked)
+        else:
+            is_ours = self._asked and not isinstance(event, (gdb.ExitedEvent, gdb.BreakpointEvent))
+        return Stop(requested=True) if is_ours else stop_of(event, self._inferior)
 
     def request_stop(self) -> None:
         with self._posting:

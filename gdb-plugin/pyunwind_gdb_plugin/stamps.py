@@ -19,6 +19,11 @@ _count(gdb.events.register_changed, "writes")
 _count(gdb.events.memory_changed, "writes")  # a core stays writable after `set write off`
 
 
+def note_resume() -> None:
+    """For a hit that a `stop` method sees. GDB has no event for going on from one."""
+    _counts["resumes"] += 1
+
+
 def stamp_of(inferior: gdb.Inferior, is_core: bool) -> Stamp:
     # GDB makes a new object for each file that it loads, and for each thread of a new core.
     pid, objfiles = inferior.pid, inferior.progspace.objfiles()

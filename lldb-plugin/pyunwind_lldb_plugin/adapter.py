@@ -24,6 +24,7 @@ from pyunwind.errors import CommandError
 from pyunwind.machine import THREAD_POINTER_REGISTERS, OsThread
 from pyunwind.source_paths import SourcePaths
 from pyunwind.system import corefile
+from pyunwind_lldb_plugin import traps
 from pyunwind_lldb_plugin.c_expression import evaluate_pointer
 from pyunwind_lldb_plugin.control import run_control
 from pyunwind_lldb_plugin.core_path import core_path
@@ -36,7 +37,7 @@ _RUNNING = (lldb.eStateRunning, lldb.eStateStepping, lldb.eStateAttaching, lldb.
 _threads: dict[object, list[OsThread]] = {}  # of the last stop: LLDB lists them slowly
 
 
-def _os_thread(thread: lldb.SBThread) -> OsThread:
+def os_thread(thread: lldb.SBThread) -> OsThread:
     return OsThread(thread.GetIndexID(), thread.GetThreadID())
 
 
@@ -117,12 +118,12 @@ class LldbTarget:
         stop = process.GetUniqueID(), process.GetStopID(True), process.GetNumThreads()
         if stop not in _threads:
             _threads.clear()
-            _threads[stop] = sorted(_os_thread(thread) for thread in process)
+            _threads[stop] = sorted(os_thread(thread) for thread in process)
         return list(_threads[stop])
 
     def selected_thread(self) -> OsThread | None:
         thread = self._context.GetThread()
-        return _os_thread(thread) if thread.IsValid() else None
+        return os_thread(thread) if thread.IsValid() else None
 
     def thread_pointer(self, thread: OsThread) -> int | None:
         frame = self._process.GetThreadByIndexID(thread.number).GetFrameAtIndex(0)
@@ -156,6 +157,9 @@ class LldbDebugger(Debugger):
         if state not in _STOPPED:
             raise CommandError(TARGET_RUNNING if state in _RUNNING else NO_TARGET)
         yield LldbTarget(self._context)
+
+    def traps(self) -> traps.LldbTraps:
+        return traps.traps_of(self._debugger, self._context.GetTarget())
 
     def selected_frame(self) -> SelectedFrame:
         return selected_frame(self._context.GetThread())

@@ -7,6 +7,7 @@ from typing import Callable, ContextManager, Hashable, Mapping, NamedTuple, Prot
 from pyunwind.errors import CommandError
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
+from pyunwind.traps.interface import Traps
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."
@@ -169,6 +170,10 @@ class Debugger(Console, Protocol):
 
         Leaving the context restores whatever the Target's methods changed.
         """
+
+    def traps(self) -> Traps:
+        """Those of the selected inferior, which need not have a process."""
+        raise CommandError("Breakpoints and steps need a debugger.\nUse GDB or LLDB.")
 
     def selected_frame(self) -> SelectedFrame:
         return SelectedFrame()

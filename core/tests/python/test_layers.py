@@ -34,7 +34,8 @@ def imported_names(path):
 
 
 def python_layer(name):
-    return name if (CORE / name).is_dir() else "*.py"
+    is_interface = name == "traps"  # like debugger.py, which hands them out
+    return name if (CORE / name).is_dir() and not is_interface else "*.py"
 
 
 def core_layers_used(path):

@@ -1,0 +1,1 @@
+"""Hidden hardware traps, on which Python breakpoints and steps are built."""

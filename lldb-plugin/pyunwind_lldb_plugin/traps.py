@@ -1,0 +1,303 @@
+"""Traps in LLDB: watchpoints and breakpoints with script callbacks. It cannot hide a watchpoint."""
+
+from __future__ import annotations
+
+import contextlib
+
+import lldb
+
+from pyunwind.debugger import Console, Stop
+from pyunwind.errors import INTERRUPTED, CommandError
+from pyunwind.traps.interface import Listener, Outcome, Place, TrapKind
+from pyunwind.traps.table import IS_CORE, NO_PROCESS, TrapTable, no_hardware
+from pyunwind_lldb_plugin import adapter, trap_hooks, watch_notice
+from pyunwind_lldb_plugin.control import run_control
+
+_GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateExited, lldb.eStateDetached)
+
+_tables: list[LldbTraps] = []
+
+
+class _Hit:
+    def __init__(self, frame: lldb.SBFrame, console: Console) -> None:
+        self.thread = adapter.os_thread(frame.GetThread())
+        self.console = console
+        self._frame = frame
+
+    def read(self, address: int, size: int) -> bytes | None:
+        process = self._frame.GetThread().GetProcess()
+        data: bytes | None = process.ReadMemory(address, size, lldb.SBError()) if size else b""
+        return data if data is not None and len(data) == size else None
+
+    def register(self, name: str) -> int | None:
+        value = self._frame.FindRegister(name)
+        return int(value.GetValueAsUnsigned()) if value.IsValid() else None
+
+    def target(self) -> adapter.LldbTarget:
+        return adapter.LldbTarget(lldb.SBExecutionContext(self._frame))
+
+
+def _console_of(target: lldb.SBTarget) -> Console:
+    """For output outside any command of ours."""
+    debugger, result = target.GetDebugger(), lldb.SBCommandReturnObject()
+    result.SetImmediateOutputFile(debugger.GetOutputFile())
+    return adapter.LldbDebugger(debugger, lldb.SBExecutionContext(target), result)
+
+
+class LldbTraps(TrapTable):
+    def __init__(self, target: lldb.SBTarget) -> None:
+        super().__init__()
+        self.target = target  # LLDB's dummy target, until there is a real one
+        self._process = self._live_process()
+        self._executable = target.GetModuleAtIndex(0)
+        self._unloads = lldb.SBListener("pyunwind traps")
+        self._points: dict[Place, int] = {}  # LLDB's numbers
+        self._wrappers: dict[Place, list[str]] = {}
+        self._loader: int | None = None
+        self._is_suspended = False
+        self._run: contextlib.ExitStack | None = None  # while a command of ours runs the target
+        self._texts: list[str] = []
+        self._stopped_thread = 0
+        self._must_end = False
+
+    def check(self) -> None:
+        trap_hooks.require_hooks(self.target.GetDebugger())
+        if self._live_process() is None:
+            raise CommandError(IS_CORE if self._is_core() else NO_PROCESS)
+
+    def listen(self, listener: Listener) -> None:
+        trap_hooks.require_hooks(self.target.GetDebugger())
+        super().listen(listener)
+        self._follow()
+
+    def unlisten(self, listener: Listener) -> None:
+        super().unlisten(listener)
+        if not self._listeners and self._loader is not None:
+            self.target.BreakpointDelete(self._loader)
+            self._loader = None
+
+    def run(self, console: Console) -> Outcome:
+        self.check()
+        process, stops = self.target.GetProcess(), []
+        self.stopped_by, self._texts, self._must_end = [], [], False
+        with run_control(process) as control, contextlib.ExitStack() as self._run:
+
+            def watch(must_end: bool) -> None:
+                if must_end:
+                    self._must_end = True
+                    control.request_stop()
+
+            try:
+                control.supervise(lambda: stops.append(control.resume()), watch)
+            finally:
+                self._run = None
+        traps, stop = self.stopped_by, stops[0]
+        if traps:
+            process.SetSelectedThreadByID(self._stopped_thread)
+            console.write("".join(self._texts))
+            return Outcome(traps, Stop())
+        if self._must_end and stop.reason in (None, "breakpoint"):
+            stop = Stop(reason="interrupt")
+        elif stop.reason is None:
+            stop = Stop(reason="signal", detail="SIGSTOP")
+        console.write(f"{INTERRUPTED}\n" if stop.reason == "interrupt" else self._status())
+        self.update()
+        return Outcome([], stop)
+
+    def _status(self) -> str:
+        return self._execute("process status").GetOutput() or ""
+
+    def _execute(self, command: str) -> lldb.SBCommandReturnObject:
+        process = self.target.GetProcess()
+        result, context = lldb.SBCommandReturnObject(), lldb.SBExecutionContext(process)
+        self.target.GetDebugger().GetCommandInterpreter().HandleCommand(command, context, result)
+        return result
+
+    def _is_core(self) -> bool:
+        plugin = self.target.GetProcess().GetPluginName() or ""
+        return "core" in plugin or plugin == "minidump"
+
+    def _live_process(self) -> int | None:
+        process = self.target.GetProcess()
+        return None if process.GetState() in _GONE or self._is_core() else process.GetUniqueID()
+
+    def _follow(self) -> None:
+        debugger = self.target.GetDebugger()
+        trap_hooks.install(debugger, lambda: _before_resume(debugger), _before_release)
+        mask = lldb.SBTarget.eBroadcastBitModulesUnloaded
+        self.target.GetBroadcaster().AddListener(self._unloads, mask)
+        if self._listeners and self._loader is None:
+            self._loader = trap_hooks.break_in_loader(self.target, f"{__name__}.on_load").GetID()
+
+    def adopt(self, target: lldb.SBTarget) -> None:
+        """Moves from the dummy target to a real one, which may have a copy of its breakpoint."""
+        if self._loader is not None:
+            self.target.BreakpointDelete(self._loader)
+        copies = trap_hooks.hidden_breakpoints(target)
+        self.target, self._loader = target, copies[0] if copies else None
+        if self._listeners:
+            self._follow()
+
+    def update(self, frame: lldb.SBFrame | None = None) -> None:
+        """Catches up with what LLDB has done to the process. `frame` is at a library's load."""
+        process, event, was_replaced = self._live_process(), lldb.SBEvent(), False
+        while self._unloads.GetNextEvent(event):  # an exec unloads even the executable
+            count = lldb.SBTarget.GetNumModulesFromEvent(event)
+            modules = (lldb.SBTarget.GetModuleAtIndexFromEvent(at, event) for at in range(count))
+            was_replaced |= self._executable in modules
+        self._executable = self.target.GetModuleAtIndex(0)
+        if process is None:
+            self._ended(_console_of(self.target))
+        elif frame or was_replaced or process != self._process:
+            place = frame or self.target.GetProcess().GetSelectedThread()
+            target = adapter.LldbTarget(lldb.SBExecutionContext(place))
+            if was_replaced and process == self._process:
+                self._replaced(target, _console_of(self.target))
+            self._loaded(process, target, _console_of(self.target))
+        self.suspend(False)
+
+    def suspend(self, is_suspended: bool) -> None:
+        if is_suspended == self._is_suspended:
+            return
+        self._is_suspended = is_suspended
+        numbers = self._watchpoints()
+        if numbers and is_suspended and self.target.GetProcess().GetState() == lldb.eStateRunning:
+            self.target.GetProcess().Stop()
+        for number in numbers:
+            self.target.FindWatchpointByID(number).SetEnabled(not is_suspended)
+
+    def _watchpoints(self) -> list[int]:
+        return [
+            number for place, number in self._points.items() if self._takes_register(place.kind)
+        ]
+
+    def _takes_register(self, kind: TrapKind) -> bool:
+        return kind is not TrapKind.EXECUTE  # lldb-server has no hardware breakpoints on x86-64
+
+    def _user_registers(self) -> int:
+        ours = self._watchpoints()
+        return sum(
+            (point.GetWatchSize() + 7) // 8
+            for point in self.target.watchpoint_iter()
+            if point.GetID() not in ours and point.IsEnabled()
+        )
+
+    def _insert(self, place: Place) -> None:
+        self._follow()
+        names: list[str] = []
+        with trap_hooks.noting_wrappers(self.target.GetDebugger(), names):
+            point = self._break(place) if place.kind is TrapKind.EXECUTE else self._watch(place)
+        self._points[place], self._wrappers[place] = point.GetID(), names
+
+    def _break(self, place: Place) -> lldb.SBBreakpoint:
+        point = self.target.BreakpointCreateByAddress(place.address)
+        if not point.GetNumResolvedLocations():
+            self.target.BreakpointDelete(point.GetID())
+            raise CommandError(f"LLDB cannot set a breakpoint at {place.address:#x}.")
+        point.SetScriptCallbackFunction(f"{__name__}.on_breakpoint")
+        trap_hooks.hide(self.target, point)
+        return point
+
+    def _watch(self, place: Place) -> lldb.SBWatchpoint:
+        for other in self.target.watchpoint_iter():
+            if other.GetWatchAddress() == place.address:  # LLDB would replace it
+                raise CommandError(
+                    f"Watchpoint {other.GetID()} is at {place.address:#x}, and LLDB allows only one"
+                    " there.\nDelete it first."
+                )
+        # LLDB prints no notice for a read watchpoint, which on x86-64 sees writes too.
+        options, error = lldb.SBWatchpointOptions(), lldb.SBError()
+        options.SetWatchpointTypeRead(place.kind is TrapKind.ACCESS)
+        if place.kind is TrapKind.WRITE:
+            options.SetWatchpointTypeWrite(lldb.eWatchpointWriteTypeAlways)
+        point = self.target.WatchpointCreateByAddress(place.address, place.size, options, error)
+        if error.Fail() or not point.IsValid():
+            if self._user_registers():
+                raise self._no_register()
+            raise no_hardware((error.GetCString() or "LLDB refused").rstrip(".\n"))
+        call = f"return {__name__}.on_watchpoint(frame, wp)"
+        self._execute(f"watchpoint command add -s python -o '{call}' {point.GetID()}")
+        return point
+
+    def _delete(self, place: Place) -> None:
+        number = self._points.pop(place)
+        if place.kind is TrapKind.EXECUTE:
+            self.target.BreakpointDelete(number)
+        else:
+            self.target.DeleteWatchpoint(number)
+        trap_hooks.forget_wrappers(self.target.GetDebugger(), self._wrappers.pop(place))
+
+    def on_hit(self, frame: lldb.SBFrame, number: int, is_watchpoint: bool) -> bool:
+        for place, each in self._points.items():
+            if each == number and self._takes_register(place.kind) == is_watchpoint:
+                break
+        else:
+            return False
+        hit = _Hit(frame, _console_of(self.target))
+        if self._run is None:
+            self.stopped_by = []
+        text = self.dispatch(place, hit)
+        if self._run is None:
+            if text:
+                hit.console.write(text)
+            return text is not None
+        if text is None and not self._must_end:  # an interrupt amid many hits can be lost
+            return False
+        if text is not None:
+            self._texts.append(text)
+            self._stopped_thread = hit.thread.tid
+        if place.kind is TrapKind.WRITE:
+            self._run.enter_context(watch_notice.withheld(self.target.GetDebugger()))
+        return True
+
+
+def _table_of(target: lldb.SBTarget) -> LldbTraps | None:
+    dummy = target.GetDebugger().GetDummyTarget()
+    _tables[:] = [table for table in _tables if table.target.IsValid()]
+    table = next((each for each in _tables if each.target == target), None)
+    if table is None:
+        table = next((each for each in _tables if each.target == dummy), None)
+        if table is not None:
+            table.adopt(target)
+    return table
+
+
+def traps_of(debugger: lldb.SBDebugger, target: lldb.SBTarget) -> LldbTraps:
+    target = target if target.IsValid() else debugger.GetDummyTarget()
+    table = _table_of(target)
+    if table is None:
+        table = LldbTraps(target)
+        _tables.append(table)
+    table.update()
+    return table
+
+
+def _before_resume(debugger: lldb.SBDebugger) -> None:
+    target = debugger.GetSelectedTarget()
+    if target.IsValid() and (table := _table_of(target)):
+        table.update()
+
+
+def _before_release() -> None:
+    for table in _tables:
+        table.suspend(True)
+
+
+def _table_at(frame: lldb.SBFrame) -> LldbTraps | None:
+    return _table_of(frame.GetThread().GetProcess().GetTarget())
+
+
+def on_load(frame: lldb.SBFrame, _location: object, _names: object) -> bool:
+    if table := _table_at(frame):
+        table.update(frame)
+    return False
+
+
+def on_breakpoint(frame: lldb.SBFrame, location: lldb.SBBreakpointLocation, _names: object) -> bool:
+    table = _table_at(frame)
+    return bool(table and table.on_hit(frame, location.GetBreakpoint().GetID(), False))
+
+
+def on_watchpoint(frame: lldb.SBFrame, point: lldb.SBWatchpoint) -> bool:
+    table = _table_at(frame)
+    return bool(table and table.on_hit(frame, point.GetID(), True))
