@@ -12,7 +12,7 @@ from typing import Any, Callable
 from pyunwind.commands import info, profile, sample, stack
 from pyunwind.commands.command import Command, positive_integer
 from pyunwind.errors import CommandError
-from pyunwind_launcher import setup
+from pyunwind_launcher import merging, setup
 
 _DEBUGGER = "[--debugger gdb|lldb|PATH]"
 
@@ -163,6 +163,7 @@ def commands() -> dict[str, Command[Any]]:
             _settle_info,
             _add_info_options,
         ),
+        "merge": merging.COMMAND,
         "setup": setup.COMMAND,
     }
 

@@ -85,6 +85,12 @@ class ThreadState(NamedTuple):
     has_unseen_frames: bool = False  # --limit ended the native unwind
 
 
+class Identity(NamedTuple):
+    pid: int | None = None
+    host: str | None = None
+    rank: int | None = None  # in a distributed job
+
+
 class Snapshot(NamedTuple):
     threads: list[ThreadState]
     locations: list[Location]
@@ -92,6 +98,7 @@ class Snapshot(NamedTuple):
     signal: Signal | None = None
     collections: int = 0  # garbage collections in progress, in known threads or not
     codes: Mapping[Location, int] = {}  # the addresses of code objects
+    identity: Identity = Identity()
 
 
 class Task(NamedTuple):

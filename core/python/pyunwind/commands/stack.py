@@ -13,6 +13,7 @@ from pyunwind.commands.result import Result, Status
 from pyunwind.debugger import Debugger
 from pyunwind.model import Snapshot, Task, Tasks, ThreadState
 from pyunwind.session.frame_sources import check_sources, sources_of
+from pyunwind.session.identity import identity_of
 from pyunwind.session.inferior import open_session
 from pyunwind.system.output import OutputFile
 from pyunwind.text import Style
@@ -75,6 +76,7 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
                 check_sources(runtime, sources, tasks, _shown(tasks.tasks, options.limit))
     status = _status(snapshot, selection, tasks)
     if options.json:
+        snapshot = snapshot._replace(identity=identity_of(target.kind, local_pid is not None))
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
         return Result(render_json(info, snapshot, selection, options.limit, more), status)
     texts = [

@@ -110,6 +110,15 @@ def own_arguments() -> list[bytes]:
     return []
 
 
+def environment(pid: int) -> dict[str, str]:
+    """As it was when the program started."""
+    path = f"/proc/{pid}/task/{live_thread(pid)}/environ"
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        entries = os.fsdecode(file.read()).split("\0")
+        return {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+    return {}
+
+
 def tracer(pid: int) -> int:
     return int(_live_status(pid).get("TracerPid", 0))
 

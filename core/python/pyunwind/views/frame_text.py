@@ -11,12 +11,12 @@ _CHANGED = "the file has changed: it does not match the code that runs"
 _NEWER = "the file changed after the process started, so this may not be the line that runs"
 
 
-def frame_lines(location: Location, sources: Sources, style: Style) -> list[str]:
+def frame_lines(location: Location, sources: Sources | None, style: Style) -> list[str]:
     """The first is to follow the frame's number."""
     lines = [f"{style.function(location.function)} at {style.place(file_and_line(location))}"]
-    if sources.has_changed(location):
+    if sources and sources.has_changed(location):
         lines.append(f"    {aside(style, _CHANGED)}")
-    elif source := sources.line(location.file, location.line):
+    elif sources and (source := sources.line(location.file, location.line)):
         lines.append(f"        {style.plain(source)}")
         if sources.may_have_changed(location):
             lines.append(f"    {aside(style, _NEWER)}")

@@ -22,6 +22,7 @@ def render_json(
     """A thread at a time: one string of many megabytes costs more to allocate than to fill."""
     head: dict[str, object] = {
         "schema": 1,
+        **snapshot.identity._asdict(),
         "python": {"version": info.version, "free_threaded": info.free_threaded},
         "phase": info.phase,
         "warning": info.warning,

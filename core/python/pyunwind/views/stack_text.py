@@ -15,12 +15,12 @@ from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
 from pyunwind.views.words import PHASES, exception_note, runtime_title, warning_lines
 
-_GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
+GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
 
 
 class StackText:
     def __init__(
-        self, snapshot: Snapshot, sources: Sources, style: Style, own_code: bool = False
+        self, snapshot: Snapshot, sources: Sources | None, style: Style, own_code: bool = False
     ) -> None:
         self._own_code = own_code
         self._snapshot = snapshot
@@ -43,7 +43,7 @@ class StackText:
                 stateless=[thread for thread in selection.stateless if thread != crashed],
             )
         for group in _group_equal_stacks(selection.threads):
-            paragraphs.append([self._heading(group), *self._stack(group[0].state, limit)])
+            paragraphs.append([self._heading(group), *self.stack_lines(group[0].state, limit)])
         if selection.stateless:
             paragraphs.append([self._stateless(selection)])
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -59,7 +59,7 @@ class StackText:
 
     def _crash(self, crashed: OsThread, selection: Selection, limit: int | None) -> list[list[str]]:
         own = [thread for thread in selection.threads if thread.os_thread == crashed]
-        paragraphs = [[self._heading([t]), *self._stack(t.state, limit)] for t in own]
+        paragraphs = [[self._heading([t]), *self.stack_lines(t.state, limit)] for t in own]
         paragraphs = paragraphs or [[self._stateless(selection._replace(stateless=[crashed]))]]
         if all(thread.state.numbers is None for thread in own):
             paragraphs[-1].append(aside(self._style, "it crashed; add --native to see where"))
@@ -96,8 +96,8 @@ class StackText:
             notes.append(self._why_stateless)
         elif self._names_interpreters:
             title += f" in interpreter {state.interpreter}"
-        if state.gil in _GIL_NOTES:
-            notes.append(("each " if len(group) > 1 else "") + _GIL_NOTES[state.gil])
+        if state.gil in GIL_NOTES:
+            notes.append(("each " if len(group) > 1 else "") + GIL_NOTES[state.gil])
         if state.gc:
             notes.append("collects garbage")
         if state.exception:
@@ -106,7 +106,7 @@ class StackText:
             notes.append("in a greenlet")
         return self._style.heading(title) + (f": {', '.join(notes)}" if notes else "")
 
-    def _stack(self, state: ThreadState, limit: int | None) -> list[str]:
+    def stack_lines(self, state: ThreadState, limit: int | None) -> list[str]:
         lines: list[str] = []
         shown = self._add_frames(state, fold_recursion(state.frames[:limit]), 0, lines)
         total = len(state.frames)

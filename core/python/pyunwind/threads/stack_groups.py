@@ -1,0 +1,184 @@
+"""Groups the equal stacks of several processes, from the documents of `py-stack --json`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
+
+from pyunwind.model import ExceptionState, Identity, Location, Variables
+
+if TYPE_CHECKING:
+    from pyunwind.system.sources import Sources
+
+_NONE = type(None)
+_PAGE_SIZE = 4096
+
+
+class Process(NamedTuple):
+    identity: Identity
+    origin: str  # where its document came from
+    python: str
+    sources: Sources | None
+
+
+class Member(NamedTuple):
+    """A thread or a task."""
+
+    process: int  # an index into StackGroups.processes
+    name: str | None
+    tid: int | None
+    number: int | None
+    gil: str | None
+
+
+class Frames:
+    """There is one for each distinct list of frames, so to compare two costs nothing."""
+
+    def __init__(self, indexes: tuple[int, ...], numbers: tuple[int | None, ...] | None) -> None:
+        self.indexes = indexes  # into StackGroups.locations, innermost first
+        self.numbers = numbers  # the debugger's, with --native
+
+
+class Stack(NamedTuple):
+    """All that must be equal. Who holds the GIL is left out: it changes too often to matter."""
+
+    kind: str  # "thread" or "task"
+    frames: Frames
+    omitted: int
+    problem: str | None
+    native_problem: str | None
+    exception: ExceptionState | None
+
+
+def _get(record: dict[str, Any], key: str, *types: type) -> Any:
+    value = record.get(key)
+    if type(value) not in types:
+        raise ValueError(f"`{key}` is {'of the wrong type' if key in record else 'missing'}")
+    return value
+
+
+def _records(items: list[Any]) -> list[dict[str, Any]]:
+    if not all(type(item) is dict for item in items):
+        raise ValueError("a list holds something other than objects")
+    return items
+
+
+def _location(frame: dict[str, Any]) -> Location:
+    kind, line = _get(frame, "kind", str), _get(frame, "line", int, _NONE)
+    if kind == "native":
+        function, file = _get(frame, "function", str, _NONE), _get(frame, "file", str, _NONE)
+        # Each process has a library at an address of its own, but at the start of a page.
+        pc = None if function else int(_get(frame, "pc", str), 16) % _PAGE_SIZE
+        module = _get(frame, "module", str, _NONE) or ""
+        source = (file, line) if file and line else None
+        return Location(function or "??", module, None, kind, pc, source=source)
+    variables = None
+    if (values := _get(frame, "locals", dict, _NONE)) is not None:
+        pairs = tuple((name, _get(values, name, str)) for name in values)
+        variables = Variables(pairs, _get(frame, "locals_problem", str, _NONE))
+    function, file = _get(frame, "function", str), _get(frame, "file", str)
+    return Location(function, file, line, kind, variables=variables)
+
+
+def _notes(document: dict[str, Any]) -> Iterator[str]:
+    if signal := _get(document, "signal", dict, _NONE):
+        yield f"received {_get(signal, 'name', str)}"
+    if (phase := _get(document, "phase", str, _NONE)) not in ("running", None):
+        yield f"the interpreter's phase is {phase}"
+    if warning := _get(document, "warning", str, _NONE):
+        yield warning
+    for key, noun in (("problem", "threads"), ("tasks_problem", "tasks")):
+        if problem := _get(document, key, str, _NONE):
+            yield f"{noun} may be missing: {problem}"
+    if not document["threads"]:
+        yield "no thread has a Python stack"
+
+
+class StackGroups:
+    def __init__(self) -> None:
+        self.processes: list[Process] = []
+        self.locations: list[Location] = []
+        self.notes: dict[str, list[int]] = {}  # each with the processes that it is about
+        self.is_complete = True
+        self._members: dict[Stack, list[Member]] = {}
+        self._indexes: dict[Location, int] = {}
+        self._frames: dict[object, Frames] = {}
+        self._seen: set[Identity] = set()
+
+    def frames(self, frames: list[Any]) -> Frames:
+        """The result may stand for the list in a document. Raises ValueError as `add` does."""
+        indexes = tuple(map(self._index, map(_location, _records(frames))))
+        numbers = None
+        if frames and "frame" in frames[0]:
+            numbers = tuple(_get(frame, "frame", int, _NONE) for frame in frames)
+        return self._frames.setdefault((indexes, numbers), Frames(indexes, numbers))
+
+    def add(self, document: dict[str, Any], origin: str, sources: Sources | None = None) -> None:
+        """Raises ValueError, and adds nothing, if the document is of another kind."""
+        if (schema := _get(document, "schema", int)) != 1:
+            raise ValueError(f"its schema is {schema}, not 1")
+        threads = _records(_get(document, "threads", list))
+        tasks = _records(_get(document, "tasks", list, _NONE) or [])
+        found = [self._entry("thread", thread) for thread in threads]
+        found += [self._entry("task", task) for task in tasks]
+        identity = Identity(
+            _get(document, "pid", int, _NONE),
+            _get(document, "host", str, _NONE),
+            _get(document, "rank", int, _NONE),
+        )
+        python = _get(document, "python", dict)
+        version = _get(python, "version", str, _NONE) or "(version unknown)"
+        version += " free-threaded" if python.get("free_threaded") else ""
+        notes = list(_notes(document))
+        if identity.host and identity in self._seen:
+            notes.append("an earlier document is of the same process, and both are counted")
+
+        self._seen.add(identity)
+        for note in notes:
+            self.notes.setdefault(note, []).append(len(self.processes))
+        for stack, member in found:
+            self._members.setdefault(stack, []).append(member)
+        self.processes.append(Process(identity, origin, version, sources))
+        is_cut = document.get("problem") or document.get("tasks_problem")
+        if is_cut or any(stack.problem for stack, _ in found):
+            self.is_complete = False
+
+    def rarest_first(self) -> list[tuple[Stack, list[Member]]]:
+        """The order does not depend on that of the documents."""
+
+        def place(member: Member) -> tuple[object, ...]:
+            pid, host, rank = self.processes[member.process].identity
+            return rank is None, rank or 0, host or "", pid or 0, member.number or 0
+
+        def rarity(group: tuple[Stack, list[Member]]) -> tuple[object, ...]:
+            stack, members = group
+            return len({each.process for each in members}), stack.kind == "task", place(members[0])
+
+        groups = ((stack, sorted(members, key=place)) for stack, members in self._members.items())
+        return sorted(groups, key=rarity)
+
+    def _index(self, location: Location) -> int:
+        index = self._indexes.setdefault(location, len(self.locations))
+        if index == len(self.locations):
+            self.locations.append(location)
+        return index
+
+    def _entry(self, kind: str, entry: dict[str, Any]) -> tuple[Stack, Member]:
+        frames = _get(entry, "frames", Frames, list)
+        exception = _get(entry, "exception", dict, _NONE)
+        stack = Stack(
+            kind,
+            frames if isinstance(frames, Frames) else self.frames(frames),
+            _get(entry, "omitted_frames", int),
+            _get(entry, "problem", str, _NONE),
+            _get(entry, "native_problem", str, _NONE),
+            ExceptionState(*(_get(exception, key, str, _NONE) for key in ExceptionState._fields))
+            if exception
+            else None,
+        )
+        return stack, Member(
+            len(self.processes),
+            _get(entry, "name", str, _NONE),
+            _get(entry, "tid", int, _NONE),
+            _get(entry, "thread", int, _NONE),
+            _get(entry, "gil", str, _NONE),
+        )
