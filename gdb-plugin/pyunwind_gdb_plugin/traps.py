@@ -17,7 +17,7 @@ import gdb
 
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError, reason_of
-from pyunwind.traps.interface import Outcome, Place, TrapKind
+from pyunwind.traps.interface import Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NO_PROCESS, REGISTERS, TrapTable, no_hardware
 from pyunwind_gdb_plugin import adapter, command_line, stamps
 from pyunwind_gdb_plugin.changes import change
@@ -86,6 +86,7 @@ class GdbTraps(TrapTable):
         self._points: dict[Place, _Point] = {}
         self._hits = 0
         self._is_in_hit = False
+        self._is_striding = False
         self._was_replaced = False
         self._retired: collections.deque[tuple[int, _Point]] = collections.deque()
         self._texts: list[str] = []  # of the stop to come
@@ -107,7 +108,7 @@ class GdbTraps(TrapTable):
             )
         self._process = self._process or self._inferior.pid
 
-    def run(self, console: Console) -> Outcome:
+    def run(self, console: Console, stride: Stride | None = None) -> Outcome:
         self.check()
         if gdb.parameter("non-stop"):
             raise CommandError(
@@ -115,14 +116,22 @@ class GdbTraps(TrapTable):
                 "Use `set non-stop off` before you run or attach."
             )
         self._event, self.stopped_by = None, []
+        self._is_striding = stride is not None
         try:
-            gdb.execute("continue")
+            said = _take(stride) if stride else gdb.execute("continue")
         except KeyboardInterrupt:
             return Outcome([], Stop(reason="interrupt"))
         except gdb.error as error:
             raise CommandError(str(error)) from None
+        finally:
+            self._is_striding = False
+        if stride and (self.stopped_by or _ends_stride(self._event)):
+            texts, self._texts = self._texts, []
+            console.write("".join(texts))
+            return Outcome(self.stopped_by, Stop())
         if self.stopped_by:
             return Outcome(self.stopped_by, Stop())
+        console.write(said or "")
         return Outcome([], stop_of(self._event, self._inferior))
 
     def _current_target(self) -> adapter.GdbTarget:
@@ -200,6 +209,9 @@ class GdbTraps(TrapTable):
         return bool(gdb.selected_inferior() == self._inferior)
 
     def _on_stop(self, event: Any) -> None:
+        if self._is_striding:  # its output is being held back
+            self._event = event
+            return
         texts, self._texts, self._event = self._texts, [], event
         if not texts:
             self.stopped_by = []
@@ -235,6 +247,22 @@ class GdbTraps(TrapTable):
 def _language() -> list[str]:
     """The words of GDB's sentence about it."""
     return str(gdb.execute("show language", to_string=True)).replace('"', " ").split()
+
+
+def _take(stride: Stride) -> str | None:
+    """Returns what GDB says of the stop. Unlike `finish`, `advance` adds no value to the history."""
+    command = "stepi" if stride is Stride.INTO else "nexti"
+    if stride is Stride.OUT and (caller := gdb.newest_frame().older()):
+        command = f"advance *{caller.pc():#x}"
+    said: str | None = gdb.execute(command, to_string=not command_line.has_mi())
+    return said
+
+
+def _ends_stride(event: Any) -> bool:
+    """The event also lists the traps that declined to stop at that instruction."""
+    if isinstance(event, gdb.BreakpointEvent):
+        return all(isinstance(point, _Point) for point in event.breakpoints)
+    return type(event) is gdb.StopEvent
 
 
 def selected_traps() -> GdbTraps:

@@ -82,8 +82,9 @@ class LldbControl:
         for tid in self._undelivered if self.is_local else ():  # a detach would lose their signals
             take_signals(tid)
 
-    def resume(self) -> Stop:
-        stop = self._continue()
+    def resume(self, by: Callable[[], lldb.SBError] | None = None) -> Stop:
+        """`by` takes the place of a plain `continue`."""
+        stop = self._continue(by or self._process.Continue)
         if stop.reason not in ("exit", "error"):
             self._take_repeated_stops()
         return stop
@@ -101,8 +102,8 @@ class LldbControl:
                 with self.aside(tid):
                     self._process.Continue()
 
-    def _continue(self) -> Stop:
-        error = self._process.Continue()
+    def _continue(self, by: Callable[[], lldb.SBError]) -> Stop:
+        error = by()
         asked, self._asked = self._asked, False
         state = self._process.GetState()
         if state == lldb.eStateExited:

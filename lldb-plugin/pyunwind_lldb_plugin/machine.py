@@ -20,6 +20,8 @@ from pyunwind.machine import (
 
 def _function(frame: lldb.SBFrame) -> str | None:
     name: str | None = frame.GetFunctionName()
+    if name and frame.GetSymbol().GetType() == lldb.eSymbolTypeTrampoline:
+        return f"{name}@plt"  # as in GDB
     return None if not name or name.startswith("___lldb_unnamed_symbol") else name
 
 

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 
 import lldb
 
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError
-from pyunwind.traps.interface import Listener, Outcome, Place, TrapKind
+from pyunwind.traps.interface import Listener, Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NO_PROCESS, TrapTable, no_hardware
 from pyunwind_lldb_plugin import adapter, trap_hooks, watch_notice
 from pyunwind_lldb_plugin.control import run_control
 
 _GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateExited, lldb.eStateDetached)
+_STRIDES = {
+    Stride.INTO: "thread step-inst --run-mode all-threads",
+    Stride.OVER: "thread step-inst-over --run-mode all-threads",
+    Stride.OUT: "thread step-out --run-mode all-threads --step-out-avoids-no-debug false",
+}
 
 _tables: list[LldbTraps] = []
 
@@ -76,10 +82,12 @@ class LldbTraps(TrapTable):
             self.target.BreakpointDelete(self._loader)
             self._loader = None
 
-    def run(self, console: Console) -> Outcome:
+    def run(self, console: Console, stride: Stride | None = None) -> Outcome:
         self.check()
         process, stops = self.target.GetProcess(), []
         self.stopped_by, self._texts, self._must_end = [], [], False
+        thread = process.GetSelectedThread()
+        by = functools.partial(self._take, thread, stride) if stride else None
         with run_control(process) as control, contextlib.ExitStack() as self._run:
 
             def watch(must_end: bool) -> None:
@@ -88,10 +96,14 @@ class LldbTraps(TrapTable):
                     control.request_stop()
 
             try:
-                control.supervise(lambda: stops.append(control.resume()), watch)
+                control.supervise(lambda: stops.append(control.resume(by)), watch)
             finally:
                 self._run = None
         traps, stop = self.stopped_by, stops[0]
+        if stride and thread.GetStopReason() != lldb.eStopReasonPlanComplete:
+            self._execute("thread plan discard 1", thread)  # or the next run would finish it
+        elif stride and not (traps or stop.reason or self._must_end):
+            return Outcome([], Stop())
         if traps:
             process.SetSelectedThreadByID(self._stopped_thread)
             console.write("".join(self._texts))
@@ -104,12 +116,21 @@ class LldbTraps(TrapTable):
         self.update()
         return Outcome([], stop)
 
+    def _take(self, thread: lldb.SBThread, stride: Stride) -> lldb.SBError:
+        """SBThread's own steps would hold the other threads, for which this one may be waiting."""
+        result, error = self._execute(_STRIDES[stride], thread), lldb.SBError()
+        if not result.Succeeded():
+            error.SetErrorString(result.GetError())
+        return error
+
     def _status(self) -> str:
         return self._execute("process status").GetOutput() or ""
 
-    def _execute(self, command: str) -> lldb.SBCommandReturnObject:
-        process = self.target.GetProcess()
-        result, context = lldb.SBCommandReturnObject(), lldb.SBExecutionContext(process)
+    def _execute(
+        self, command: str, thread: lldb.SBThread | None = None
+    ) -> lldb.SBCommandReturnObject:
+        place = thread or self.target.GetProcess()
+        result, context = lldb.SBCommandReturnObject(), lldb.SBExecutionContext(place)
         self.target.GetDebugger().GetCommandInterpreter().HandleCommand(command, context, result)
         return result
 

@@ -20,6 +20,14 @@ class TrapKind(enum.Enum):
     EXECUTE = enum.auto()
 
 
+class Stride(enum.Enum):
+    """How far the selected thread goes, in silence, while the others run."""
+
+    INTO = enum.auto()  # one machine instruction
+    OVER = enum.auto()  # the same, but through a call
+    OUT = enum.auto()  # from a function's first instruction to its caller
+
+
 class Place(NamedTuple):
     """Traps at equal places share one register."""
 
@@ -76,7 +84,7 @@ class Outcome(NamedTuple):
     """How a run ended. The callbacks' texts, or the debugger's own notice, have been printed."""
 
     traps: list[Trap]  # those whose callbacks stopped it; their thread is now selected
-    stop: Stop  # its `reason` is None if traps stopped it
+    stop: Stop  # its `reason` is None if traps stopped it, or its stride was completed
 
 
 class Traps(Protocol):
@@ -107,7 +115,7 @@ class Traps(Protocol):
     def unlisten(self, listener: Listener) -> None:
         """Call it when nothing waits: in LLDB, listening keeps a breakpoint in the loader."""
 
-    def run(self, console: Console) -> Outcome:
+    def run(self, console: Console, stride: Stride | None = None) -> Outcome:
         """Continues all threads until a callback or anything else stops them, Ctrl-C included.
 
         Call it outside `open_session`, and ask `Debugger.target` anew afterwards.

@@ -14,6 +14,7 @@ from pyunwind.traps.interface import (
     NoRegisterError,
     Outcome,
     Place,
+    Stride,
     Trap,
     TrapKind,
 )
@@ -46,7 +47,7 @@ class TrapTable(abc.ABC):
     def check(self) -> None: ...
 
     @abc.abstractmethod
-    def run(self, console: Console) -> Outcome: ...
+    def run(self, console: Console, stride: Stride | None = None) -> Outcome: ...
 
     @abc.abstractmethod
     def _insert(self, place: Place) -> None: ...
