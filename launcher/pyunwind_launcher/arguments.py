@@ -13,6 +13,7 @@ from pyunwind.commands import info, profile, sample, stack
 from pyunwind.commands.command import Command, positive_integer
 from pyunwind.errors import CommandError
 from pyunwind_launcher import merging, setup
+from pyunwind_launcher.core_options import add_core_options
 
 _DEBUGGER = "[--debugger gdb|lldb|PATH]"
 
@@ -44,6 +45,7 @@ def _add_process_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_stack_options(parser: argparse.ArgumentParser) -> None:
     _add_process_options(parser)
+    add_core_options(parser)
     parser.add_argument(
         "--thread",
         dest="named_threads",
@@ -56,6 +58,7 @@ def _add_stack_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_info_options(parser: argparse.ArgumentParser) -> None:
     _add_process_options(parser)
+    add_core_options(parser)
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
 
 

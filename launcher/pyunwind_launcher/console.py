@@ -48,6 +48,9 @@ class ShellConsole(Console):
         files = filter(None, [*getattr(options, "outputs", ()), getattr(options, "output", None)])
         self._files_are_stdout = {_names(file, stdout) for file in files}
         self._stdout = stdout
+        self._source_paths = SourcePaths(
+            getattr(options, "sysroot", None), tuple(getattr(options, "source_map", ()))
+        )
         is_taken = True in self._files_are_stdout and not _names(os.devnull, stdout)
         self.descriptor = stderr if is_taken else stdout
         self.is_closed = False  # by its reader, before it had taken everything
@@ -74,4 +77,4 @@ class ShellConsole(Console):
         return None
 
     def source_paths(self) -> SourcePaths:
-        return SourcePaths()
+        return self._source_paths

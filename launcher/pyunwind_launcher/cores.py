@@ -1,4 +1,4 @@
-"""Opens the core and the executable that the user named, before any debugger sees them."""
+"""Opens the core and the executable that the user named, and checks what they are."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from typing import BinaryIO, NamedTuple
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.system.corefile import ELF_MAGIC, MINIDUMP_MAGIC
 from pyunwind.system.regular_files import open_regular
-from pyunwind_launcher.core_notes import is_another_build, named_executable
 from pyunwind_launcher.unpacking import packing_of, unpack
 
 _HEAD_BYTES = 18  # up to an ELF file's type
@@ -19,9 +18,8 @@ _ORDER = "Give the core first, then its executable."
 
 class Core(NamedTuple):
     descriptor: int
-    executable: str | None  # an absolute path
+    executable: str | None  # as the user gave it, made absolute
     is_minidump: bool
-    has_wrong_executable: bool
 
 
 def _is_core(head: bytes) -> bool:
@@ -79,6 +77,4 @@ def open_core(name: str, executable: str | None) -> Core:
             cleanup.enter_context(file)
             head = os.pread(file.fileno(), _HEAD_BYTES, 0)
             _require_core(name, head, is_packed=True)
-        is_wrong = program is not None and is_another_build(file, program)
-        program = program or named_executable(file)
-        return Core(os.dup(file.fileno()), program, head.startswith(MINIDUMP_MAGIC), is_wrong)
+        return Core(os.dup(file.fileno()), program, head.startswith(MINIDUMP_MAGIC))

@@ -8,7 +8,7 @@ import sys
 
 from pyunwind.errors import CommandError
 from pyunwind.system import procfs
-from pyunwind_launcher import abandonment, cores, debuggers, refusals
+from pyunwind_launcher import abandonment, arguments, cores, debuggers, refusals, shell_library
 from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
 from pyunwind_launcher.job import TREE_VARIABLE, Job, Stage, memory_file
@@ -35,18 +35,25 @@ def run(
         refusals.check_attachable(pid, must_run=words[0] == "sample")
     lacks_main = pid is not None and procfs.live_thread(pid) != pid
     programs: list[debuggers.Program] = [_OwnTracer("ptrace", sys.executable)] if lacks_main else []
-    programs = programs or debuggers.candidates(options.debugger)
     core = cores.open_core(options.core, options.executable) if pid is None else None
+    if core and not core.is_minidump and shell_library.is_available():
+        from pyunwind_launcher import core_command
+
+        with core_command.opened(core, options) as target:
+            if not options.debugger:
+                return core_command.run(arguments.commands()[words[0]], target, options)
+            core = core._replace(executable=core.executable or target.usable_executable())
+    programs = programs or debuggers.candidates(options.debugger)
     needs_unwinding = getattr(options, "native", False)
     if lacks_main and needs_unwinding:
         raise CommandError(
             f"The main thread of process {pid} has exited, so no debugger can unwind its threads.\n"
             "Leave out --native."
         )
-    if core and core.has_wrong_executable and needs_unwinding:
+    if core and needs_unwinding and options.sysroot:
         raise CommandError(
-            f"{options.executable!r} is not the build that ran, so native frames would be wrong.\n"
-            "Give that build, or leave out the executable or --native."
+            "A debugger would unwind with this machine's libraries, and not those of --sysroot.\n"
+            "Leave out --debugger or --native."
         )
     if core and core.is_minidump:
         programs = [program for program in programs if program.kind == "lldb"]

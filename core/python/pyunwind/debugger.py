@@ -20,6 +20,7 @@ class TargetKind(NamedTuple):
     pointer_size: int
     big_endian: bool
     core_path: str | None = None
+    core_memory: int = 0  # the address of a pyu_memory, if the front end has mapped the core
 
 
 class Stamp(NamedTuple):

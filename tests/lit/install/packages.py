@@ -35,7 +35,7 @@ run("tar", "-xpf", tarball, "-C", from_tarball, "--strip-components=1")
 run("dpkg-deb", "--extract", deb, "deb")
 
 depends = re.findall(r"(?:^|, )([\w.+-]+)", run("dpkg-deb", "--field", deb, "Depends"))
-assert sorted(depends) == ["libc6", "libelf1", "libzstd1", "python3"], depends
+assert sorted(depends) == ["libc6", "libdw1", "libelf1", "libzstd1", "python3"], depends
 assert {row.split()[1] for row in run("dpkg-deb", "--contents", deb).splitlines()} == {"root/root"}
 assert not re.search("^drwx---", run("tar", "-tvf", tarball), re.MULTILINE)
 contents = [sorted(path.relative_to(tree) for path in tree.rglob("*")) for tree in trees]

@@ -39,4 +39,4 @@ with Target("service.py") as target:
     os.truncate(core, os.path.getsize(core) - (1 << 20))  # which loses the main thread's C stack
     assert "incomplete" in launcher.run("stack", "--json", "--", core, status=3)
     os.truncate(core, 100)
-    assert "The debugger cannot open" in launcher.fail("stack", "--", core)
+    assert "Check that the core is complete" in launcher.fail("stack", "--", core)

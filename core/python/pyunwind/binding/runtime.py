@@ -82,6 +82,7 @@ class Runtime:
         self.handle = c_void_p()
         self.process: c_void_p | None = None  # the direct reader
         self._callbacks = Callbacks(target, console)
+        self._is_mapped_core = bool(target.kind.core_memory)
         self.guard = self._callbacks.guard
         # Why reads go through the debugger; None with the direct reader.
         self.indirect_reason = self._use_direct_reader(target.kind, cleanup)
@@ -103,6 +104,8 @@ class Runtime:
 
     @property
     def read_path(self) -> str:
+        if self._is_mapped_core:
+            return "direct, from the mapped core file"
         if self.process is None:
             return f"through the debugger ({self.indirect_reason})"
         return f"direct, by {phrase(_process_read_path(self.process))}"
@@ -137,6 +140,8 @@ class Runtime:
 
     def _use_direct_reader(self, kind: TargetKind, cleanup: contextlib.ExitStack) -> str | None:
         """Returns why it cannot be used, if so."""
+        if kind.core_memory:
+            self._callbacks.struct.memory = structs.Memory.from_address(kind.core_memory)
         if kind.is_core:
             return "the target is a core file"
         if kind.is_remote:

@@ -57,6 +57,15 @@ def _resolve(root: str, name: str) -> _Place:
     raise ValueError("it leads to no file")
 
 
+def path_under(root: str, name: str) -> str | None:
+    """Where the file of that name is, for a process with that root. None if there is none."""
+    try:
+        place = _resolve(root, name)
+    except (OSError, ValueError):
+        return None
+    return None if place.member else place.path
+
+
 def _written(status: os.stat_result) -> float:
     # Installers and `cp -p` keep an old mtime. But conda and uv change the ctime of a file
     # whenever they link it into another environment.
