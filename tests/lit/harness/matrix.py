@@ -23,6 +23,8 @@ NEEDED_FILES = {
     "git-checkout": CHECKOUT / ".git",
     "dpkg-dev": Path("/usr/bin/dpkg-shlibdeps"),
     "gdb": Path("/usr/bin/gdb"),
+    "mpirun": Path("/usr/bin/mpirun"),
+    "mpi4py": Path("/usr/lib/python3/dist-packages/mpi4py"),
     "pkg-config": Path("/usr/bin/pkg-config"),
 }
 

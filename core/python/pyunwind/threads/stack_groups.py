@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
 from pyunwind.model import ExceptionState, Identity, Location, Variables
@@ -101,12 +102,13 @@ class StackGroups:
         self.is_complete = True
         self._members: dict[Stack, list[Member]] = {}
         self._indexes: dict[Location, int] = {}
+        self._checked: dict[object, int] = {}
         self._frames: dict[object, Frames] = {}
         self._seen: set[Identity] = set()
 
     def frames(self, frames: list[Any]) -> Frames:
         """The result may stand for the list in a document. Raises ValueError as `add` does."""
-        indexes = tuple(map(self._index, map(_location, _records(frames))))
+        indexes = tuple(map(self._index, _records(frames)))
         numbers = None
         if frames and "frame" in frames[0]:
             numbers = tuple(_get(frame, "frame", int, _NONE) for frame in frames)
@@ -156,10 +158,16 @@ class StackGroups:
         groups = ((stack, sorted(members, key=place)) for stack, members in self._members.items())
         return sorted(groups, key=rarity)
 
-    def _index(self, location: Location) -> int:
+    def _index(self, frame: dict[str, Any]) -> int:
+        try:
+            return self._checked[tuple(frame.items())]
+        except (KeyError, TypeError):  # one with variables has no hash
+            location = _location(frame)
         index = self._indexes.setdefault(location, len(self.locations))
         if index == len(self.locations):
             self.locations.append(location)
+        with contextlib.suppress(TypeError):
+            self._checked[tuple(frame.items())] = index
         return index
 
     def _entry(self, kind: str, entry: dict[str, Any]) -> tuple[Stack, Member]:
