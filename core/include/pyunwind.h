@@ -505,6 +505,99 @@ PYU_API bool pyu_outlines_take(const pyu_runtime *runtime, const pyu_code_line *
 PYU_API const pyu_outline *pyu_outlines_get(const pyu_outlines *outlines, size_t index);
 PYU_API void pyu_outlines_destroy(pyu_outlines *outlines);
 
+/* ---- Code and positions in it, for breakpoints and steps ----
+ *
+ * Bytecode is counted in units of two bytes. A line event is what sys.settrace would report. */
+
+typedef struct pyu_codes pyu_codes;
+
+typedef struct pyu_found_code {
+    uint64_t address;
+    uint32_t name, file; /* strings; the name is qualified on every version */
+    int32_t first_line, last_line;
+    bool is_function; /* not the body of a module or of a class */
+} pyu_found_code;
+
+typedef struct pyu_codes_info {
+    pyu_catalog catalog;
+    const pyu_found_code *codes;
+    size_t code_count;
+} pyu_codes_info;
+
+/* The code objects whose file and last name end in these texts: `root` and those nested in it, or
+ * with a `root` of 0 all in the process, which reads its whole heap. */
+PYU_API bool pyu_codes_find(const pyu_runtime *runtime, uint64_t root, const char *file_end,
+                            const char *name_end, pyu_codes **codes, pyu_error *error);
+PYU_API void pyu_codes_destroy(pyu_codes *codes);
+PYU_API const pyu_codes_info *pyu_codes_describe(const pyu_codes *codes);
+
+/* A decoded copy of one code object's instructions. It may outlive the stop and the runtime. */
+typedef struct pyu_bytecode pyu_bytecode;
+
+typedef struct pyu_bytecode_info {
+    uint64_t start; /* the address of unit 0 */
+    uint64_t gate;  /* a byte that is read when a frame of this code starts or resumes */
+    uint32_t unit_count;
+    bool is_copied;           /* a thread may run its own copy of the bytecode */
+    bool stores_before_fetch; /* a frame may name an instruction before that is read */
+} pyu_bytecode_info;
+
+/* Fails with PYU_UNSUPPORTED if the JIT has replaced an instruction. */
+PYU_API bool pyu_bytecode_open(const pyu_runtime *runtime, uint64_t code, pyu_bytecode **bytecode,
+                               pyu_error *error);
+PYU_API void pyu_bytecode_destroy(pyu_bytecode *bytecode);
+PYU_API const pyu_bytecode_info *pyu_bytecode_describe(const pyu_bytecode *bytecode);
+/* Whether the same code object is still at its address. */
+PYU_API bool pyu_bytecode_is_current(const pyu_bytecode *bytecode, const pyu_runtime *runtime);
+/* PYU_NO_LINE if the unit has none, or is out of range. */
+PYU_API int32_t pyu_bytecode_line(const pyu_bytecode *bytecode, int32_t unit);
+/* The first line from this one on that has an instruction, or PYU_NO_LINE. */
+PYU_API int32_t pyu_bytecode_next_line(const pyu_bytecode *bytecode, int32_t line);
+/* Whether there is a line event as a frame goes from `previous`, or from -1 at its start, to
+ * `unit`. It is false within one instruction, so a position may be seen twice. */
+PYU_API bool pyu_bytecode_starts_line(const pyu_bytecode *bytecode, int32_t previous, int32_t unit);
+
+enum { PYU_NEVER_SILENT = -1, PYU_MAY_BE_SILENT = -2 };
+
+/* An instruction at which a line event can happen. */
+typedef struct pyu_line_entry {
+    int32_t unit;
+    /* For a caller that cannot know the previous unit: this one is reached with no event exactly
+     * when the frame's last entry on the line was that unit. Or one of the two constants. */
+    int32_t silent_after;
+} pyu_line_entry;
+
+/* Those of a line, or with PYU_NO_LINE the one that each call passes first, where a later pass
+ * counts as silent. They last until the next call. */
+PYU_API bool pyu_bytecode_find_entries(pyu_bytecode *bytecode, int32_t line,
+                                       const pyu_line_entry **entries, size_t *count,
+                                       pyu_error *error);
+
+typedef struct pyu_position {
+    uint64_t frame, code;
+    uint64_t start; /* of the bytecode that this frame runs */
+    uint64_t field; /* where the frame stores its position, at nearly every instruction */
+    uint64_t tid;   /* as in pyu_thread, but 0 before 3.11 */
+    uint32_t field_size;
+    uint32_t thread; /* its index in a snapshot of the same stop */
+    int32_t unit;    /* -1 before the first */
+    /* 3.11 and 3.12: the next instruction, if this one runs it too with no store; else -1. */
+    int32_t fused_unit;
+} pyu_position;
+
+/* Of a frame at a known address. It leaves `tid` 0 and `thread` PYU_NONE. */
+PYU_API bool pyu_position_read(const pyu_runtime *runtime, uint64_t frame, pyu_position *position,
+                               pyu_error *error);
+/* Finds the frames of `code` on all threads' stacks, or with 0 the innermost frame of each thread
+ * that may be running Python. It stores up to `capacity`, and counts them all. */
+PYU_API bool pyu_positions_find(const pyu_runtime *runtime, uint64_t code, pyu_position *positions,
+                                size_t capacity, size_t *count, pyu_error *error);
+/* Whether the JIT is on. The code that it compiles fetches no bytecode. */
+PYU_API bool pyu_runtime_has_jit(const pyu_runtime *runtime);
+/* For a stop between the fetch of an instruction and the store of its position: all later reads
+ * see the frame at this unit. NULL ends that, and must be given before the target runs. */
+PYU_API void pyu_runtime_assume_position(pyu_runtime *runtime, const pyu_position *position);
+
 /* ---- Native frames, which the debugger unwinds ---- */
 
 /* An anchor is an address in the native frame that runs a Python frame, or 0 if none is known.

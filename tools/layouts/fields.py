@@ -40,6 +40,7 @@ STRUCTS = {
         {8: "PyFrameObject", 11: "_PyInterpreterFrame"}, {13: "interpreter_frame.size"}
     ),
     "code": Struct("PyCodeObject", {13: "code_object.size"}),
+    "monitoring": Struct({12: "_PyCoMonitoringData"}),
     "generator": Struct("PyGenObject", {14: "gen_object.size"}),
     "object": Struct("PyObject", {13: "pyobject.size"}),
     "var": Struct("PyVarObject"),
@@ -94,6 +95,7 @@ OFFSETS = {
     "interp_tlbc_generation": Offset(
         4, {14: "tlbc_indices.tlbc_generation"}, {14: "interpreter_state.tlbc_generation"}, NO_GIL
     ),
+    "interp_optimizer": Offset(8, {13: "optimizer", 14: None}, only_if=GIL),
     "interp_world_stopper": Offset(8, {13: "stoptheworld.requester"}, only_if=NO_GIL),
     "gc_collecting": Offset(4, "collecting", {13: "gc.collecting"}),
     "gc_frame": Offset(8, {15: "frame"}, {15: "gc.frame"}),
@@ -170,9 +172,17 @@ OFFSETS = {
     "code_tlbc": Offset(8, {14: "co_tlbc"}, {14: "code_object.co_tlbc"}, NO_GIL),
     "code_bytes": Offset(8, {8: "co_code", 11: None}),
     "code_bytecode": Offset(0, {11: "co_code_adaptive"}, {13: "code_object.co_code_adaptive"}),
+    "code_handlers": Offset(8, {11: "co_exceptiontable"}),
+    "code_monitoring": Offset(8, {12: "_co_monitoring"}),
+    # The interpreter reads this whenever it starts or resumes a frame, and seldom otherwise.
+    "code_gate": Offset(0, {8: "co_code", 11: "co_consts", 12: "_co_instrumentation_version"}),
+    "monitoring_lines": Offset(8, {12: "lines"}),
+    "monitoring_opcodes": Offset(8, {12: "per_instruction_opcodes"}),
     "generator_state": Offset(1, {11: "gi_frame_state"}, {14: "gen_object.gi_frame_state"}),
     "generator_frame": Offset(0, {11: "gi_iframe"}, {14: "gen_object.gi_iframe"}),
     "object_references": Offset(8, "ob_refcnt", only_if=GIL),
+    "object_local_references": Offset(4, {13: "ob_ref_local"}, only_if=NO_GIL),
+    "object_shared_references": Offset(8, {13: "ob_ref_shared"}, only_if=NO_GIL),
     "object_gc_bits": Offset(1, {13: "ob_gc_bits"}, only_if=NO_GIL),
     "object_type": Offset(8, "ob_type", {13: "pyobject.ob_type"}),
     "var_length": Offset(8, "ob_size"),
@@ -217,6 +227,7 @@ OFFSETS = {
     "cell_contents": Offset(8, "ob_ref"),
     "function_name": Offset(8, "func_qualname"),
     "function_short_name": Offset(8, "func_name"),
+    "function_code": Offset(8, "func_code"),
     "function_defaults": Offset(8, "func_defaults"),
     "builtin_definition": Offset(8, "m_ml"),
     "builtin_self": Offset(8, "m_self"),
@@ -249,6 +260,10 @@ NUMBERS: dict[str, Spec] = {
     },
     "generation_stride": "sizeof(struct gc_generation)",
     "line_format": {8: "0", 10: "1", 11: "2"},  # a pyu_line_format
+    "line_rule": {8: "0", 10: "1", 11: "2", 12: "3"},  # a pyu_line_rule
+    # How many units at its target a finished FOR_ITER skips.
+    "loop_end_skip": {8: "0", 12: "1", 13: "2", 14: "1"},
+    "jit_flag": {14: "offsetof(PyInterpreterState, jit)"},
     "lasti_scale": {8: "1", 10: "2", 11: None},
     "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},
     "frame_unwinding_state": {8: "1", 10: "FRAME_UNWINDING", 11: None},
@@ -319,7 +334,7 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})
 # The target publishes these apart from _Py_DebugOffsets, and they move between patch releases.
 FALLBACKS: tuple[str, ...] = ("aio_running_loop", "aio_thread_head", "aio_interp_head")
-FALLBACKS += ("static_types", "static_extension_types")  # these are searched for from there
+FALLBACKS += ("static_types", "static_extension_types", "jit_flag")  # searched for from there
 
 # A function that each version was the first to export. Before 3.13 it names the version of an
 # interpreter that has no sys module yet, or no longer.

@@ -14,6 +14,13 @@ typedef enum pyu_candidate_status {
 
 enum { PYU_MAX_NAMED_CANDIDATES = 32 }; /* for each of two names */
 
+/* A store that the target is about to make, which its readers see as made. */
+typedef struct pyu_pending_store {
+    pyu_memory memory; /* the target's own callbacks */
+    uint64_t address, value;
+    size_t size; /* 0 if there is none */
+} pyu_pending_store;
+
 struct pyu_runtime {
     pyu_target target;
     pyu_layout layout;
@@ -25,6 +32,7 @@ struct pyu_runtime {
         pyu_candidate_status status;
     } named[2 * PYU_MAX_NAMED_CANDIDATES];
     size_t named_count;
+    pyu_pending_store pending;
 };
 
 typedef struct pyu_candidate {

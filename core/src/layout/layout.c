@@ -14,7 +14,7 @@ enum { FIRST_PUBLISHING_MINOR = 13, MAX_STRUCT_SIZE = 1 << 24 };
 static const struct build {
     uint32_t minor;
     bool free_threaded;
-    const char *marker_symbol, *opcode_kinds, *opcode_caches;
+    const char *marker_symbol, *opcode_kinds, *opcode_caches, *opcode_flows;
 } builds[] = {
 #define PYU_BUILD(...) {__VA_ARGS__},
 #include "layout/tables.inc"
@@ -84,6 +84,7 @@ static pyu_layout unmeasured_table(size_t column) {
         .marker_symbol = build->marker_symbol,
         .opcode_kinds = build->opcode_kinds,
         .opcode_caches = build->opcode_caches,
+        .opcode_flows = build->opcode_flows,
     };
     for (size_t i = 0; i < PYU_COUNT_OF(values); i++)
         *member_at(&layout, values[i].member) = values[i].columns[column];

@@ -2,7 +2,7 @@
  *
  * The members come from the rows of tables.inc, which has one column for each build:
  *
- *   PYU_BUILD(minor, free-threaded, marker symbol, opcode kinds, opcode cache sizes)
+ *   PYU_BUILD(minor, free-threaded, marker symbol, opcode kinds, opcode cache sizes, opcode flows)
  *   PYU_STRUCT(name, sizes)                   name_size, where published, and name_extent
  *   PYU_OFFSET(name, struct, width, offsets)  a member of that struct
  *   PYU_NUMBER(name, values)                  a constant or a flag
@@ -40,6 +40,38 @@ typedef enum pyu_opcode_kind {
     PYU_OPCODE_UNKNOWN = 'u', /* hidden by tracing or by the JIT */
 } pyu_opcode_kind;
 
+/* Where control goes after an instruction. A distance counts from the end of its caches. */
+typedef enum pyu_opcode_flow {
+    PYU_FLOW_NEXT = '.',
+    PYU_FLOW_FUSED = '2',  /* it runs the next instruction too */
+    PYU_FLOW_PREFIX = 'e', /* EXTENDED_ARG */
+    PYU_FLOW_RESUME = 'r',
+    PYU_FLOW_QUIET = 'q', /* from 3.12, it starts no line */
+    PYU_FLOW_END = 'x',   /* it returns or raises */
+    PYU_FLOW_BRANCH = 'b',
+    PYU_FLOW_BRANCH_BACK = 'B',
+    PYU_FLOW_BRANCH_TO = 'a',
+    PYU_FLOW_JUMP = 'j',
+    PYU_FLOW_JUMP_BACK = 'J',
+    PYU_FLOW_JUMP_TO = 'A',
+    PYU_FLOW_QUIET_JUMP_BACK = 'N', /* no line event for going back, as in the loop of an await */
+    PYU_FLOW_LOOP = 'i',            /* FOR_ITER */
+    PYU_FLOW_SETUP = 's',           /* to 3.10: it pushes a handler */
+    PYU_FLOW_POP_BLOCK = 'p',
+    PYU_FLOW_CALL_FINALLY = 'f', /* 3.8 */
+    PYU_FLOW_HIDDEN_LINE = 'l',  /* sys.monitoring has put these two in place of another */
+    PYU_FLOW_HIDDEN = 'h',
+    PYU_FLOW_UNKNOWN = 'u',
+} pyu_opcode_flow;
+
+/* When sys.settrace reports a line. */
+typedef enum pyu_line_rule {
+    PYU_RULE_RANGE_START, /* 3.8, 3.9: at a line's first instruction, or on going back */
+    PYU_RULE_CHANGE,      /* 3.10: when the line changes, or on going back */
+    PYU_RULE_RESUME,      /* 3.11: the same, once the frame has passed its RESUME */
+    PYU_RULE_MONITORING,  /* 3.12: at instrumented instructions, and at a JUMP_BACKWARD */
+} pyu_line_rule;
+
 typedef struct pyu_layout {
     uint32_t version; /* as sys.hexversion; a table's has only the major and minor parts */
     bool free_threaded;
@@ -48,6 +80,7 @@ typedef struct pyu_layout {
     const char *marker_symbol; /* the first version to export it; only where not published */
     const char *opcode_kinds;  /* 256 of pyu_opcode_kind */
     const char *opcode_caches; /* 256 counts, each added to '0' */
+    const char *opcode_flows;  /* 256 of pyu_opcode_flow */
     uint32_t pthread_tid; /* where libc keeps a thread's id, from its pthread_t; 0 if unknown */
     /* An extent is how many bytes hold all the members that are listed here. */
 #define PYU_STRUCT(name, ...) int32_t name##_size, name##_extent;

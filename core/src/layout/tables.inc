@@ -15,9 +15,21 @@
 #ifndef PYU_PUBLISHED
 #define PYU_PUBLISHED(...)
 #endif
-PYU_BUILD(8, 0, "Py_InitializeFromConfig", NULL, NULL)
-PYU_BUILD(9, 0, "PyFrame_GetCode", NULL, NULL)
-PYU_BUILD(10, 0, "PyIter_Send", NULL, NULL)
+PYU_BUILD(8, 0, "Py_InitializeFromConfig", NULL, NULL,
+    "u......uu....uu...u..u........uuuuuuuuuuuuuuuuuuuu....q...u....."
+    "..........u.....u..x...p.....i.....u..........jaaAaa.uuuuusu...u"
+    "uux...u....uu..se.........s....u..f.uuuuuuuuuuuuuuuuuuuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu")
+PYU_BUILD(9, 0, "PyFrame_GetCode", NULL, NULL,
+    "u......uu....uu...u..u........uuuuuuuuuuuuuuuuuux....uq...u....."
+    "................uu.x...pu....i.....u..........jaaAaa...uuasu...u"
+    "uux...u....uu..se....uuuuus...uu......uuuuuuuuuuuuuuuuuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu")
+PYU_BUILD(10, 0, "PyIter_Send", NULL, NULL,
+    "u......uu....uu...u..u.............uuuuuuuuuuuuuu....uq...u....."
+    "................uu.x...pu....i................jaaAaa...xuasu...u"
+    "u.x...u....uu..se....uuu.us...uu......uuuuuuuuuuuuuuuuuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu")
 PYU_BUILD(11, 0, "PyErr_GetHandledException",
     "...cccccc....cc.cccccccccc.............ccccc...................."
     "...........r.......r..y......g............c...............cg...."
@@ -26,7 +38,11 @@ PYU_BUILD(11, 0, "PyErr_GetHandledException",
     "00011111100001101444444444222200000000044444000550000005::::10::"
     "1111000011001111110000000000100400000000004200000100500001100001"
     "00000000000001010000000004400044:0000010111400000111100000000000"
-    "0000000000000000000000000000000000000000000000000000000000000000")
+    "0000000000000000000000000000000000000000000000000000000000000000",
+    ".......2...................222....e...J.....222.......q........."
+    "...................x.........i................jbb.bb...x...b...."
+    "bbx...N.....J...e.....rr.........2.....2.....BBBB....uuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu")
 PYU_BUILD(12, 0, "PyErr_GetRaisedException",
     "......ccc.c..cc.c.cccccccc..cc....c...ccccccccccc.......c.....gg"
     "gg....c.cc.rcccccccr.........g............c..............rcg...."
@@ -35,7 +51,11 @@ PYU_BUILD(12, 0, "PyErr_GetRaisedException",
     "0000001110100110101111133100330000300033333333333000000031111011"
     "1111009099009999999000000000110400000000009100044400400000110000"
     "0000000000000100000040000400000111000011100300000000000000000000"
-    "0000000000000000000000000000000000000000000001000300000010000000")
+    "0000000000000000000000000000000000000000000001000300000010000000",
+    "....qq....2...........................................q.......ii"
+    "ii.................x2.2.2....i................j...bb...x.x.b...."
+    "bbx...N.....J...e......r..2...2.........buu......uuuuuuuuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuuu.bbr.x..jJxibbqqhlu")
 PYU_BUILD(13, 0, NULL,
     "...c.c.............................rr........c.......cc..c......"
     "......u.g.........c....................rg.............yuuuuuuuuu"
@@ -44,7 +64,11 @@ PYU_BUILD(13, 0, NULL,
     "0001010000000000000000000000000000000001300001000000030000110000"
     "0000000010000100009000000004010001111000100040000000010000000000"
     "0000000000000000000000111111111111333333333333333333331111111119"
-    "9999999999944110144411333333111000000000000000000011300001111100")
+    "9999999999944110144411333333111000000000000000000011300001111100",
+    "...2......qqq.......................x..........................."
+    "......uei....JNj.................bbbbxxxb..............uuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuur.....................................iiii."
+    "...............rb..............uuuuuuuuuuuuurqqxx..i...hjJbbbblu")
 PYU_BUILD(13, 1, NULL,
     "...c.c.............................rr........c.......cc..c......"
     "......u.g.........c....................rg.............yuuuuuuuuu"
@@ -53,7 +77,11 @@ PYU_BUILD(13, 1, NULL,
     "0001010000000000000000000000000000000001300001000000030000110000"
     "0000000010000100009000000004010001111000100040000000010000000000"
     "0000000000000000000000111111111111333333333333333333331111111119"
-    "9999999999944110144411333333111000000000000000000011300001111100")
+    "9999999999944110144411333333111000000000000000000011300001111100",
+    "...2......qqq.......................x..........................."
+    "......uei....JNj.................bbbbxxxb..............uuuuuuuuu"
+    "uuuuuuuuuuuuuuuuuuuuur.....................................iiii."
+    "...............rb..............uuuuuuuuuuuuurqqxx..i...hjJbbbblu")
 PYU_BUILD(14, 0, NULL,
     "...cc.............................rr........c.......c..c........"
     "......g.........c.........................g.............yuuuuuuu"
@@ -62,7 +90,11 @@ PYU_BUILD(14, 0, NULL,
     "0005000000000000000000000000000000000013000050000000300311000000"
     "0000001000010000900000000000400010001111001000400000000100000000"
     "0555555555555553333333333333333333333311111111111999999999999900"
-    "4411014441133333311100000000000000000000000001000111100001330100")
+    "4411014441133333311100000000000000000000000001000111100001330100",
+    "...2.....qq...................q....x............................"
+    "....qei....JNj......................bbbbxxb..............uuuuuuu"
+    "r..........................................iiiiJJ..............."
+    "....rb..............uuuuuuuuuuuuuuuuuuuuuuqqqihj.bbbbrx.q....Jlu")
 PYU_BUILD(14, 1, NULL,
     "...cc.............................rr........c.......c..c........"
     "......g.........c.........................g.............yuuuuuuu"
@@ -71,7 +103,11 @@ PYU_BUILD(14, 1, NULL,
     "0005000000000000000000000000000000000013000050000000300311000000"
     "0000001000010000900000000000400010001111001000400000000100000000"
     "0555555555555553333333333333333333333311111111111999999999999900"
-    "4411014441133333311100000000000000000000000001000111100001330100")
+    "4411014441133333311100000000000000000000000001000111100001330100",
+    "...2.....qq...................q....x............................"
+    "....qei....JNj......................bbbbxxb..............uuuuuuu"
+    "r..........................................iiiiJJ..............."
+    "....rb..............uuuuuuuuuuuuuuuuuuuuuuqqqihj.bbbbrx.q....Jlu")
 PYU_BUILD(15, 0, NULL,
     "...cc...........................rr........c.......c..c.........."
     "....g..........c.........................g.............yuuuuuuuu"
@@ -80,7 +116,11 @@ PYU_BUILD(15, 0, NULL,
     "0005100000000000000000000000000000001300005000000030031100000000"
     "0000101000100009000000000004000100011110010004000000001000000000"
     "1555555555555555333333311333333333333333311111111111111999999999"
-    "9999441111111444113333331110000000000000000010001111100013311000")
+    "9999441111111444113333331110000000000000000010001111100013311000",
+    "...2.....qq.................q....x.............................."
+    "..qei.....JNj......................bbbbxxb..............uuuuuuuu"
+    "r.............................................iiiii..JJ........."
+    "........rrbbb..............uuuuuuuuuuuuuuqqqihj.bbbbrx.q....Jluu")
 PYU_STRUCT(runtime,                                      -1,     -1,     -1,     -1,     -1, 283408, 328384, 316616, 362368, 346560)
 PYU_PUBLISHED(runtime_size,                              -1,     -1,     -1,     -1,     -1,     24,     24,     24,     24,     24)
 PYU_STRUCT(interp,                                       -1,     -1,     -1,     -1,     -1, 194984, 215616, 225864, 246720, 226232)
@@ -96,6 +136,7 @@ PYU_STRUCT(frame,                                        -1,     -1,     -1,    
 PYU_PUBLISHED(frame_size,                                -1,     -1,     -1,     -1,     -1,    224,    224,    248,    248,    312)
 PYU_STRUCT(code,                                         -1,     -1,     -1,     -1,     -1,    208,    224,    216,    240,    216)
 PYU_PUBLISHED(code_size,                                 -1,     -1,     -1,     -1,     -1,    272,    272,    312,    312,    376)
+PYU_STRUCT(monitoring,                                   -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_STRUCT(generator,                                    -1,     -1,     -1,     -1,     -1,     -1,     -1,    160,    176,    160)
 PYU_PUBLISHED(generator_size,                            -1,     -1,     -1,     -1,     -1,     -1,     -1,    664,    664,    792)
 PYU_STRUCT(object,                                       -1,     -1,     -1,     -1,     -1,     16,     32,     16,     32,     16)
@@ -157,6 +198,7 @@ PYU_OFFSET(interp_code_generation, interp, 8,            -1,     -1,     -1,    
 PYU_PUBLISHED(interp_code_generation,                    -1,     -1,     -1,     -1,     -1,     -1,     -1,    160,    160,    160)
 PYU_OFFSET(interp_tlbc_generation, interp, 4,            -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,  17628,     -1)
 PYU_PUBLISHED(interp_tlbc_generation,                    -1,     -1,     -1,     -1,     -1,     -1,     -1,     -1,    168,     -1)
+PYU_OFFSET(interp_optimizer, interp, 8,                  -1,     -1,     -1,     -1,     -1, 193104,     -1,     -1,     -1,     -1)
 PYU_OFFSET(interp_world_stopper, interp, 8,              -1,     -1,     -1,     -1,     -1,     -1,  10760,     -1,  10864,     -1)
 PYU_OFFSET(gc_collecting, gc, 4,                        200,    200,    200,    200,    200,    200,    200,    192,    192,    112)
 PYU_PUBLISHED(gc_collecting,                             -1,     -1,     -1,     -1,     -1,    576,    576,    656,    656,    760)
@@ -247,11 +289,18 @@ PYU_PUBLISHED(code_tlbc,                                 -1,     -1,     -1,    
 PYU_OFFSET(code_bytes, code, 8,                          48,     48,     48,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_OFFSET(code_bytecode, code, 0,                       -1,     -1,     -1,    184,    192,    200,    216,    208,    232,    208)
 PYU_PUBLISHED(code_bytecode,                             -1,     -1,     -1,     -1,     -1,    344,    344,    384,    384,    448)
+PYU_OFFSET(code_handlers, code, 8,                       -1,     -1,     -1,     40,     40,     40,     56,     40,     56,     40)
+PYU_OFFSET(code_monitoring, code, 8,                     -1,     -1,     -1,     -1,    168,    176,    192,    176,    192,    176)
+PYU_OFFSET(code_gate, code, 0,                           48,     48,     48,     24,    160,    168,    184,    168,    184,    168)
+PYU_OFFSET(monitoring_lines, monitoring, 8,              -1,     -1,     -1,     -1,     40,     32,     32,     96,     96,    104)
+PYU_OFFSET(monitoring_opcodes, monitoring, 8,            -1,     -1,     -1,     -1,     56,     48,     48,    112,    112,    120)
 PYU_OFFSET(generator_state, generator, 1,                -1,     -1,     -1,     75,     67,     67,     83,     67,     83,     67)
 PYU_PUBLISHED(generator_state,                           -1,     -1,     -1,     -1,     -1,     -1,     -1,    688,    688,    816)
 PYU_OFFSET(generator_frame, generator, 0,                -1,     -1,     -1,     80,     72,     72,     88,     72,     88,     72)
 PYU_PUBLISHED(generator_frame,                           -1,     -1,     -1,     -1,     -1,     -1,     -1,    680,    680,    808)
 PYU_OFFSET(object_references, object, 8,                  0,      0,      0,      0,      0,      0,     -1,      0,     -1,      0)
+PYU_OFFSET(object_local_references, object, 4,           -1,     -1,     -1,     -1,     -1,     -1,     12,     -1,     12,     -1)
+PYU_OFFSET(object_shared_references, object, 8,          -1,     -1,     -1,     -1,     -1,     -1,     16,     -1,     16,     -1)
 PYU_OFFSET(object_gc_bits, object, 1,                    -1,     -1,     -1,     -1,     -1,     -1,     11,     -1,     11,     -1)
 PYU_OFFSET(object_type, object, 8,                        8,      8,      8,      8,      8,      8,     24,      8,     24,      8)
 PYU_PUBLISHED(object_type,                               -1,     -1,     -1,     -1,     -1,    360,    360,    408,    408,    472)
@@ -303,6 +352,7 @@ PYU_OFFSET(set_table, set, 8,                            40,     40,     40,    
 PYU_OFFSET(cell_contents, cell, 8,                       16,     16,     16,     16,     16,     16,     32,     16,     32,     16)
 PYU_OFFSET(function_name, function, 8,                  104,    104,     40,     40,     40,     40,     56,     40,     56,     40)
 PYU_OFFSET(function_short_name, function, 8,             64,     64,     32,     32,     32,     32,     48,     32,     48,     32)
+PYU_OFFSET(function_code, function, 8,                   16,     16,     48,     48,     48,     48,     64,     48,     64,     48)
 PYU_OFFSET(function_defaults, function, 8,               32,     32,     56,     56,     56,     56,     72,     56,     72,     56)
 PYU_OFFSET(builtin_definition, builtin, 8,               16,     16,     16,     16,     16,     16,     32,     16,     32,     16)
 PYU_OFFSET(builtin_self, builtin, 8,                     24,     24,     24,     24,     24,     24,     40,     24,     40,     24)
@@ -328,6 +378,9 @@ PYU_NUMBER(ref_tag_mask,                                  0,      0,      0,    
 PYU_NUMBER(gc_generations,                               24,     24,     24,     24,     24,     24,     24,     24,     24,     -1)
 PYU_NUMBER(generation_stride,                            24,     24,     24,     24,     24,     24,     24,     24,     24,     24)
 PYU_NUMBER(line_format,                                   0,      0,      1,      2,      2,      2,      2,      2,      2,      2)
+PYU_NUMBER(line_rule,                                     0,      0,      1,      2,      3,      3,      3,      3,      3,      3)
+PYU_NUMBER(loop_end_skip,                                 0,      0,      0,      0,      1,      2,      2,      1,      1,      1)
+PYU_NUMBER(jit_flag,                                     -1,     -1,     -1,     -1,     -1,     -1,     -1, 223184, 229304, 223408)
 PYU_NUMBER(lasti_scale,                                   1,      1,      2,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_NUMBER(frame_running_state,                           1,      1,      0,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_NUMBER(frame_unwinding_state,                         1,      1,      2,     -1,     -1,     -1,     -1,     -1,     -1,     -1)

@@ -214,14 +214,20 @@ void pyu_code_free(pyu_code *code) {
 
 bool pyu_code_bytecode(pyu_object_reader *objects, const pyu_code *code, int32_t tlbc_index,
                        uint64_t *start, pyu_error *error) {
-    *start = code->address + (uint64_t)objects->layout->code_bytecode;
+    const pyu_layout *layout = objects->layout;
+    if (pyu_has(layout->code_bytes)) {
+        bool ok = pyu_read_field(objects, code->address, layout->code_bytes, start, WHAT, error);
+        *start += (uint64_t)layout->bytes_data;
+        return ok;
+    }
+    *start = code->address + (uint64_t)layout->code_bytecode;
     if (tlbc_index == 0)
         return true;
     /* The array is a count and then pointers, and it moves as it grows. */
     const char *what = "the thread-local bytecode";
     uint64_t array = 0;
     uint64_t count = 0;
-    if (!pyu_read_field(objects, code->address, objects->layout->code_tlbc, &array, WHAT, error) ||
+    if (!pyu_read_field(objects, code->address, layout->code_tlbc, &array, WHAT, error) ||
         !pyu_read_word(&objects->reader, array, &count, what, error))
         return false;
     if (tlbc_index < 0 || (uint64_t)tlbc_index >= count)

@@ -76,7 +76,11 @@ def kind_in_c(declaration):
     if "*" in declaration:
         return "P"
     kinds = {"void": None, "bool": "?", "uint32_t": "I", "uint64_t": "Q", "size_t": "Q"}
-    return "i" if word in header.enums else {**kinds, "int64_t": "q", "double": "d"}[word]
+    return (
+        "i"
+        if word in header.enums
+        else {**kinds, "int32_t": "i", "int64_t": "q", "double": "d"}[word]
+    )
 
 
 def check_prototype(prototype, declaration):

@@ -1,0 +1,37 @@
+/* A code object's instructions, and where control can go from each. */
+#ifndef PYU_ANALYSIS_BYTECODE_H
+#define PYU_ANALYSIS_BYTECODE_H
+
+#include "objects/code.h"
+
+/* What is known of one unit. Only `start` and the line hold for a cache unit. */
+typedef struct pyu_instruction {
+    uint32_t start;           /* the first unit of the instruction that it belongs to */
+    uint32_t next;            /* the unit after its caches */
+    uint32_t target, handler; /* of its jump and of its exceptions, or PYU_NONE */
+    uint32_t block;           /* to 3.10: the instruction that set that handler up */
+    int32_t line;
+    char flow; /* a pyu_opcode_flow */
+    bool is_reached, is_target;
+    bool starts_range; /* to 3.9: the line table has a step here, even one back to the same line */
+} pyu_instruction;
+
+struct pyu_bytecode {
+    pyu_bytecode_info info;
+    pyu_code code;
+    pyu_layout layout;
+    pyu_instruction *units;
+    PYU_ARRAY(pyu_line_entry) entries; /* the last answer */
+};
+
+typedef struct pyu_edge {
+    uint32_t from, to;
+    bool is_exception;
+} pyu_edge;
+
+enum { PYU_MAX_EDGES = 4 };
+
+/* Stores the ways out of an instruction, and returns how many there are. */
+size_t pyu_edges_of(const pyu_bytecode *bytecode, uint32_t unit, pyu_edge edges[PYU_MAX_EDGES]);
+
+#endif
