@@ -49,8 +49,7 @@ def _end_notes(last: gdb.Frame) -> list[Line]:
     return [note(f"Backtrace stopped: {cause}")] if cause else []
 
 
-def _decorate(backtrace: Backtrace, decorators: Iterator[Any]) -> Iterator[Any]:
-    machine = GdbMachine(gdb.selected_inferior(), [], is_core=False)
+def _decorate(backtrace: Backtrace, machine: GdbMachine, decorators: Iterator[Any]) -> Iterator[Any]:
     waiting: collections.deque[Any] = collections.deque()
     notes: list[Line] = []
 
@@ -81,6 +80,12 @@ def _decorate(backtrace: Backtrace, decorators: Iterator[Any]) -> Iterator[Any]:
             )
 
 
+def _current_stop() -> object:
+    inferior = gdb.selected_inferior()
+    stamp = stamp_of(inferior, is_core=False)
+    return stamp.inferior, stamp.program, stamp.stop, inferior.threads()[0]
+
+
 class FrameFilter:
     name = "pyunwind"
     priority = 1000  # before any filter that drops the frames which run Python's
@@ -88,6 +93,7 @@ class FrameFilter:
     def __init__(self) -> None:
         self._reader = BacktraceReader()
         self._is_enabled = True
+        self._machine: tuple[object, GdbMachine] | None = None
 
     def is_on(self) -> bool:
         return self.name in gdb.frame_filters and self._is_enabled
@@ -103,7 +109,9 @@ class FrameFilter:
     @property
     def enabled(self) -> bool:
         """Any filter changes how GDB prints native frames, so step aside with nothing to add."""
-        return self._is_enabled and (gdb.selected_thread() is None or bool(self._read().stacks))
+        if not self._is_enabled or gdb.selected_thread() is None:
+            return self._is_enabled
+        return bool(self._read(_current_stop()).stacks)
 
     @enabled.setter
     def enabled(self, is_enabled: bool) -> None:
@@ -116,12 +124,15 @@ class FrameFilter:
             return rest
         whole = itertools.chain([first], rest)
         # MI starts at an older frame only to list the variables of that one.
-        return whole if first.inferior_frame().newer() else _decorate(self._read(), whole)
+        if first.inferior_frame().newer():
+            return whole
+        stop = _current_stop()
+        # It lists the program's sections, which takes longer than a thread's whole backtrace.
+        if self._machine is None or self._machine[0] != stop:
+            self._machine = stop, GdbMachine(gdb.selected_inferior(), [], is_core=False)
+        return _decorate(self._read(stop), self._machine[1], whole)
 
-    def _read(self) -> Backtrace:
-        inferior = gdb.selected_inferior()
-        stamp = stamp_of(inferior, is_core=False)
-        stop = stamp.inferior, stamp.program, stamp.stop, inferior.threads()[0]
+    def _read(self, stop: object) -> Backtrace:
         thread = os_thread(gdb.selected_thread())
         return self._reader.read(GdbDebugger(from_tty=False), thread, stop)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
-from typing import Iterator
+from typing import Dict, Iterator
 
 import lldb
 from lldb.plugins.scripted_frame_provider import ScriptedFrameProvider
@@ -18,15 +17,46 @@ from pyunwind_lldb_plugin.machine import LldbMachine
 READER = BacktraceReader()
 
 
+class _Contexts(Dict[Line, lldb.SBSymbolContext]):
+    """LLDB copies a context, so all the frames at one line can share it."""
+
+    def __init__(self, module: lldb.SBModule) -> None:
+        self._module = module
+
+    def __missing__(self, line: Line) -> lldb.SBSymbolContext:
+        context = self[line] = lldb.SBSymbolContext()
+        context.SetModule(self._module)  # without one, LLDB's look-up of the pc erases the line
+        if line.file:
+            entry = lldb.SBLineEntry()
+            entry.SetFileSpec(lldb.SBFileSpec(line.file, False))
+            entry.SetLine(line.line or 0)
+            context.SetLineEntry(entry)
+        return context
+
+
+_contexts: dict[object, _Contexts] = {}  # of the last stop alone
+
+
+def _stop_of(process: lldb.SBProcess) -> object:
+    return process.GetUniqueID(), process.GetStopID(True)
+
+
+def _contexts_of(process: lldb.SBProcess) -> _Contexts:
+    stop = _stop_of(process)
+    if stop not in _contexts:
+        _contexts.clear()
+        _contexts[stop] = _Contexts(process.GetTarget().GetModuleAtIndex(0))
+    return _contexts[stop]
+
+
 class _PythonFrame(ScriptedFrame):  # type: ignore[misc]
     """It is artificial, as its base class says, so `finish` passes over it."""
 
     # The base's is slow, and sets up registers.
-    def __init__(self, index: int, line: Line, module: lldb.SBModule) -> None:
-        self._module = module
+    def __init__(self, index: int, name: str, context: lldb.SBSymbolContext) -> None:
+        self._context = context
         self._index = index
-        self._line = line
-        self.name = line.function
+        self.name = name
 
     def get_id(self) -> int:
         return self._index
@@ -36,14 +66,10 @@ class _PythonFrame(ScriptedFrame):  # type: ignore[misc]
         return self._index
 
     def get_symbol_context(self) -> lldb.SBSymbolContext:
-        context = lldb.SBSymbolContext()
-        context.SetModule(self._module)  # without one, LLDB's look-up of the pc erases the line
-        if self._line.file:
-            entry = lldb.SBLineEntry()
-            entry.SetFileSpec(lldb.SBFileSpec(self._line.file, False))
-            entry.SetLine(self._line.line or 0)
-            context.SetLineEntry(entry)
-        return context
+        return self._context
+
+    def get_display_function_name(self) -> str:
+        return self.name
 
     def get_variables(self, _filters: object = None) -> lldb.SBValueList:
         return lldb.SBValueList()  # without a list, any expression in this frame crashes LLDB
@@ -91,7 +117,7 @@ class PythonFrames(ScriptedFrameProvider):  # type: ignore[misc]
     def __init__(self, input_frames: lldb.SBFrameList, _arguments: object) -> None:
         self._entries: list[int | Line] = [0]
         self._frames = input_frames
-        self._program: lldb.SBModule | None = None
+        self._contexts: _Contexts | None = None
         self._rest = _later_entries(input_frames)
 
     @staticmethod
@@ -99,22 +125,24 @@ class PythonFrames(ScriptedFrameProvider):  # type: ignore[misc]
         return "Python frames, from pyunwind"
 
     def get_frame_at_index(self, index: int) -> int | _PythonFrame | None:
-        self._entries += itertools.islice(self._rest, max(index + 1 - len(self._entries), 0))
         if index >= len(self._entries):
-            return None
+            # `_rest` works out a thread's whole stack for its first entry.
+            self._entries += self._rest
+            if index >= len(self._entries):
+                return None
         entry = self._entries[index]
         if isinstance(entry, int):
             return entry
-        self._program = self._program or self._frames.GetThread().process.target.GetModuleAtIndex(0)
-        return _PythonFrame(index, entry, self._program)
+        if self._contexts is None:
+            self._contexts = _contexts_of(self._frames.GetThread().GetProcess())
+        return _PythonFrame(index, entry.function, self._contexts[entry])
 
 
 def _later_entries(frames: lldb.SBFrameList) -> Iterator[int | Line]:
     handle = frames.GetThread()
     process, count = handle.GetProcess(), frames.GetSize()
     thread = OsThread(handle.GetIndexID(), handle.GetThreadID())
-    stop = process.GetUniqueID(), process.GetStopID(True)
-    backtrace = READER.read(_Debugger(process, frames), thread, stop)
+    backtrace = READER.read(_Debugger(process, frames), thread, _stop_of(process))
     if not backtrace.stacks:
         yield from range(1, count)
         return

@@ -1,32 +1,44 @@
 #!/usr/bin/env python3
-"""Times the backtrace of all threads, with Python frames and without. Fails above twice."""
+"""Times the backtrace of all threads, with Python frames and without. Fails above twice.
+`bare` is the debugger's own share: as many frames, from a plugin that reads nothing."""
 
 import os
 import statistics
 import sys
 import time
+from pathlib import Path
 
-from common import matrix, parse_options, started
+from common import CHECKOUT, matrix, parse_options, started
 
 from harness.extensions import unwinding_session
 from stack import OUTPUT, drain
 
 THREADS, DEPTH = 100, 200
 MOST_RATIO = 2
+SETTINGS = ("plain", "bare", "Python")
+
+
+def cpu_seconds(pid):
+    files = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e9
 
 
 def time_backtrace(target, setting):
     """The first one after attaching, since both debuggers keep what they have unwound."""
     with unwinding_session() as session:
-        session.run(f"py-set backtrace {setting}")
+        session.run(f"py-set backtrace {'on' if setting == 'Python' else 'off'}")
         session.attach(target)
-        start = time.perf_counter()
+        if setting == "bare":
+            load = "source" if session.kind == "gdb" else "command script import"
+            session.run(f"{load} {CHECKOUT}/tests/bench/bare_frames_{session.kind}.py")
+        start, cpu = time.perf_counter(), cpu_seconds(session.process.pid)
         size = drain(session, "thread apply all bt" if session.kind == "gdb" else "bt all")
-        seconds = time.perf_counter() - start
+        seconds, cpu = time.perf_counter() - start, cpu_seconds(session.process.pid) - cpu
         session.detach()
     shown = OUTPUT.count(b"descend", 0, size)
-    assert shown == (THREADS * (DEPTH - 4) if setting == "on" else 0), shown
-    return seconds, OUTPUT.count(b"\n", 0, size)
+    assert shown == {"plain": 0, "Python": THREADS * (DEPTH - 4)}.get(setting, shown), shown
+    assert setting != "bare" or shown >= THREADS * DEPTH, shown
+    return seconds, cpu, OUTPUT.count(b"\n", 0, size)
 
 
 def main():
@@ -37,13 +49,15 @@ def main():
             debugger = "lldb-22"
         os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
         with started("sizes.py", "threads", THREADS, DEPTH) as target:
-            runs = [[time_backtrace(target, s) for s in ("off", "on")] for _ in range(options.runs)]
+            runs = [[time_backtrace(target, s) for s in SETTINGS] for _ in range(options.runs)]
         medians = []
-        for name, results in zip(("plain", "Python"), zip(*runs)):
-            medians.append(statistics.median(seconds for seconds, _ in results))
-            print(f"{debugger:8} {name:6} {medians[-1]:7.3f} s {results[0][1]:7,} lines")
-        ratio = medians[1] / medians[0]
-        print(f"{debugger:8} {ratio:.2f} times the plain one", flush=True)
+        for name, results in zip(SETTINGS, zip(*runs)):
+            seconds, cpu, lines = map(statistics.median, zip(*results))
+            medians.append(seconds)
+            print(f"{debugger:8} {name:6} {seconds:7.3f} s, {cpu:.3f} s of CPU, {lines:7,.0f} lines")
+        plain, bare, ours = medians
+        ratio = ours / plain
+        print(f"{debugger:8} {ratio:.2f} times the plain one; bare is {bare / ours:.0%} of that")
         if ratio > MOST_RATIO:
             missed.append(f"{debugger} missed: at most {MOST_RATIO} times the plain one")
     return "\n".join(missed) or 0
