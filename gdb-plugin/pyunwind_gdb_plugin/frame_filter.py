@@ -49,7 +49,9 @@ def _end_notes(last: gdb.Frame) -> list[Line]:
     return [note(f"Backtrace stopped: {cause}")] if cause else []
 
 
-def _decorate(backtrace: Backtrace, machine: GdbMachine, decorators: Iterator[Any]) -> Iterator[Any]:
+def _decorate(
+    backtrace: Backtrace, machine: GdbMachine, decorators: Iterator[Any]
+) -> Iterator[Any]:
     waiting: collections.deque[Any] = collections.deque()
     notes: list[Line] = []
 

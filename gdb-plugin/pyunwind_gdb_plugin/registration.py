@@ -6,7 +6,7 @@ from typing import Any
 
 import gdb
 
-from pyunwind.commands import COMMANDS, OTHER_NAMES
+from pyunwind.commands.registry import COMMANDS, OTHER_NAMES
 from pyunwind.errors import CommandError
 from pyunwind_gdb_plugin.adapter import GdbDebugger
 from pyunwind_gdb_plugin.query import ask

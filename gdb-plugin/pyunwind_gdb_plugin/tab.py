@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyunwind.commands import Command
+from pyunwind.commands.command import Command
 from pyunwind.commands.completion import complete
 from pyunwind.commands.quoting import quoted, read_unfinished
 from pyunwind.debugger import Debugger

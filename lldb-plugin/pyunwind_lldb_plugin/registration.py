@@ -11,10 +11,10 @@ from typing import Any, Iterable
 
 import lldb
 
-from pyunwind.commands import COMMANDS, OTHER_NAMES, Command
 from pyunwind.commands.command import explain
 from pyunwind.commands.completion import Value, argument_of, complete_value, letters_of, options_of
 from pyunwind.commands.quoting import quoted
+from pyunwind.commands.registry import COMMANDS, OTHER_NAMES, Command
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind_lldb_plugin.adapter import LldbDebugger
 from pyunwind_lldb_plugin.ctrl_c import run_interruptibly

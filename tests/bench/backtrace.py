@@ -54,7 +54,9 @@ def main():
         for name, results in zip(SETTINGS, zip(*runs)):
             seconds, cpu, lines = map(statistics.median, zip(*results))
             medians.append(seconds)
-            print(f"{debugger:8} {name:6} {seconds:7.3f} s, {cpu:.3f} s of CPU, {lines:7,.0f} lines")
+            print(
+                f"{debugger:8} {name:6} {seconds:7.3f} s, {cpu:.3f} s of CPU, {lines:7,.0f} lines"
+            )
         plain, bare, ours = medians
         ratio = ours / plain
         print(f"{debugger:8} {ratio:.2f} times the plain one; bare is {bare / ours:.0%} of that")

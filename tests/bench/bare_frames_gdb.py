@@ -5,7 +5,6 @@ import itertools
 import gdb
 from gdb.FrameDecorator import FrameDecorator
 
-
 FILE = __file__  # which GDB deletes once it has run this
 
 

@@ -9,8 +9,9 @@ from fakes import INFO, FakeDebugger, FakeTarget, profile
 
 from pyunwind.binding.callbacks import Callbacks
 from pyunwind.binding.runtime import version_text
-from pyunwind.commands import COMMANDS, sample
+from pyunwind.commands import sample
 from pyunwind.commands.command import console_style
+from pyunwind.commands.registry import COMMANDS
 from pyunwind.commands.result import Status
 from pyunwind.errors import CommandError
 from pyunwind.model import Location

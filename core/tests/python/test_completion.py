@@ -9,9 +9,10 @@ from pathlib import Path
 
 from fakes import FakeDebugger, FakeTarget
 
-from pyunwind.commands import COMMANDS, Command, info, profile, sample, stack
+from pyunwind.commands import info, profile, sample, stack
 from pyunwind.commands.completion import complete, letters_of, options_of
 from pyunwind.commands.quoting import quoted, read_unfinished
+from pyunwind.commands.registry import COMMANDS, Command
 from pyunwind.formats import FORMATS
 
 

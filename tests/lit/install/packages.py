@@ -39,7 +39,12 @@ assert sorted(depends) == ["libc6", "libdw1", "libelf1", "libzstd1", "python3"],
 assert {row.split()[1] for row in run("dpkg-deb", "--contents", deb).splitlines()} == {"root/root"}
 assert not re.search("^drwx---", run("tar", "-tvf", tarball), re.MULTILINE)
 contents = [sorted(path.relative_to(tree) for path in tree.rglob("*")) for tree in trees]
-assert contents[0] == contents[1] == contents[2]
+assert contents[0] == contents[1]
+assert contents[2] == [path for path in contents[0] if "__pycache__" not in path.parts]
+for tree in (installed, from_tarball):  # whose users may be unable to write bytecode
+    trace = run("python3", "-ISBv", tree / "bin/pyunwind", "stack", "--help")
+    loaded = re.findall(r"# code object from '?(.*share/pyunwind/.*?)'?$", trace, re.MULTILINE)
+    assert loaded and all(path.endswith(".pyc") for path in loaded), loaded
 for tree in trees:
     for path in (tree, *tree.rglob("*")):
         assert path.stat().st_mode & 0o777 in (0o644, 0o755), path

@@ -10,7 +10,7 @@ from harness.process import WAIT_SECONDS
 from harness.target import Target
 
 sys.path.insert(0, str(matrix.prefix() / "share/pyunwind"))
-from pyunwind.commands import COMMANDS
+from pyunwind.commands.registry import COMMANDS
 
 CAUSE = {
     "gdb-8-py27": "it is release 8.3",
