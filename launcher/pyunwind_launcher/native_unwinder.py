@@ -129,7 +129,8 @@ class NativeUnwinder:
         if not succeeded:
             raise command_error(error)
         frames = [_frame(frame) for frame in result.frames[: result.count]]
-        return Unwind(frames, problem=_text(result.problem))
+        problem = _text(result.problem)
+        return Unwind(frames, problem=problem, is_known_whole=not problem and len(frames) < most)
 
     def _find(self, address: int, result: Any) -> bool:
         found = self._module_at(address)

@@ -21,10 +21,10 @@ typedef struct walk {
     size_t most;
     bool with_source;
     bool is_out_of_memory;
-    bool follows_bad_call;
+    bool must_restart;
     bool was_guess;      /* the last step */
     uint64_t unreadable; /* an address that the last step wanted, or 0 */
-    size_t steps, stack_switches;
+    size_t stack_switches;
     char problem[PROBLEM_SIZE];
 } walk;
 
@@ -133,6 +133,27 @@ static bool run_out(walk *state) {
     return false;
 }
 
+/* A call through a bad pointer has run nothing, so the return address is where the call put it.
+ * Has libdw start again from the caller. */
+static bool undo_bad_call(pyu_unwinder *self, Dwfl_Frame *step, pyu_unwound_frame frame) {
+    walk *state = &self->walk;
+    const pyu_architecture *architecture = self->architecture;
+    if (!PYU_PUSH(self->frames, frame))
+        return run_out(state);
+    uint64_t *words = state->registers.words;
+    for (unsigned i = 0; i < architecture->dwarf_count; i++)
+        (void)dwfl_frame_reg(step, i, &words[architecture->by_dwarf_number[i]]);
+    uint64_t caller = words[architecture->link];
+    if (!architecture->link) {
+        if (!read_word(NULL, frame.sp, &caller, self))
+            return GIVE_UP(state, "the stack cannot be read at 0x%" PRIx64, frame.sp);
+        words[architecture->sp] += sizeof caller;
+    }
+    words[architecture->pc] = caller - 1; /* libdw takes the first address as exact */
+    state->must_restart = self->frames.count < state->most;
+    return false;
+}
+
 /* False ends the unwind. */
 static bool take_frame(pyu_unwinder *self, Dwfl_Frame *step) {
     walk *state = &self->walk;
@@ -141,21 +162,24 @@ static bool take_frame(pyu_unwinder *self, Dwfl_Frame *step) {
     if (!dwfl_frame_pc(step, &frame.pc, NULL) ||
         dwfl_frame_reg(step, self->architecture->dwarf_sp, &frame.sp) != 0)
         return GIVE_UP(state, "the caller's registers cannot be recovered");
-    bool is_first = !state->steps++;
-    if (is_first && state->follows_bad_call)
-        frame.pc++;
+    bool follows_bad_call = state->must_restart;
+    state->must_restart = false;
+    frame.pc += follows_bad_call;
     if (!pyu_module_table_find(&self->modules, frame.pc, &module))
         return run_out(state);
-    if (!module)
-        return GIVE_UP(state, "its return address, 0x%" PRIx64 ", is in no code", frame.pc);
     if (!makes_progress(self, frame))
         return GIVE_UP(state, "the stack is damaged");
     /* This makes libdw take the next step, for which it had to have the module. */
     state->unreadable = 0;
-    bool is_exact = true;
+    bool is_exact = false; /* or else a return address */
     Dwarf_Addr ignored = 0;
     (void)dwfl_frame_pc(step, &ignored, &is_exact);
-    if (!add_frames(self, module, frame, is_first ? state->follows_bad_call : !is_exact))
+    is_exact &= !follows_bad_call;
+    if (!module && is_exact)
+        return undo_bad_call(self, step, frame);
+    if (!module)
+        return GIVE_UP(state, "its return address, 0x%" PRIx64 ", is in no code", frame.pc);
+    if (!add_frames(self, module, frame, !is_exact))
         return run_out(state);
     if (module->problem) /* to guess could skip frames, or make some up */
         return GIVE_UP(state, "%s", module->problem);
@@ -164,30 +188,6 @@ static bool take_frame(pyu_unwinder *self, Dwfl_Frame *step) {
 
 static int on_frame(Dwfl_Frame *step, void *context) {
     return take_frame(context, step) ? DWARF_CB_OK : DWARF_CB_ABORT;
-}
-
-/* A call through a bad pointer has run nothing, so the return address is where the call put it. */
-static bool undo_bad_call(pyu_unwinder *self) {
-    walk *state = &self->walk;
-    const pyu_architecture *architecture = self->architecture;
-    uint64_t *pc = &state->registers.words[architecture->pc];
-    uint64_t *sp = &state->registers.words[architecture->sp];
-    pyu_module *module = NULL;
-    if (!pyu_module_table_find(&self->modules, *pc, &module))
-        return run_out(state);
-    if (module)
-        return true;
-    if (!PYU_PUSH(self->frames, ((pyu_unwound_frame){.pc = *pc, .sp = *sp})))
-        return run_out(state);
-    if (architecture->link)
-        *pc = state->registers.words[architecture->link];
-    else if (read_word(NULL, *sp, pc, self))
-        *sp += sizeof *pc;
-    else
-        return GIVE_UP(state, "the stack cannot be read at 0x%" PRIx64, *sp);
-    --*pc; /* libdw takes the first address as exact, so give it one inside the call */
-    state->follows_bad_call = true;
-    return self->frames.count < state->most;
 }
 
 /* libdw takes a return address that it cannot read for the end of the stack. */
@@ -209,9 +209,11 @@ bool pyu_unwinder_unwind(pyu_unwinder *unwinder, const pyu_registers *registers,
     *state =
         (walk){.registers = *registers, .memory = memory, .most = most, .with_source = with_source};
     unwinder->frames.count = 0;
-    if (undo_bad_call(unwinder))
-        explain_ending(state,
-                       dwfl_getthread_frames(unwinder->modules.dwfl, ANY_THREAD, on_frame, unwinder));
+    int result = 0;
+    do {
+        result = dwfl_getthread_frames(unwinder->modules.dwfl, ANY_THREAD, on_frame, unwinder);
+    } while (result == DWARF_CB_ABORT && state->must_restart && !state->problem[0]);
+    explain_ending(state, result);
     *unwound = (pyu_unwound){unwinder->frames.items, unwinder->frames.count,
                              state->problem[0] ? state->problem : NULL};
     return !state->is_out_of_memory || PYU_FAIL_MEMORY(error);

@@ -31,6 +31,7 @@ class Unwind(NamedTuple):
     stack_end: int = 0  # of the last frame, if known
     problem: str | None = None  # why it ended early, if the debugger says
     numbers: Sequence[int] = ()  # empty if a frame's index is its number in the debugger
+    is_known_whole: bool = False  # the last frame's unwind table says that it has no caller
 
     def number_of(self, index: int) -> int:
         return self.numbers[index] if self.numbers else index

@@ -25,6 +25,7 @@ SEEDED_RUNS = {
     "lines": 2000,
     "discovery": 1000,
     "profile": 20000,
+    "core": 20000,
 }
 # An input is at most a few hundred KiB. image.c judges slowness; the timeout is only for a hang.
 LIMITS = ["-malloc_limit_mb=64", "-rss_limit_mb=2048", "-timeout=120"]

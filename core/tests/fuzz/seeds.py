@@ -7,6 +7,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import small_core
 import tachyon_bytes
 import tachyon_samples
 
@@ -127,6 +128,10 @@ def make(fuzzer, record_program, every_python):
     """Returns each seed by its name."""
     if fuzzer == "profile":
         return dict(enumerate(profile()))
+    if fuzzer == "core":
+        return {
+            each: small_core.small_core(each) for each in (small_core.X86_64, small_core.AARCH64)
+        }
     names = matrix.GROUPS["supported"] if every_python else FEW_PYTHONS
     names = [name for name in names if matrix.find_python(name)] or ["system"]
     if fuzzer == "stacks":

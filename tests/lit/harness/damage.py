@@ -1,6 +1,7 @@
 """Damages a core in place, at the words that pyunwind reads."""
 
 import contextlib
+import json
 import os
 import struct
 
@@ -77,3 +78,26 @@ class Core:
         yield changes
         for address, word in before.items():
             self._store(address, word)
+
+
+@contextlib.contextmanager
+def damaged_file(path, offsets, rng):
+    """Spoils one in twenty of the words at those offsets, and then puts them back."""
+    with open(path, "r+b", buffering=0) as file:
+        before = os.pread(file.fileno(), len(offsets), offsets.start)
+        for at in rng.sample(range(0, len(offsets) - 7, 8), len(offsets) // 160):
+            old = int.from_bytes(before[at : at + 8], "little")
+            word = rng.choice([0, -1, old + 8, old ^ 1 << rng.randrange(64), rng.choice(_SIZES)])
+            os.pwrite(file.fileno(), (word & MASK).to_bytes(8, "little"), offsets.start + at)
+        yield
+        os.pwrite(file.fileno(), before, offsets.start)
+
+
+def assert_launcher_copes(launcher, core, *words):
+    """It must answer, or give a clear error. Returns how it ended."""
+    ended = launcher.attempt("stack", core, "--native", "--locals", "--json", *words)
+    if ended.status == 1:
+        assert "a bug in" not in ended.errors and ended.errors.count("\n") == 2, ended
+    else:
+        assert ended.status in (0, 3) and json.loads(ended.output)["schema"] == 1, ended
+    return ended

@@ -2,6 +2,7 @@
 # file that is never left behind.
 # REQUIRES: kernel-cores
 import os
+import re
 import shutil
 import subprocess
 
@@ -22,7 +23,7 @@ with Target("service.py") as target:
         and "walk" not in shown
     )
     shown = launcher.run("stack", f"./{core}", "--native", "--thread", "holder")
-    assert shown.index("pause in libc") < shown.index("_hold at") and "#?" not in shown
+    assert re.search(r"(?s)pause( at \S+)? in libc.*_hold at", shown) and "#?" not in shown
     assert "is not the build that ran" in launcher.fail("stack", f"./{core}", "ls", "--native")
     subprocess.run(["strip", f"./{program}"], check=True)
     assert "_hold at" in launcher.run("stack", "--native", "--", core, program, "holder")

@@ -1,5 +1,5 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
-# and time. PYUNWIND_TEST_SCALE multiplies the number of cores.
+# and time, as does the launcher alone. PYUNWIND_TEST_SCALE multiplies the number of cores.
 # PYTHONS: oldest 3.12 3.14t newest numpy-2
 # REQUIRES: kernel-cores
 # MATRIX: whole
@@ -8,8 +8,9 @@ import random
 import resource
 
 from harness import matrix, usage
-from harness.damage import Core
+from harness.damage import Core, assert_launcher_copes
 from harness.extensions import unwinding_session
+from harness.launcher import Launcher
 from harness.target import Target
 from harness.tasks import tasks_are_readable
 
@@ -21,6 +22,8 @@ HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
 with Target("arrays.py" if HAS_NUMPY else "medley.py") as target:
     path = target.dump_core()
 TASKS = "--tasks" if not HAS_NUMPY and tasks_are_readable(target) else ""
+launcher = Launcher()
+launcher.debugger = None
 COMMANDS = [
     "py-info",
     f"py-stack all --native --plumbing --locals {TASKS} --json",
@@ -69,6 +72,8 @@ with unwinding_session() as session, open(path, "r+b") as file:
             print(f"Core {number}:", *(f"{at:#x}={word:#x}" for at, word in changes.items()))
             assert session.probe(f"words({list(changes)})") == list(changes.values())
             replies = run_commands(session)
+            if session.kind == "gdb":
+                assert_launcher_copes(launcher, path, *TASKS.split())
         noticed += replies != sound
         refused += not replies[1].succeeded
         slowest = max(slowest, usage.processor_seconds(pid) - start)
