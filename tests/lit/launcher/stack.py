@@ -1,6 +1,7 @@
 # `pyunwind stack -p` prints the stacks and nothing else, whatever the names of the tree, the thread
 # and the file. It leaves the process as it found it.
 import json
+import re
 import signal
 from pathlib import Path
 
@@ -28,7 +29,11 @@ with Target("named.py", ODD_NAME) as target:
 
     text = launcher.run("stack", "-p", target.pid, "holder", "--native")
     assert text.startswith('Thread 3 "holder"') and "MainThread" not in text and "#?" not in text
-    assert text.index("pause in libc") < text.index("_hold at") < text.index("Thread.run at")
+    assert (
+        re.search(r"pause .*in libc", text).start()
+        < text.index("_hold at")
+        < text.index("Thread.run at")
+    )
 
     assert "The numbers are 1, 2" in launcher.fail("stack", "-p", target.pid, "99")
     with closed_pipe() as pipe:

@@ -11,7 +11,7 @@ from harness.target import Target
 os.environ["PYUNWIND_TEST_PREFIX"] = str(matrix.prefix() / "portable")
 
 Path("sabotage.py").write_text("""
-from pyunwind.binding.callbacks import Callbacks
+from pyunwind.system.corefile import CoreGaps  # which every read consults
 from pyunwind.binding.sampler import Sampler
 from pyunwind.sampling import profile_ids, progress, unwinder
 
@@ -40,9 +40,9 @@ with Target("busy.py") as target, Session() as session:
     session.attach(target)
     session.run(f"{python} exec(open('sabotage.py').read())")
     for victim, options, expected in (
-        ("Callbacks, '_read', OSError", "--until-stop", FAILED),
-        ("Callbacks, '_read', KeyboardInterrupt", "--until-stop", ("interrupt", None)),
-        ("Callbacks, '_read', OSError", "5", FAILED),  # in the last look at thread names
+        ("CoreGaps, 'overlap', OSError", "--until-stop", FAILED),
+        ("CoreGaps, 'overlap', KeyboardInterrupt", "--until-stop", ("interrupt", None)),
+        ("CoreGaps, 'overlap', OSError", "5", FAILED),  # in the last look at thread names
         ("progress.ProgressLine, 'is_due', OSError", "--until-stop", FAILED),
         ("profile_ids.ProfileIds, 'translate', OSError", "5", FAILED),
         ("Sampler, 'resuming', OSError", "--until-stop", FAILED),
