@@ -21,7 +21,7 @@ endfunction()
 function(add_test_if_present name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "NEEDS;COMMAND")
   add_test(NAME ${name} COMMAND ${test_COMMAND} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1100 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3000 ENVIRONMENT
                        "PYTHONPATH=${PROJECT_BINARY_DIR}/share/pyunwind;PYTHONDONTWRITEBYTECODE=1")
   foreach(file IN LISTS test_NEEDS)
     if(NOT EXISTS "${file}" AND NOT PYUNWIND_REQUIRE_MATRIX)

@@ -30,8 +30,8 @@ typedef struct reading {
 static void open_reading(const pyu_runtime *runtime, reading *read) {
     pyu_error error;
     *read = (reading){.objects = pyu_object_reader_open(&runtime->target, &runtime->layout)};
-    read->codes = (pyu_code_cache){.objects = &read->objects, .interner = &read->interner};
-    read->walker.codes = &read->codes;
+    read->codes = pyu_code_cache_open(&read->objects, &read->interner, PYU_CODES_FOR_SAMPLING);
+    read->walker = pyu_walker_open(&read->objects, &read->interner, &read->codes, false);
     require(pyu_thread_list_read(&read->objects, runtime->info.address, &read->list, &error),
             &error);
 }
@@ -48,7 +48,7 @@ static void close_reading(reading *read) {
 
 static bool walk_running(reading *read, const pyu_thread_state *thread, pyu_error *error) {
     pyu_read_plan plan = {0};
-    pyu_running_unwinder unwinder = {.walker = &read->walker};
+    pyu_running_unwinder unwinder = pyu_running_unwinder_open(&read->walker);
     pyu_doubts doubts;
     read->walker.plan = &plan;
     bool ok = pyu_walk_running(&unwinder, thread, &read->stack, &doubts, error);
