@@ -598,6 +598,21 @@ PYU_API bool pyu_runtime_has_jit(const pyu_runtime *runtime);
  * see the frame at this unit. NULL ends that, and must be given before the target runs. */
 PYU_API void pyu_runtime_assume_position(pyu_runtime *runtime, const pyu_position *position);
 
+/* ---- Exceptions as they are set, for breakpoints ---- */
+
+typedef struct pyu_raise_fields {
+    uint64_t thread_state;
+    uint64_t gil_holder; /* where the running thread's state is stored; 0 if free-threaded */
+    /* Offsets in a thread state. With `is_instance` it holds only the value, and the other two are
+     * offsets in that. */
+    uint32_t type, value, traceback;
+    bool is_instance;
+} pyu_raise_fields;
+
+/* `thread` is an index in a snapshot of the same stop. If there is none, the addresses are 0. */
+PYU_API bool pyu_raise_fields_find(const pyu_runtime *runtime, uint32_t thread,
+                                   pyu_raise_fields *fields, pyu_error *error);
+
 /* ---- Native frames, which the debugger unwinds ---- */
 
 /* An anchor is an address in the native frame that runs a Python frame, or 0 if none is known.

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import re
 import signal
 from typing import Any
 
@@ -18,7 +19,7 @@ import gdb
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError, reason_of
 from pyunwind.traps.interface import Outcome, Place, Stride, TrapKind
-from pyunwind.traps.table import IS_CORE, NO_PROCESS, REGISTERS, TrapTable, no_hardware
+from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, REGISTERS, TrapTable, no_hardware
 from pyunwind_gdb_plugin import adapter, command_line, stamps
 from pyunwind_gdb_plugin.changes import change
 from pyunwind_gdb_plugin.control import stop_of
@@ -32,6 +33,8 @@ _IN_REGISTERS = (
 )
 _CLASSES = {TrapKind.ACCESS: gdb.WP_ACCESS, TrapKind.WRITE: gdb.WP_WRITE}
 _C_TYPES = {1: "char", 2: "short", 4: "int", 8: "long long"}
+# On x86-64, after any prefix, and on aarch64.
+_BRANCH = re.compile(r"(?:bnd |notrack |repz )?(?:j|call|ret)|(?:bl?r?|b\.\w+|[ct]bn?z)\s")
 
 _tables: dict[int, GdbTraps] = {}  # by the inferior's number
 
@@ -51,24 +54,36 @@ class _Hit:
         except (gdb.error, ValueError):
             return None
 
+    def next_branch(self) -> int | None:
+        frame = gdb.newest_frame()
+        address = int(frame.pc())
+        with contextlib.suppress(gdb.error):
+            for _ in range(NEAR):
+                [instruction] = frame.architecture().disassemble(address)
+                if _BRANCH.match(instruction["asm"]):
+                    return address
+                address += instruction["length"]
+        return None
+
     def target(self) -> adapter.GdbTarget:
         return self._target
 
 
 class _Point(gdb.Breakpoint):  # type: ignore[misc]
-    def __init__(self, table: GdbTraps, place: Place) -> None:
+    def __init__(self, table: GdbTraps, place: Place, kind: TrapKind) -> None:
         try:
-            if place.kind is TrapKind.EXECUTE:
-                kind = _HARDWARE_BREAKPOINT or gdb.BP_BREAKPOINT
-                super().__init__(f"*{place.address:#x}", kind, internal=True)
+            if kind is TrapKind.EXECUTE:
+                how = _HARDWARE_BREAKPOINT or gdb.BP_BREAKPOINT
+                super().__init__(f"*{place.address:#x}", how, internal=True)
             else:
                 cell = f"*({_C_TYPES[place.size]} *) {place.address:#x}"
-                super().__init__(cell, gdb.BP_WATCHPOINT, _CLASSES[place.kind], internal=True)
+                super().__init__(cell, gdb.BP_WATCHPOINT, _CLASSES[kind], internal=True)
         except gdb.error:
             if self.is_valid():  # it was made, and could not be inserted
                 self.delete()
             raise
-        self.table, self.place = table, place
+        self.table, self.place, self.kind = table, place, kind
+        self.value: bytes | None = None  # of a write trap, at its last hit
         # MI reports a silent stop with no thread or frame, which front ends need.
         self.silent = not command_line.has_mi()
 
@@ -150,6 +165,11 @@ class GdbTraps(TrapTable):
         )
 
     def _insert(self, place: Place) -> None:
+        self._make(place, place.kind)
+        if place.kind is TrapKind.WRITE:
+            self._note_change(self._points[place])
+
+    def _make(self, place: Place, kind: TrapKind) -> None:
         is_shared = self._user_registers() > 0
         with contextlib.ExitStack() as cleanup:
             if not self._is_in_hit and (is_shared or self._current_target().kind.is_remote):
@@ -157,7 +177,7 @@ class GdbTraps(TrapTable):
             if "c" not in _language():
                 change(cleanup, "language", "c")
             try:
-                point = _Point(self, place)
+                point = _Point(self, place, kind)
             except gdb.error as error:
                 if is_shared:
                     raise self._no_register() from None
@@ -173,6 +193,24 @@ class GdbTraps(TrapTable):
             point.enabled = False
         self._retired.append((self._hits, point))
         self._delete_retired()
+
+    def _remake(self, point: _Point, kind: TrapKind) -> None:
+        self._delete(point.place)
+        self._make(point.place, kind)
+        self._points[point.place].value = point.value
+
+    def _note_change(self, point: _Point) -> bool:
+        before = point.value
+        point.value = self._current_target().read(point.place.address, point.place.size)
+        return point.value != before
+
+    def _dispatch(self, point: _Point) -> str | None:
+        has_changed = point.place.kind is TrapKind.WRITE and self._note_change(point)
+        if point.kind is not point.place.kind:
+            self._remake(point, point.place.kind)
+            if not has_changed:
+                return None
+        return self.dispatch(point.place, _Hit(self._current_target(), self._console))
 
     def _delete_retired(self) -> None:
         # One event hits each register at most once, so GDB has done with any that is older.
@@ -195,7 +233,7 @@ class GdbTraps(TrapTable):
         text = None
         try:
             try:
-                text = self.dispatch(point.place, _Hit(self._current_target(), self._console))
+                text = self._dispatch(point)
             finally:
                 self._is_in_hit = False
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -237,6 +275,11 @@ class GdbTraps(TrapTable):
             return
         self._target = None
         target = self._current_target()
+        # GDB now reads each watched value anew, and would take a write that another thread has
+        # just made for no change. So until its next hit, a write trap sees every access.
+        for point in tuple(self._points.values()):
+            if point.kind is TrapKind.WRITE:
+                self._remake(point, TrapKind.ACCESS)
         if not target.kind.is_core:
             if self._was_replaced:
                 self._was_replaced = False

@@ -161,6 +161,10 @@ class LldbDebugger(Debugger):
     def traps(self) -> traps.LldbTraps:
         return traps.traps_of(self._debugger, self._context.GetTarget())
 
+    def sampling_ended(self, ended_by: str, detail: str | None) -> tuple[str, str | None]:
+        is_trap = ended_by == "breakpoint" and traps.has_stopped(self._context.GetProcess())
+        return ended_by, "Python breakpoint" if is_trap else detail
+
     def selected_frame(self) -> SelectedFrame:
         return selected_frame(self._context.GetThread())
 

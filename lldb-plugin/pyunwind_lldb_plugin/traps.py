@@ -10,7 +10,7 @@ import lldb
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.traps.interface import Listener, Outcome, Place, Stride, TrapKind
-from pyunwind.traps.table import IS_CORE, NO_PROCESS, TrapTable, no_hardware
+from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, TrapTable, no_hardware
 from pyunwind_lldb_plugin import adapter, trap_hooks, watch_notice
 from pyunwind_lldb_plugin.control import run_control
 
@@ -39,6 +39,13 @@ class _Hit:
         value = self._frame.FindRegister(name)
         return int(value.GetValueAsUnsigned()) if value.IsValid() else None
 
+    def next_branch(self) -> int | None:
+        target = self._frame.GetThread().GetProcess().GetTarget()
+        for instruction in target.ReadInstructions(self._frame.GetPCAddress(), NEAR):
+            if instruction.DoesBranch():
+                return int(instruction.GetAddress().GetLoadAddress(target))
+        return None
+
     def target(self) -> adapter.LldbTarget:
         return adapter.LldbTarget(lldb.SBExecutionContext(self._frame))
 
@@ -64,6 +71,7 @@ class LldbTraps(TrapTable):
         self._run: contextlib.ExitStack | None = None  # while a command of ours runs the target
         self._texts: list[str] = []
         self._stopped_thread = 0
+        self.last_stop = 0  # LLDB's number for the last stop that a trap asked for
         self._must_end = False
 
     def check(self) -> None:
@@ -258,6 +266,8 @@ class LldbTraps(TrapTable):
         if self._run is None:
             self.stopped_by = []
         text = self.dispatch(place, hit)
+        if text is not None:
+            self.last_stop = self.target.GetProcess().GetStopID()
         if self._run is None:
             if text:
                 hit.console.write(text)
@@ -291,6 +301,12 @@ def traps_of(debugger: lldb.SBDebugger, target: lldb.SBTarget) -> LldbTraps:
         _tables.append(table)
     table.update()
     return table
+
+
+def has_stopped(process: lldb.SBProcess) -> bool:
+    """Whether the process is stopped for a trap."""
+    table = _table_of(process.GetTarget())
+    return table is not None and table.last_stop == process.GetStopID()
 
 
 def _before_resume(debugger: lldb.SBDebugger) -> None:

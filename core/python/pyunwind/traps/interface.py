@@ -61,6 +61,9 @@ class Hit(Protocol):
     def register(self, name: str) -> int | None:
         """Of the thread that hit, by the machine's name for it, or "pc" or "sp"."""
 
+    def next_branch(self) -> int | None:
+        """The address of the first jump, call or return from "pc" on, if one is near."""
+
     def target(self) -> Target:
         """For `open_session`. Its selected thread is the one that hit. Do not run it."""
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pyunwind.debugger import Console, Target
 
 REGISTERS = 4  # of x86-64; most aarch64 processors have as many for watchpoints
+NEAR = 32  # instructions, for `Hit.next_branch`
 NO_PROCESS = "There is no process. Run or attach to a program first."
 IS_CORE = "A core cannot run, so nothing can stop in it.\nRun or attach to a program."
 
