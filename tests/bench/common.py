@@ -4,7 +4,9 @@ import argparse
 import contextlib
 import fnmatch
 import io
+import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -17,14 +19,17 @@ from harness import matrix, usage  # noqa: E402, F401 (the benchmarks take it fr
 from harness.session import Session  # noqa: E402
 from harness.target import Target  # noqa: E402
 
+SHELL = "shell"  # in the place of a debugger's name
 POLICIES = {"nonblocking": "--nonblocking", "default": "", "blocking": "--blocking"}
 
 
-def parse_options(description, python=None):
+def parse_options(description, python=None, sections=()):
     parser = argparse.ArgumentParser(description=description)
+    if sections:
+        parser.add_argument("--sections", nargs="+", choices=sections, help="default: all")
     parser.add_argument("--prefix", type=Path, default=CHECKOUT / "build")
     parser.add_argument("--python", default=python or matrix.default_python())
-    parser.add_argument("--debuggers", nargs="+", default=["gdb", "lldb-19"])
+    parser.add_argument("--debuggers", nargs="*", default=["gdb", "lldb-19"])
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     check_installed(parser, options.debuggers, [options.python])
@@ -79,8 +84,33 @@ def started(program, *arguments):
         yield target
 
 
+class ShellSession:
+    """Runs a debugger's `py-sample ...` as `pyunwind sample -p PID ...`."""
+
+    kind = SHELL
+
+    def __init__(self, target):
+        self._pid = target.pid
+
+    def run(self, command):
+        name, *words = shlex.split(command)
+        program = matrix.prefix() / "bin/pyunwind"
+        line = [program, name.removeprefix("py-"), "-p", str(self._pid), *words]
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        return subprocess.check_output(line, env=environment, text=True)
+
+    def json(self, command):
+        return json.loads(self.run(command))
+
+    def detach(self):
+        pass
+
+
 @contextlib.contextmanager
 def debugging(debugger, target):
+    if debugger == SHELL:
+        yield ShellSession(target)
+        return
     os.environ["PYUNWIND_TEST_DEBUGGER"] = debugger
     with Session() as session:
         session.attach(target)

@@ -14,13 +14,14 @@ from collections import Counter
 from typing import NamedTuple
 
 import peers
-from common import chosen, debugging, matrix, policy_flags, scratch
+from common import SHELL, chosen, debugging, matrix, policy_flags, scratch
 from tables import MISSED, NOISY, Table, at_most
 
 from harness.profiles import find_summary
 from harness.target import Target
 
 START_SECONDS = 0.05  # of each slice, left out
+SHELL_SECONDS = 0.3  # added to a slice, for the start and the end of the command
 AIM = 0.03
 
 
@@ -69,15 +70,21 @@ def _continue(session, target, seconds):
     return {}
 
 
-def _sample(session, flag, seconds):
+def sample_slice(session, flag, seconds):
+    if session.kind == SHELL:
+        seconds += SHELL_SECONDS
+    start = time.monotonic()
     summary = find_summary(session.run(f"py-sample --duration {seconds} {flag} --json"))
     assert summary["ended_by"] == "duration", summary
     summary["seconds"] = max(summary["seconds"], seconds)  # its own end at the last tick
     keys = "ticks", "seconds", "preemptions", "stops", "samples", "paused_seconds"
-    return {"dropped": sum(summary["rejected"].values()), **{key: summary[key] for key in keys}}
+    counts = {"dropped": sum(summary["rejected"].values()), **{key: summary[key] for key in keys}}
+    if session.kind == SHELL:  # the target runs as it starts and ends, so count only what is sure
+        counts["window"] = time.monotonic() - seconds, start + seconds
+    return counts
 
 
-def _leave_alone(seconds):
+def leave_alone(seconds):
     time.sleep(seconds)
     return {}
 
@@ -97,7 +104,7 @@ def _speed(log, run_slice):
     return (len(times) - 1) / (times[-1] - times[0]), counts
 
 
-def _compare(target, turns, plain, samplers):
+def compare(target, turns, plain, samplers):
     """For each sampler, the logarithm of its slowdown in every turn, and its counts."""
     slices, order = {None: plain, **samplers}, random.Random(0)
     results = {name: ([], Counter()) for name in samplers}
@@ -110,7 +117,7 @@ def _compare(target, turns, plain, samplers):
     return results
 
 
-def _slowdown(logarithms):
+def slowdown_of(logarithms):
     """The mean and its 95% interval. Stops come in spells, which a median would hide."""
     mean, freedom = statistics.mean(logarithms), len(logarithms) - 1
     student = 1.96 + 2.37 / freedom + 2.82 / freedom**2 + 3.2 / freedom**3  # t, within 1% from 2 up
@@ -118,17 +125,17 @@ def _slowdown(logarithms):
     return [math.expm1(value) for value in (mean, mean - margin, mean + margin)]
 
 
-def _figures(slowdown, counts):
+def figures(slowdown, counts):
     mean, low, high = slowdown
     return f"{mean:+.1%}", f"{low:+.1%} to {high:+.1%}", round(counts["ticks"] / counts["seconds"])
 
 
-def _judge(slowdown, must):
+def judge(slowdown, must, aim=AIM):
     mean, low, high = slowdown
-    return NOISY if low <= must < high else at_most(mean, must, AIM)
+    return NOISY if low <= must < high else at_most(mean, must, aim)
 
 
-def _judge_beside(slowdown, theirs):
+def judge_beside(slowdown, theirs):
     if theirs is None:
         return ""
     return "must" if slowdown[2] < theirs[1] else MISSED if slowdown[1] > theirs[2] else NOISY
@@ -136,10 +143,10 @@ def _judge_beside(slowdown, theirs):
 
 def _measure_peer(case, python, record, turns, seconds):
     with _working(case, python) as target:
-        plain = functools.partial(_leave_alone, seconds)
-        results = _compare(target, turns, plain, {"peer": lambda: record(target.pid, seconds)})
+        plain = functools.partial(leave_alone, seconds)
+        results = compare(target, turns, plain, {"peer": lambda: record(target.pid, seconds)})
     logarithms, counts = results["peer"]
-    return _slowdown(logarithms), counts
+    return slowdown_of(logarithms), counts
 
 
 def _measure_ours(case, python, debugger, flags, turns, seconds):
@@ -147,12 +154,14 @@ def _measure_ours(case, python, debugger, flags, turns, seconds):
         if session.kind == "gdb":
             session.run("set print thread-events off")
         samplers = {
-            policy: functools.partial(_sample, session, flag, seconds)
+            policy: functools.partial(sample_slice, session, flag, seconds)
             for policy, flag in flags.items()
         }
-        _sample(session, "", START_SECONDS)  # the first run looks for the runtime
+        sample_slice(session, "", START_SECONDS)  # the first run looks for the runtime
         plain = functools.partial(_continue, session, target, seconds)
-        return _compare(target, turns, plain, samplers)
+        if session.kind == SHELL:
+            plain = functools.partial(leave_alone, seconds)
+        return compare(target, turns, plain, samplers)
 
 
 def run(options):
@@ -162,7 +171,8 @@ def run(options):
         "Slowdown at 1 kHz",
         f"The target times its own work. In each of {turns} turns, a slice of {seconds} s is"
         " compared with one of plain `continue`, in a shuffled order, without its first"
-        f" {START_SECONDS} s. A peer has {peer_turns} turns, against a target that is left alone."
+        f" {START_SECONDS} s. A peer has {peer_turns} turns. It and the shell are compared with a"
+        " target that is left alone."
         " `idle` adds 200 idle threads, and `spawn` starts a thread for each request."
         " Must: 10%, or 15% with idle threads and on 3.10; and under Tachyon. Aim: 3%.",
         "case | Python | sampler | slowdown | 95% interval | ticks a second | meets | under Tachyon"
@@ -174,18 +184,18 @@ def run(options):
         python = options.pythons[0] if options.pythons and case.python == "3.15" else case.python
         if "tachyon" in options.peers and python == peers.TACHYON_PYTHON:
             tachyon, counts = _measure_peer(case, python, peers.tachyon_slice, peer_turns, seconds)
-            table.row(name, python, "Tachyon --blocking", *_figures(tachyon, counts))
+            table.row(name, python, "Tachyon --blocking", *figures(tachyon, counts))
         if "py-spy" in options.peers:
             older = python if python == "3.10" else peers.OLDER_PYTHON
             result = _measure_peer(case, older, peers.py_spy_slice, peer_turns, seconds)
-            table.row(name, older, "py-spy", *_figures(*result))
-        for debugger in options.debuggers or ["gdb", "lldb-19"]:
+            table.row(name, older, "py-spy", *figures(*result))
+        for debugger in options.debuggers or ["gdb", "lldb-19", SHELL]:
             results = _measure_ours(case, python, debugger, flags, turns, seconds)
             for policy, (logarithms, counts) in results.items():
-                slowdown = _slowdown(logarithms)
-                verdicts = _judge(slowdown, case.must), _judge_beside(slowdown, tachyon)
+                slowdown = slowdown_of(logarithms)
+                verdicts = judge(slowdown, case.must), judge_beside(slowdown, tachyon)
                 table.row(
-                    *(name, python, f"{debugger}, {policy}", *_figures(slowdown, counts)),
+                    *(name, python, f"{debugger}, {policy}", *figures(slowdown, counts)),
                     *(verdicts if policy == "default" else ("", "")),
                     f"{counts['preemptions'] / counts['ticks']:.1%}",
                     f"{counts['stops']:,} ({counts['stops'] / counts['ticks']:.1%})",

@@ -132,10 +132,10 @@ def py_spy_stacks(pid, seconds):
     return stacks, end - start
 
 
-def py_spy_slice(pid, seconds):
-    """Samples at 1 kHz, with stops. Each tick has one stack of the main thread."""
-    stacks, start, end = _py_spy(pid, seconds, "--rate", 1000)
-    ticks = sum(count for frames, count in stacks.items() if frames[0][0] == "<module>")
+def py_spy_slice(pid, seconds, *options, rate=1000):
+    """Samples with stops. Each tick has one stack of the main thread."""
+    stacks, start, end = _py_spy(pid, seconds, *options, "--rate", rate)
+    ticks = sum(count for frames, count in stacks.items() if "<module>" in dict(frames))
     return {"ticks": ticks, "seconds": end - start, "window": (start, end)}
 
 

@@ -17,7 +17,7 @@ import peers
 import rate
 import speed
 import split
-from common import CHECKOUT, POLICIES, check_installed, chosen, install_peers, matrix
+from common import CHECKOUT, POLICIES, SHELL, check_installed, chosen, install_peers, matrix
 from tables import Table
 
 from harness import process
@@ -35,6 +35,7 @@ SECTIONS = {
     "rate": rate.run,
 }
 WITH_PEERS = {"peers", "speed", "overhead", "blocking"}
+OF_DEBUGGERS = {"blocking", "memory"}
 PEERS = ("tachyon", "py-spy", "austin")
 CASES = {"overhead": overhead.CASES, "split": split.CASES}
 
@@ -44,7 +45,11 @@ def parse_options():
     add = parser.add_argument
     add("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; default: all")
     add("--prefix", type=Path, default=CHECKOUT / "build", help="the built or installed tree")
-    add("--debuggers", nargs="+", help="default: gdb, and lldb-19 in the shorter sections")
+    add(
+        "--debuggers",
+        nargs="+",
+        help=f"`{SHELL}` is the launcher; default: gdb, and others in the shorter sections",
+    )
     add("--pythons", nargs="+", help="for the sections without peers; overhead takes one")
     add("--workloads", nargs="+", choices=accuracy.WORKLOADS, default=accuracy.WORKLOADS)
     add("--cases", nargs="+", default=["*"], metavar="GLOB", help="the rows of overhead and split")
@@ -79,7 +84,10 @@ def parse_options():
         pythons += matrix.GROUPS["supported"]
     if WITH_PEERS.intersection(options.sections):
         pythons += [peers.TACHYON_PYTHON, peers.OLDER_PYTHON]
-    check_installed(parser, options.debuggers or ["gdb", "lldb-19"], pythons)
+    debuggers = options.debuggers or ["gdb", "lldb-19"]
+    if SHELL in debuggers and (others := OF_DEBUGGERS.intersection(options.sections)):
+        parser.error(f"{SHELL} has no part in {' or '.join(sorted(others))}; name other sections")
+    check_installed(parser, [name for name in debuggers if name != SHELL], pythons)
     return options
 
 

@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from common import CHECKOUT, attached, chosen, matrix, policy_flags, scratch, use_python
+from common import CHECKOUT, SHELL, attached, chosen, matrix, policy_flags, scratch, use_python
 from tables import MISSED, NOISY, Table, at_most
 
 from harness.process import spawn
@@ -56,11 +56,14 @@ def _measure(debugger, flags, *arguments):
     use_python("system")
     with attached(debugger, "naps.py", *arguments) as (session, target):
         path = target.folder / "clock"
+        start = time.monotonic()
         with path.open("r+b", buffering=0) as file:
-            array.array("d", [time.monotonic()]).tofile(file)  # so that the attach is not counted
+            array.array("d", [start]).tofile(file)  # so that the attach is not counted
         summary, rows = sample(session, flags)
         seconds = array.array("d", path.read_bytes())[1:]
-    clock = sum(seconds[::2]), sum(seconds[1::2])
+    # Without a debugger, the target also works while the command starts.
+    sampled = summary["seconds"] / (time.monotonic() - start) if debugger == SHELL else 1
+    clock = sampled * sum(seconds[::2]), sampled * sum(seconds[1::2])
     return summary, [samples_in(rows, function) for function in ("light", "heavy")], clock
 
 
@@ -70,7 +73,7 @@ def _public_copy():
         home = Path(name)
         for part in ("tests/bench", "tests/lit/harness", "tests/lit/targets", "tools"):
             shutil.copytree(CHECKOUT / part, home / part)
-        for part in ("lib", "share"):
+        for part in ("bin", "lib", "share"):
             shutil.copytree(matrix.prefix() / part, home / "prefix" / part)
         subprocess.run(["chmod", "-R", "a+rX", home], check=True)
         yield home
