@@ -6,7 +6,6 @@ import argparse
 import functools
 import os
 import shlex
-import traceback
 from typing import Callable, Generic, NoReturn, TypeVar
 
 from pyunwind.commands.result import Result, print_result
@@ -92,6 +91,8 @@ def explain(error: BaseException) -> str:
         return INTERRUPTED
     if isinstance(error, MemoryError):
         return "The debugger ran out of memory.\nFree some memory and try again."
+    import traceback
+
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"Internal error at {os.path.basename(place.filename)}:{place.lineno}: {error!r}.\n"

@@ -8,12 +8,14 @@ import os
 import select
 import signal
 import stat
-import tempfile
-from typing import Iterable, Iterator
+from typing import TYPE_CHECKING, Iterable, Iterator
 
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.system.corefile import ELF_MAGIC, MINIDUMP_MAGIC
 from pyunwind.system.regular_files import open_regular
+
+if TYPE_CHECKING:
+    import tempfile
 
 
 class WriteError(CommandError):
@@ -71,6 +73,8 @@ class OutputFile:
 
     def _temporary_folder(self) -> tempfile.TemporaryDirectory[str]:
         """A file made in it gets the usual permissions, while a temporary file would be private."""
+        import tempfile  # which is slow to import
+
         return tempfile.TemporaryDirectory(prefix=".pyunwind-", dir=os.path.dirname(self._path))
 
     def _inherit_permissions(self, descriptor: int) -> None:
