@@ -8,11 +8,21 @@
 #include <string.h>
 
 enum { ANY_THREAD = 1, MAX_STACK_SWITCHES = 16, PROBLEM_SIZE = 512 };
+/* libdw ends at a pc of 0, though a signal can strike there. This stands in for it. */
+enum { NULL_PC = 1 };
 
-/* What one address means: a part of the unwinder's `sources`. */
+/* What the unwind table says of a frame's caller. */
+typedef enum step_kind {
+    STEP_BY_RULE,
+    STEP_BY_GUESS,      /* there is no table, so libdw follows the frame pointer */
+    STEP_OUT_OF_SIGNAL, /* to where the signal struck, which is no return address */
+    STEP_NONE,          /* the thread started here */
+} step_kind;
+
+/* What one address means. */
 typedef struct code_site {
-    uint32_t first, count;
-    bool is_guess; /* no table tells where its caller is, so libdw follows the frame pointer */
+    uint32_t first, count; /* of the unwinder's `sources` */
+    step_kind step;
 } code_site;
 
 typedef struct walk {
@@ -22,8 +32,8 @@ typedef struct walk {
     bool with_source;
     bool is_out_of_memory;
     bool must_restart;
-    bool was_guess;      /* the last step */
-    uint64_t unreadable; /* an address that the last step wanted, or 0 */
+    step_kind step;      /* from the last frame */
+    uint64_t unreadable; /* an address that this step wanted, or 0 */
     size_t stack_switches;
     char problem[PROBLEM_SIZE];
 } walk;
@@ -56,10 +66,13 @@ static bool get_thread(Dwfl *dwfl, pid_t tid, void *context, void **thread) {
 static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context) {
     (void)dwfl;
     walk *state = &((pyu_unwinder *)context)->walk;
-    if (state->memory->read(state->memory->context, address, word, sizeof *word))
-        return true;
-    state->unreadable = pyu_max(address, 1);
-    return false;
+    if (!state->memory->read(state->memory->context, address, word, sizeof *word)) {
+        state->unreadable = pyu_max(address, 1);
+        return false;
+    }
+    if (state->step == STEP_OUT_OF_SIGNAL && !*word)
+        *word = NULL_PC;
+    return true;
 }
 
 static bool set_registers(Dwfl_Thread *thread, void *context) {
@@ -73,14 +86,23 @@ static bool set_registers(Dwfl_Thread *thread, void *context) {
     return dwfl_thread_state_registers(thread, 0, architecture->dwarf_count, numbered);
 }
 
-static bool has_rule(Dwfl_Module *module, Dwarf_CFI *(*table_of)(Dwfl_Module *, Dwarf_Addr *),
-                     uint64_t address) {
+static step_kind step_by(Dwfl_Module *module, Dwarf_CFI *(*table_of)(Dwfl_Module *, Dwarf_Addr *),
+                         uint64_t address) {
     Dwarf_Addr bias = 0;
     Dwarf_CFI *table = module ? table_of(module, &bias) : NULL;
-    Dwarf_Frame *rule = NULL;
-    bool found = table && dwarf_cfi_addrframe(table, address - bias, &rule) == 0;
-    free(rule);
-    return found;
+    Dwarf_Frame *rules = NULL;
+    if (!table || dwarf_cfi_addrframe(table, address - bias, &rules) != 0)
+        return STEP_BY_GUESS;
+    bool is_signal = false;
+    int return_address = dwarf_frame_info(rules, NULL, NULL, &is_signal);
+    Dwarf_Op room[3], *rule = NULL;
+    size_t length = 0;
+    bool is_undefined =
+        dwarf_frame_register(rules, return_address, room, &rule, &length) == 0 && rule && !length;
+    free(rules);
+    if (is_undefined)
+        return STEP_NONE;
+    return is_signal ? STEP_OUT_OF_SIGNAL : STEP_BY_RULE;
 }
 
 static bool find_site(pyu_unwinder *self, pyu_module *module, uint64_t address, code_site *site) {
@@ -94,8 +116,9 @@ static bool find_site(pyu_unwinder *self, pyu_module *module, uint64_t address, 
     if (!pyu_symbolize(&module->symbolizer, address, with_source, &self->sources))
         return false;
     site->count = (uint32_t)self->sources.count - site->first;
-    site->is_guess = !has_rule(module->symbolizer.module, dwfl_module_eh_cfi, address) &&
-                     !has_rule(module->symbolizer.module, dwfl_module_dwarf_cfi, address);
+    site->step = step_by(module->symbolizer.module, dwfl_module_eh_cfi, address);
+    if (site->step == STEP_BY_GUESS)
+        site->step = step_by(module->symbolizer.module, dwfl_module_dwarf_cfi, address);
     return PYU_PUSH(self->sites, *site) &&
            pyu_map_put(&self->site_index, address, with_source, self->sites.count - 1);
 }
@@ -106,11 +129,12 @@ static bool add_frames(pyu_unwinder *self, pyu_module *module, pyu_unwound_frame
     /* A call can be the last instruction of its line, or of its function. */
     if (!find_site(self, module, frame.pc - is_return_address, &site))
         return false;
-    self->walk.was_guess = site.is_guess;
+    self->walk.step = site.step;
     frame.module = module->path;
     for (size_t i = 0; i < site.count && self->frames.count < self->walk.most; i++) {
         const pyu_source_frame *source = &self->sources.items[site.first + i];
-        frame.function = source->function;
+        frame.function =
+            site.step == STEP_OUT_OF_SIGNAL ? "<signal handler called>" : source->function;
         frame.file = source->file;
         frame.line = source->line;
         if (!PYU_PUSH(self->frames, frame))
@@ -138,6 +162,8 @@ static bool run_out(walk *state) {
 static bool undo_bad_call(pyu_unwinder *self, Dwfl_Frame *step, pyu_unwound_frame frame) {
     walk *state = &self->walk;
     const pyu_architecture *architecture = self->architecture;
+    frame.pc = frame.pc == NULL_PC ? 0 : frame.pc;
+    state->step = STEP_BY_RULE;
     if (!PYU_PUSH(self->frames, frame))
         return run_out(state);
     uint64_t *words = state->registers.words;
@@ -162,19 +188,14 @@ static bool take_frame(pyu_unwinder *self, Dwfl_Frame *step) {
     if (!dwfl_frame_pc(step, &frame.pc, NULL) ||
         dwfl_frame_reg(step, self->architecture->dwarf_sp, &frame.sp) != 0)
         return GIVE_UP(state, "the caller's registers cannot be recovered");
-    bool follows_bad_call = state->must_restart;
+    bool is_exact = !self->frames.count || state->step == STEP_OUT_OF_SIGNAL;
+    frame.pc += state->must_restart;
     state->must_restart = false;
-    frame.pc += follows_bad_call;
+    state->unreadable = 0;
     if (!pyu_module_table_find(&self->modules, frame.pc, &module))
         return run_out(state);
     if (!makes_progress(self, frame))
         return GIVE_UP(state, "the stack is damaged");
-    /* This makes libdw take the next step, for which it had to have the module. */
-    state->unreadable = 0;
-    bool is_exact = false; /* or else a return address */
-    Dwarf_Addr ignored = 0;
-    (void)dwfl_frame_pc(step, &ignored, &is_exact);
-    is_exact &= !follows_bad_call;
     if (!module && is_exact)
         return undo_bad_call(self, step, frame);
     if (!module)
@@ -190,16 +211,16 @@ static int on_frame(Dwfl_Frame *step, void *context) {
     return take_frame(context, step) ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-/* libdw takes a return address that it cannot read for the end of the stack. */
+/* libdw takes a return address that is 0, or that it cannot read, for the start of the thread. */
 static void explain_ending(walk *state, int result) {
-    if (result == DWARF_CB_ABORT)
+    if (result == DWARF_CB_ABORT || state->step == STEP_NONE)
         return;
-    if (state->was_guess)
+    if (state->step == STEP_BY_GUESS)
         (void)GIVE_UP(state, "its code has no unwind table");
     else if (state->unreadable)
         (void)GIVE_UP(state, "the stack cannot be read at 0x%" PRIx64, state->unreadable);
-    else if (result != 0)
-        (void)GIVE_UP(state, "%s", dwfl_errmsg(-1));
+    else
+        (void)GIVE_UP(state, "%s", result ? dwfl_errmsg(-1) : "it has no return address");
 }
 
 bool pyu_unwinder_unwind(pyu_unwinder *unwinder, const pyu_registers *registers,
@@ -217,6 +238,14 @@ bool pyu_unwinder_unwind(pyu_unwinder *unwinder, const pyu_registers *registers,
     *unwound = (pyu_unwound){unwinder->frames.items, unwinder->frames.count,
                              state->problem[0] ? state->problem : NULL};
     return !state->is_out_of_memory || PYU_FAIL_MEMORY(error);
+}
+
+bool pyu_unwinder_load(pyu_unwinder *unwinder, uint64_t address, const char **module) {
+    pyu_module *found = NULL;
+    if (!pyu_module_table_find(&unwinder->modules, address, &found))
+        return false;
+    *module = found ? found->path : NULL;
+    return !found || pyu_symbolizer_load(&found->symbolizer);
 }
 
 static bool start(pyu_unwinder *self, const pyu_module_source *source, pyu_error *error) {

@@ -26,6 +26,9 @@ typedef struct pyu_unwound {
 PYU_API bool pyu_unwinder_create(unsigned machine, const pyu_module_source *source,
                                  pyu_unwinder **unwinder, pyu_error *error);
 PYU_API void pyu_unwinder_destroy(pyu_unwinder *unwinder);
+/* Does now the slow work of the first unwind through the module at an address. `*module` is as in
+ * its frames. False when memory runs out. */
+PYU_API bool pyu_unwinder_load(pyu_unwinder *unwinder, uint64_t address, const char **module);
 /* Gives up to `most` frames. It fails only when memory runs out. */
 PYU_API bool pyu_unwinder_unwind(pyu_unwinder *unwinder, const pyu_registers *registers,
                                  const pyu_memory *memory, size_t most, bool with_source,

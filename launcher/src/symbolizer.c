@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_SCOPES = 128, MAX_NESTING = 256, MAX_OVERLAPS = 16 };
+enum { MAX_SCOPES = 128, MAX_NESTING = 256, MAX_OVERLAPS = 16, START_SIZE = 42 };
 
 static int by_start(const void *left, const void *right) {
     const pyu_code_range *a = left;
@@ -51,6 +51,8 @@ static bool index_symbols(pyu_symbolizer *self) {
         GElf_Word section = SHN_UNDEF;
         const char *name =
             dwfl_module_getsym_info(self->module, i, &symbol, &start, &section, NULL, NULL);
+        if (name && !symbol.st_size && strcmp(name, "_start") == 0)
+            symbol.st_size = START_SIZE; /* which an old glibc does not give */
         if (!name || !*name || section == SHN_UNDEF || !symbol.st_size ||
             GELF_ST_TYPE(symbol.st_info) == STT_OBJECT || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
             continue;
@@ -69,7 +71,8 @@ static bool index_units(pyu_symbolizer *self) {
          self->dwarf && dwarf_get_units(self->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
         pyu_code_range range = {.unit = dwarf_dieoffset(&root)};
         Dwarf_Addr base = 0;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(&root, at, &base, &range.start, &range.end)) > 0;) {
+        for (ptrdiff_t at = 0;
+             (at = dwarf_ranges(&root, at, &base, &range.start, &range.end)) > 0;) {
             /* Code that the linker discarded is at 0. */
             if (range.start && !PYU_PUSH(self->units, range))
                 return false;
@@ -192,13 +195,17 @@ static place place_of_call(Dwarf_Die *unit, Dwarf_Die *inlined) {
     return at;
 }
 
+bool pyu_symbolizer_load(pyu_symbolizer *symbolizer) {
+    if (!symbolizer->module || symbolizer->is_indexed)
+        return true;
+    symbolizer->is_indexed = true;
+    return index_symbols(symbolizer) && index_units(symbolizer);
+}
+
 bool pyu_symbolize(pyu_symbolizer *symbolizer, uint64_t address, bool with_source,
                    pyu_source_frames *frames) {
-    if (symbolizer->module && !symbolizer->is_indexed) {
-        symbolizer->is_indexed = true;
-        if (!index_symbols(symbolizer) || !index_units(symbolizer))
-            return false;
-    }
+    if (!pyu_symbolizer_load(symbolizer))
+        return false;
     const pyu_code_range *symbol = find_range(&symbolizer->symbols, address);
     const char *name = symbol ? symbol->name : NULL;
     Dwarf_Addr linked = address - symbolizer->bias;

@@ -33,6 +33,8 @@ typedef struct pyu_symbolizer {
     pyu_code_ranges symbols, units;
 } pyu_symbolizer;
 
+/* Reads its symbols and DWARF now, unless it has. False when memory runs out. */
+bool pyu_symbolizer_load(pyu_symbolizer *symbolizer);
 /* Appends the functions that were inlined at the address, innermost first, and then the one that
  * holds them. False when memory runs out. */
 bool pyu_symbolize(pyu_symbolizer *symbolizer, uint64_t address, bool with_source,

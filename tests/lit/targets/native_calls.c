@@ -33,6 +33,8 @@ void crash(const char *how);
 void crash(const char *how) {
     if (strcmp(how, "handled") == 0)
         (void)signal(SIGSEGV, handler);
-    nothing(); /* in crash */
+    if (strcmp(how, "smashed") == 0)
+        ((void *volatile *)__builtin_frame_address(0))[1] = NULL; /* the return address */
+    nothing();                                                    /* in crash */
     calls++;
 }

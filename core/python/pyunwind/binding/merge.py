@@ -46,6 +46,8 @@ def is_whole(unwind: Unwind) -> bool:
     """LLDB does not say when it gives up, so this goes by where threads start."""
     if unwind.problem or len(unwind.frames) < 2:
         return False
+    if unwind.is_known_whole:
+        return True
     last = unwind.frames[-1]
     in_libc = module_name(last.module).startswith(_THREAD_LIBRARIES)
     return in_libc or last.function in ("main", "_start")
