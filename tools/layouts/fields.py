@@ -261,6 +261,7 @@ NUMBERS: dict[str, Spec] = {
     "generation_stride": "sizeof(struct gc_generation)",
     "line_format": {8: "0", 10: "1", 11: "2"},  # a pyu_line_format
     "line_rule": {8: "0", 10: "1", 11: "2", 12: "3"},  # a pyu_line_rule
+    "handlers_start_lines": {8: "0", 9: "1", 10: "0"},
     # How many units at its target a finished FOR_ITER skips.
     "loop_end_skip": {8: "0", 12: "1", 13: "2", 14: "1"},
     "jit_flag": {14: "offsetof(PyInterpreterState, jit)"},

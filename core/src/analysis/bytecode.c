@@ -91,8 +91,10 @@ static void mark_ranges(pyu_bytecode *self, const pyu_bytes *lnotab) {
     self->units[0].starts_range = true;
     for (size_t at = 0; at + 1 < lnotab->count; at += 2) {
         offset += lnotab->items[at];
-        if (lnotab->items[at + 1] && offset / 2 < self->code.units)
-            self->units[offset / 2].starts_range = true;
+        if (!lnotab->items[at + 1] || offset / 2 >= self->code.units)
+            continue;
+        self->units[offset / 2].starts_range = true;
+        self->second_range = self->second_range ? self->second_range : (uint32_t)(offset / 2);
     }
 }
 
@@ -177,7 +179,7 @@ static bool load(pyu_object_reader *objects, pyu_bytecode *self, pyu_bytes *buff
     };
     size_t size = 2 * (size_t)code->units;
     self->units = calloc(code->units, sizeof *self->units);
-    if (!self->units || !PYU_RESERVE(*buffer, size + 1))
+    if (!self->units || !PYU_RESERVE(*buffer, size) || !buffer->items)
         return PYU_FAIL_MEMORY(error);
     if (!pyu_code_bytecode(objects, code, 0, &self->info.start, error) ||
         !pyu_read(&objects->reader, self->info.start, buffer->items, size, WHAT, error) ||

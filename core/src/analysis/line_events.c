@@ -15,6 +15,14 @@ int32_t pyu_bytecode_next_line(const pyu_bytecode *bytecode, int32_t line) {
     return nearest;
 }
 
+/* 3.9 reports even a handler in the middle of a line, unless the exception came from the first
+ * instruction of a line, or from the code's first line. */
+static bool reports_handler(const pyu_bytecode *bytecode, const pyu_instruction *from,
+                            const pyu_instruction *to) {
+    return bytecode->layout.handlers_start_lines && from->handler == to->start &&
+           !from->starts_range && bytecode->second_range && from->start > bytecode->second_range;
+}
+
 bool pyu_bytecode_starts_line(const pyu_bytecode *bytecode, int32_t previous, int32_t unit) {
     if (pyu_bytecode_line(bytecode, unit) == PYU_NO_LINE ||
         bytecode->units[unit].start != (uint32_t)unit)
@@ -26,7 +34,7 @@ bool pyu_bytecode_starts_line(const pyu_bytecode *bytecode, int32_t previous, in
     if (from && from->start == to->start) /* seen twice, unless it is a loop of one instruction */
         return to->flow == PYU_FLOW_JUMP_BACK && to->target == to->start;
     if (bytecode->layout.line_rule == PYU_RULE_RANGE_START)
-        return to->starts_range || goes_back;
+        return to->starts_range || goes_back || (from && reports_handler(bytecode, from, to));
     if (bytecode->layout.line_rule == PYU_RULE_CHANGE)
         return !from || goes_back || from->line != to->line;
 

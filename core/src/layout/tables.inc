@@ -379,6 +379,7 @@ PYU_NUMBER(gc_generations,                               24,     24,     24,    
 PYU_NUMBER(generation_stride,                            24,     24,     24,     24,     24,     24,     24,     24,     24,     24)
 PYU_NUMBER(line_format,                                   0,      0,      1,      2,      2,      2,      2,      2,      2,      2)
 PYU_NUMBER(line_rule,                                     0,      0,      1,      2,      3,      3,      3,      3,      3,      3)
+PYU_NUMBER(handlers_start_lines,                          0,      1,      0,      0,      0,      0,      0,      0,      0,      0)
 PYU_NUMBER(loop_end_skip,                                 0,      0,      0,      0,      1,      2,      2,      1,      1,      1)
 PYU_NUMBER(jit_flag,                                     -1,     -1,     -1,     -1,     -1,     -1,     -1, 223184, 229304, 223408)
 PYU_NUMBER(lasti_scale,                                   1,      1,      2,     -1,     -1,     -1,     -1,     -1,     -1,     -1)

@@ -1,8 +1,6 @@
 """Seeded programs, valid on 3.8, that take every kind of turn from one line to another."""
 
-import dis
 import random
-import sys
 
 # Calls of `turn` decide the branches, so a program runs the same way each time.
 PRELUDE = """\
@@ -104,15 +102,6 @@ class _Writer:
             may_leave = (in_loop or is_loop) and head != "finally:"
             lines += [*head.split("\n"), *self.block(depth + 1, may_leave)]
         return lines
-
-
-def is_echo_of_throw(frame, last_events):
-    """After throw(), 3.9 reports the line of a handler that lies in the middle of another line."""
-    return (
-        sys.version_info[:2] == (3, 9)
-        and last_events == ["call", "exception", "line"]
-        and frame.f_lasti not in dict(dis.findlinestarts(frame.f_code))
-    )
 
 
 def generate(seed, functions=6):

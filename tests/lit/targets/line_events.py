@@ -6,7 +6,7 @@ import sys
 import warnings
 
 sys.path += sys.argv[1:3]
-from programs import generate, is_echo_of_throw
+from programs import generate
 
 from pyunwind.binding.bytecode import Bytecode, find_codes, has_jit
 from pyunwind.binding.runtime import Runtime
@@ -43,9 +43,7 @@ def record(source, file):
     def trace(frame, event, _):
         if frame.f_code.co_filename == file:
             frame.f_trace_opcodes = True
-            events = frames.setdefault(frame, [])
-            if not is_echo_of_throw(frame, [name for name, _ in events[-2:]] + [event]):
-                events.append((event, frame.f_lasti // 2))
+            frames.setdefault(frame, []).append((event, frame.f_lasti // 2))
             return trace
         return None
 
