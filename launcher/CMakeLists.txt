@@ -18,12 +18,14 @@ add_library(pyunwind_shell_objects OBJECT ${sources})
 target_include_directories(pyunwind_shell_objects PUBLIC src ../core/include ../core/src)
 target_include_directories(pyunwind_shell_objects SYSTEM PUBLIC
                            "${ELF_INCLUDE_DIR}" "${DW_INCLUDE_DIR}")
-target_compile_definitions(pyunwind_shell_objects PUBLIC _GNU_SOURCE)
+target_compile_definitions(pyunwind_shell_objects PUBLIC _GNU_SOURCE=)
 target_link_libraries(pyunwind_shell_objects PUBLIC "${DW_LIBRARY}" "${ELF_LIBRARY}")
 
 # libpyunwind does not export its helpers, so this library has copies.
 add_library(pyunwind-shell MODULE "${base}/array.c" "${base}/clock.c" "${base}/error.c"
                                   "${base}/map.c")
+target_sources(pyunwind-shell PRIVATE ../core/src/target/os_thread_linux.c
+                                      ../core/src/target/thread_files.c)
 find_package(Threads REQUIRED)
 target_link_libraries(pyunwind-shell PRIVATE pyunwind_shell_objects Threads::Threads)
 target_link_options(pyunwind-shell PRIVATE "LINKER:--no-undefined")

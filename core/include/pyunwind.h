@@ -743,6 +743,39 @@ PYU_API bool pyu_runs_open(const pyu_profile *profile, uint32_t thread, pyu_runs
 PYU_API bool pyu_runs_next(pyu_runs *runs, const pyu_run **batch, size_t *count, pyu_error *error);
 PYU_API void pyu_runs_destroy(pyu_runs *runs);
 
+/* ---- Holding a local process still, without a debugger ---- */
+
+typedef enum pyu_hold_result {
+    PYU_HOLD_KEPT = 0,    /* the work ran, and the thread stood still throughout */
+    PYU_HOLD_BROKEN = 1,  /* the thread got away, before the work or during it; try again */
+    PYU_HOLD_REFUSED = 2, /* the thread cannot be held in this way, and the work did not run */
+} pyu_hold_result;
+
+typedef void (*pyu_work)(void *context);
+
+/* One way to keep the target still. An implementation has this as a member. */
+typedef struct pyu_hold {
+    /* Holds the thread that this host calls `tid`, runs `work`, and lets go. It may hold more than
+     * that thread, and may run the work on another thread than the caller's. A `tid` of 0 names no
+     * thread in particular. */
+    pyu_hold_result (*run)(struct pyu_hold *hold, uint64_t tid, pyu_work work, void *context);
+} pyu_hold;
+
+/* Stops that the caller makes itself, as with ptrace. Between them the process runs free. */
+typedef struct pyu_stops {
+    pyu_hold thread;
+    pyu_hold process; /* stops every thread, starting with the one that is named */
+    /* Whether the program has exited or called exec. */
+    bool (*has_ended)(const struct pyu_stops *stops);
+    uint64_t held_nanoseconds; /* each stop adds to it */
+} pyu_stops;
+
+/* Runs `work`, on another thread, while no Python stack can change. Unless `all_threads` is set, it
+ * stops one thread or none where that is enough. If a hold is broken, the work runs again. */
+PYU_API bool pyu_runtime_hold(const pyu_runtime *runtime, const pyu_process *process,
+                              pyu_stops *stops, bool all_threads, pyu_work work, void *context,
+                              pyu_error *error);
+
 /* ---- Sampling ---- */
 
 /* The debugger runs the target, and a thread of the sampler's own paces the ticks. When that thread
@@ -810,6 +843,11 @@ typedef struct pyu_sampler_options {
     /* The share of wall time, up to 1, for which ticks may hold the target. Past it the rate falls.
      * 0 for no limit. */
     double max_pause;
+    /* Optional, with `process`: the sampler makes its stops with these, and the target runs free
+     * even where a function asks for it stopped. No signal is sent, and `request_stop` only tells
+     * that the run has ended. Any callback may then be called from another thread, and `unwind` is
+     * called just after a stop of the whole process. */
+    pyu_stops *stops;
 } pyu_sampler_options;
 
 enum {

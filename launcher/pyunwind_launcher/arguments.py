@@ -9,7 +9,7 @@ import os
 import shlex
 from typing import Any, Callable
 
-from pyunwind.commands import info, profile, sample, stack
+from pyunwind.commands import info, profile, sample, show, stack
 from pyunwind.commands.command import Command, positive_integer
 from pyunwind.errors import CommandError
 from pyunwind_launcher import merging, setup
@@ -37,9 +37,9 @@ def _add_process_options(parser: argparse.ArgumentParser) -> None:
         "--pid",
         action=_OneProcess,
         type=positive_integer,
-        help="the running process to attach to",
+        help="the running process to read",
     )
-    add("--debugger", help="gdb, lldb, or a program's name or path (default: GDB, else LLDB)")
+    add("--debugger", help="go through gdb, lldb, or the program of that name or path")
     parser.set_defaults(core=None, executable=None)
 
 
@@ -60,6 +60,12 @@ def _add_info_options(parser: argparse.ArgumentParser) -> None:
     _add_process_options(parser)
     add_core_options(parser)
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
+
+
+def _add_show_options(parser: argparse.ArgumentParser) -> None:
+    _add_process_options(parser)
+    add_core_options(parser)
+    parser.add_argument("first_word", nargs="?", help=argparse.SUPPRESS)
 
 
 def _take_files(options: argparse.Namespace, words: list[str]) -> list[str]:
@@ -91,6 +97,20 @@ def _settle_stack(options: argparse.Namespace) -> None:
 def _settle_info(options: argparse.Namespace) -> None:
     if rest := _take_files(options, options.files):
         raise CommandError(f"Unexpected argument {rest[0]!r}.\nGive -p PID, or CORE [EXECUTABLE].")
+
+
+def _settle_show(options: argparse.Namespace) -> None:
+    words = [word for word in (options.first_word, options.expression) if word is not None]
+    if options.pid is None:
+        _take_files(options, words[:1])
+    elif len(words) > 1:
+        raise CommandError(f"Unexpected argument {words[1]!r}.\nQuote the whole expression.")
+    else:
+        options.expression = options.first_word
+    if options.c:
+        raise CommandError(
+            "--c needs a debugger's prompt.\nGive an address, as in `at(0x7f31c2a0)`."
+        )
 
 
 def _settle_sample(options: argparse.Namespace) -> None:
@@ -141,6 +161,16 @@ def commands() -> dict[str, Command[Any]]:
             "A core may be compressed with zstd, lz4, xz or gzip.",
             _settle_stack,
             _add_stack_options,
+        ),
+        "show": _extend(
+            show.COMMAND,
+            "Show a Python value, or a frame's variables, in a process or a core.",
+            ["-p PID [OPTION...] [EXPRESSION]", "CORE [OPTION...] [EXPRESSION]"],
+            "The frame is the innermost of the main thread, or of the one that crashed.\n"
+            "Quote the expression, as in: pyunwind show -p 4242 'self.jobs[0]'\n"
+            "No code runs in the target, so a property or a call is refused.",
+            _settle_show,
+            _add_show_options,
         ),
         "sample": _extend(
             sample.COMMAND,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import signal
 import time
+from typing import Iterator
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # `timeout` and a closing terminal each send their signal twice. That is one request.
@@ -17,6 +19,7 @@ class Interruptions:
     def __init__(self) -> None:
         self.requests: list[int] = []
         self._last_time = 0.0
+        self._raises = True
         # One that is ignored, as under nohup, stays so.
         self.signals = {each for each in ENDING_SIGNALS if signal.getsignal(each) != signal.SIG_IGN}
         for number in self.signals:
@@ -33,8 +36,17 @@ class Interruptions:
     def seconds_since_last(self) -> float:
         return time.monotonic() - self._last_time if self.requests else 0
 
+    @contextlib.contextmanager
+    def only_noted(self) -> Iterator[None]:
+        """For work that polls `requests`."""
+        self._raises = False
+        try:
+            yield
+        finally:
+            self._raises = True
+
     def _handle(self, number: int, _frame: object) -> None:
-        if self.note(number):
+        if self.note(number) and self._raises:
             raise KeyboardInterrupt
 
     def die_if_asked(self) -> None:

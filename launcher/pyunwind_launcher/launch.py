@@ -4,26 +4,14 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 
 from pyunwind.errors import CommandError
 from pyunwind.system import procfs
 from pyunwind_launcher import abandonment, arguments, cores, debuggers, refusals, shell_library
 from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
-from pyunwind_launcher.job import TREE_VARIABLE, Job, Stage, memory_file
+from pyunwind_launcher.job import Job, Stage, memory_file
 from pyunwind_launcher.supervisor import Supervisor
-
-
-class _OwnTracer(debuggers.Program):
-    """This Python, in the place of a debugger."""
-
-    def command_line(self, needs_unwinding: bool, executable: str | None) -> list[str]:
-        start = (
-            f"import os, sys; sys.path.insert(0, os.environ['{TREE_VARIABLE}']); "
-            "from pyunwind_launcher.ptrace_backend import main; main()"
-        )
-        return [self.path, "-ISB" if sys.dont_write_bytecode else "-IS", "-c", start]
 
 
 def run(
@@ -32,9 +20,18 @@ def run(
     """The descriptors that it opens last as long as the launcher."""
     pid = options.pid
     if pid is not None:
+        # LLDB refuses such a process. GDB attaches to one thread, and leaves the others running.
+        lacks_main = procfs.live_thread(pid) not in (pid, None)
+        if (lacks_main or not options.debugger) and shell_library.is_available():
+            from pyunwind_launcher import process_reader
+
+            return process_reader.run(arguments.commands()[words[0]], options, interruptions)
         refusals.check_attachable(pid, must_run=words[0] == "sample")
-    lacks_main = pid is not None and procfs.live_thread(pid) != pid
-    programs: list[debuggers.Program] = [_OwnTracer("ptrace", sys.executable)] if lacks_main else []
+        if lacks_main:
+            raise CommandError(
+                f"The main thread of process {pid} has exited, so no debugger can attach to it.\n"
+                "Install libdw and libelf, and a pyunwind that was built with them."
+            )
     core = cores.open_core(options.core, options.executable) if pid is None else None
     if core and not core.is_minidump and shell_library.is_available():
         from pyunwind_launcher import core_command
@@ -43,13 +40,8 @@ def run(
             if not options.debugger:
                 return core_command.run(arguments.commands()[words[0]], target, options)
             core = core._replace(executable=core.executable or target.usable_executable())
-    programs = programs or debuggers.candidates(options.debugger)
+    programs = debuggers.candidates(options.debugger)
     needs_unwinding = getattr(options, "native", False)
-    if lacks_main and needs_unwinding:
-        raise CommandError(
-            f"The main thread of process {pid} has exited, so no debugger can unwind its threads.\n"
-            "Leave out --native."
-        )
     if core and needs_unwinding and options.sysroot:
         raise CommandError(
             "A debugger would unwind with this machine's libraries, and not those of --sysroot.\n"
@@ -82,13 +74,13 @@ def run(
         stage, status = job.reported()
         if stage == Stage.FINISHED:
             return Exit(status)
-        was_held = stage == Stage.STARTED and not lacks_main
+        was_held = stage == Stage.STARTED
         warning = abandonment.breakpoint_warning(pid) if pid and was_held else ""
         if interruptions.requests:
             return Exit(ExitCode.INTERRUPTED, warning)
         if stage != Stage.UNSTARTED:
             other = "lldb" if program.kind == "gdb" else "gdb"
-            retry = "Try again." if lacks_main else f"Try again, or use --debugger {other}."
+            retry = f"Try again, or use --debugger {other}."
             raise CommandError(
                 f"{program.path} ended before the command did ({last_words}).\n{warning or retry}"
             )

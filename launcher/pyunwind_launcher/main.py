@@ -16,7 +16,7 @@ def _overview() -> str:
 
     rows = "".join(f"  {name:<9}{command.summary}\n" for name, command in commands().items())
     return (
-        "Python stacks and profiles, through GDB or LLDB.\n\n"
+        "Python stacks, values and profiles, of a running process or a core.\n\n"
         "usage: pyunwind COMMAND [ARGUMENT...]\n"
         "       pyunwind COMMAND --help\n"
         "       pyunwind --version\n\n"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import pwd
-from typing import NamedTuple
+import time
+from typing import Callable, NamedTuple
 
 from pyunwind.errors import CommandError
 from pyunwind.system import procfs
@@ -15,6 +16,7 @@ _CAP_SYS_PTRACE = 1 << 19
 _ADD_CAPABILITY = (
     "Give it CAP_SYS_PTRACE (in a container, `--cap-add SYS_PTRACE`), or run it on the host."
 )
+_LOOKS, _SECONDS_BETWEEN_LOOKS = 10, 0.01
 _FIND_ID = "Check the id, for example with `pgrep -a python`."
 
 
@@ -53,7 +55,7 @@ def _exists(pid: int) -> bool:
 
 
 def _obstacle(pid: int) -> str | None:
-    """What keeps every debugger out, whatever its rights."""
+    """What keeps every reader out, whatever its rights."""
     if not _exists(pid):
         return f"There is no process {pid}.\n{_FIND_ID}"
     status = procfs.status(pid)
@@ -70,6 +72,10 @@ def _obstacle(pid: int) -> str | None:
         )
     if "VmSize" not in procfs.status(pid, live):
         return f"Process {pid} ({status['Name']}) is a kernel thread, or is exiting.\n{_FIND_ID}"
+    return None
+
+
+def _rival(pid: int) -> str | None:
     for tid in procfs.thread_ids(pid):
         if tracer := int(procfs.status(pid, tid).get("TracerPid", 0)):
             tracer = int(procfs.status(tracer).get("Tgid", tracer))
@@ -80,9 +86,29 @@ def _obstacle(pid: int) -> str | None:
     return None
 
 
-def check_attachable(pid: int, must_run: bool) -> None:
+def _lasts(holds: Callable[[], object]) -> bool:
+    """Another pyunwind's stop, or one of strace's, is over in a moment."""
+    for _ in range(_LOOKS):
+        if not holds():
+            return False
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return True
+
+
+def _is_held(pid: int) -> bool:
+    return procfs.live_status(pid).get("State", "").startswith("t")
+
+
+def check_attachable(pid: int, must_run: bool, must_trace: bool = True) -> None:
     if obstacle := _obstacle(pid):
         raise CommandError(obstacle)
+    if must_trace and _lasts(lambda: _rival(pid)) and (rival := _rival(pid)):
+        raise CommandError(rival)
+    if must_run and _lasts(lambda: _is_held(pid)):
+        raise CommandError(
+            f"Process {pid} is stopped by its tracer, so there is nothing to sample.\n"
+            f"Resume it there, or use `pyunwind stack -p {pid}`."
+        )
     if must_run and procfs.is_stopped(pid):
         raise CommandError(
             f"Process {pid} is stopped, so there is nothing to sample.\n"
@@ -146,10 +172,20 @@ def _missing_right(pid: int) -> tuple[str, str] | None:
 
 
 def explain_refusal(pid: int, debuggers_words: str) -> str:
+    words = " ".join(debuggers_words.split()).rstrip(".")
+    return explain_failed_stop(pid, f"the debugger says {words!r}")
+
+
+def explain_failed_stop(pid: int, reason: str) -> str:
+    return _obstacle(pid) or _rival(pid) or explain_failed_read(pid, reason)
+
+
+def explain_failed_read(pid: int, reason: str) -> str:
+    """`reason` stands unless a better one is found."""
     if obstacle := _obstacle(pid):
         return obstacle
     cause, cure = _missing_right(pid) or (
-        f"the debugger says {' '.join(debuggers_words.split()).rstrip('.')!r}",
+        reason,
         "Check that no seccomp filter, security module or user namespace forbids ptrace here.",
     )
     return f"Cannot attach to {_named(pid)}: {cause}.\n{cure}"

@@ -13,6 +13,14 @@ NO_TARGET = "There is no process or core to read. Run or attach to a program, or
 TARGET_RUNNING = "The process is running. Interrupt it first."
 
 
+class DirectAccess(NamedTuple):
+    """How a front end that is no debugger reaches a process which runs free. All are addresses."""
+
+    process: int  # of a pyu_process
+    memory: int  # of a pyu_memory
+    stops: int  # of a pyu_stops
+
+
 class TargetKind(NamedTuple):
     is_core: bool
     is_remote: bool  # as far as the debugger knows; the direct reader checks for itself too
@@ -21,6 +29,7 @@ class TargetKind(NamedTuple):
     big_endian: bool
     core_path: str | None = None
     core_memory: int = 0  # the address of a pyu_memory, if the front end has mapped the core
+    direct: DirectAccess | None = None
 
 
 class Stamp(NamedTuple):

@@ -211,6 +211,19 @@ bool pyu_collector_before_stop(pyu_collector *collector, pyu_error *error) {
     return pyu_filter_before_stop(&collector->filter, &collector->table, error);
 }
 
+void pyu_collector_after_stop(pyu_collector *collector, bool was_kept) {
+    pyu_thread_reader_set_access(&collector->reader, PYU_ACCESS_RUNNING);
+    if (was_kept)
+        return;
+    pyu_code_cache_flush(&collector->codes); /* it was filled without a running read's checks */
+    collector->reader.changes.lists_changed = true;
+    for (size_t i = 0; i < collector->table.threads.count; i++) {
+        pyu_sampled_thread *thread = collector->table.threads.items[i];
+        thread->stack.fault = PYU_FAULT_UNCONFIRMED;
+        thread->read_state = PYU_THREAD_DUE;
+    }
+}
+
 bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, pyu_error *error) {
     begin_tick(collector, stopped ? PYU_ACCESS_STOPPED : PYU_ACCESS_RUNNING);
     bool more = true;

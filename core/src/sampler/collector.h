@@ -41,6 +41,8 @@ void pyu_collector_destroy(pyu_collector *collector);
 void pyu_collector_expect_exits(pyu_collector *collector);
 /* Call it just before asking for the stop of a tick. */
 bool pyu_collector_before_stop(pyu_collector *collector, pyu_error *error);
+/* For a stop that ends before its read is recorded. Unless it `was_kept`, that read is void. */
+void pyu_collector_after_stop(pyu_collector *collector, bool was_kept);
 /* With `stopped` false it calls only the target's memory callbacks, so any thread may call it.
  * It fails only for lack of memory or a cancellation: stacks that cannot be read are counted. */
 bool pyu_collector_read(pyu_collector *collector, bool stopped, pyu_tick *tick, pyu_error *error);

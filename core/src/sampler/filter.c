@@ -14,7 +14,7 @@ static bool check_mode(const pyu_filter *filter, const pyu_thread_table *table, 
             "the cpu mode asks this host's kernel about each thread, so it needs a local "
             "process and the direct reader");
     if (filter->mode == PYU_MODE_CPU &&
-        pyu_os_thread_activity(table->pid, pyu_os_thread_choose(table->pid)) ==
+        pyu_os_thread_activity(table->pid, pyu_os_thread_with_memory(table->pid)) ==
             PYU_ACTIVITY_UNKNOWN)
         return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
                         "the cpu mode needs /proc/PID/task/TID/syscall, which cannot be read here");
@@ -57,7 +57,7 @@ bool pyu_filter_start(pyu_filter *filter, const pyu_sampler_options *options,
             return PYU_FAIL_MEMORY(error);
     }
     return pyu_thread_table_refresh(table, error) && check_mode(filter, table, error) &&
-           note_turns(filter, table, error);
+           (options->stops || note_turns(filter, table, error));
 }
 
 bool pyu_filter_takes_thread(const pyu_filter *filter, const pyu_thread_state *thread) {

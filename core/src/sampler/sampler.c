@@ -23,7 +23,7 @@ static bool check_options(const pyu_sampler_options *options, pyu_error *error) 
         (unsigned)options->tasks > PYU_TASKS_ALL || (options->unwind && options->tasks) ||
         ((options->unwind || options->tasks) && options->stopping == PYU_STOPPING_NEVER) ||
         !(options->rate > 0) || !(options->seconds >= 0) || options->local_pid > INT32_MAX ||
-        !(options->max_pause >= 0))
+        !(options->max_pause >= 0) || (options->stops && !options->process))
         return PYU_FAIL(error, PYU_BAD_ARGUMENT, 0, "the sampler's options are not valid");
     return true;
 }
@@ -49,7 +49,11 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *g
     created->may_read_running = !options.tasks && options.mode != PYU_MODE_EXCEPTION;
     created->pinned_to = created->kept_off = -1;
     uint64_t pid = options.process ? pyu_process_id(options.process) : options.local_pid;
-    pyu_debugger_stop_init(&created->stop, pid, options.request_stop, options.context);
+    created->unwinds = options.unwind != NULL;
+    created->own_stops = options.stops;
+    pyu_interpreter_hold_init(&created->interpreter, runtime, pid);
+    pyu_debugger_stop_init(&created->stop, options.stops ? 0 : pid, options.request_stop,
+                           options.context);
     created->preemption = pyu_preemption_open("/proc", pid);
     created->state.interrupt_blocked =
         pyu_stop_request_look(&created->stop.request).interrupt_blocked;
@@ -58,6 +62,7 @@ bool pyu_sampler_create(const pyu_runtime *runtime, const pyu_sampler_options *g
         !pyu_start_thread(&created->thread, pyu_sampler_run, created, error)) {
         pyu_collector_destroy(created->collector);
         pyu_debugger_stop_free(&created->stop);
+        pyu_interpreter_hold_free(&created->interpreter);
         free(created);
         return false;
     }
@@ -72,6 +77,7 @@ void pyu_sampler_destroy(pyu_sampler *sampler) {
     pthread_join(sampler->thread, NULL);
     pyu_debugger_stop_free(&sampler->stop);
     pyu_preemption_close(&sampler->preemption);
+    pyu_interpreter_hold_free(&sampler->interpreter);
     pyu_collector_destroy(sampler->collector);
     free(sampler);
 }

@@ -3,6 +3,7 @@
 #define PYU_SAMPLER_SAMPLER_H
 
 #include "sampler/collector.h"
+#include "sampler/interpreter_hold.h"
 #include "sampler/pacer.h"
 #include "sampler/pause_budget.h"
 #include "sampler/policy.h"
@@ -19,6 +20,8 @@ struct pyu_sampler {
     pyu_debugger_stop stop; /* says which thread may use the members that are not atomic */
     pyu_preemption preemption;
     pyu_collector *collector;
+    pyu_stops *own_stops;             /* in place of the debugger's, or NULL */
+    pyu_interpreter_hold interpreter; /* with those */
 
     _Atomic pyu_ending ending;
     /* Whoever shows these also watches for Ctrl-C, so must not wait for a long tick. */
@@ -30,7 +33,7 @@ struct pyu_sampler {
     uint64_t tick_limit, duration, interval;
     double max_pause;
     pyu_stopping stopping;
-    bool may_read_running;
+    bool may_read_running, unwinds;
 
     pyu_pacer pacer;
     pyu_policy policy;
@@ -40,7 +43,7 @@ struct pyu_sampler {
 
     /* The target, at the last look. */
     pyu_process_state state;
-    uint64_t busy_tid, look_at, glance_at;
+    uint64_t watched_tid, busy_tid, look_at, glance_at;
     bool wants_our_processor; /* and there is no other for the sampler */
 
     uint64_t tick_due, tick_time, stepped_aside_at; /* of the tick in hand */

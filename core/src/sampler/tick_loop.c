@@ -46,9 +46,16 @@ static void count_tick(pyu_sampler *sampler, const pyu_tick *tick) {
         pyu_sampler_end(sampler, PYU_ENDING_COUNT);
 }
 
+/* With no debugger, nothing stops the target at an exec, and the next program may be Python too. */
+static bool has_program_ended(const pyu_sampler *sampler) {
+    return sampler->own_stops && sampler->own_stops->has_ended(sampler->own_stops);
+}
+
 /* False if the tick does not count. */
 static bool record(pyu_sampler *sampler, const pyu_tick *tick) {
-    uint64_t pid = sampler->stop.request.pid;
+    uint64_t pid = sampler->preemption.files.pid;
+    if (has_program_ended(sampler))
+        return false;
     if (tick->lost_threads && pid && !pyu_os_thread_with_memory(pid))
         return false; /* the process is exiting, and its debugger has yet to say so */
     if (!check(sampler,
@@ -66,9 +73,27 @@ static bool read_stacks(pyu_sampler *sampler, bool stopped, pyu_tick *tick) {
     return true;
 }
 
+static pyu_process_state look_untraced(pyu_sampler *sampler) {
+    uint64_t pid = sampler->preemption.files.pid;
+    pyu_os_thread thread;
+    sampler->watched_tid = pid;
+    if (!pyu_os_thread_inspect(pid, pid, &thread)) {
+        sampler->watched_tid = pyu_os_thread_with_memory(pid);
+        if (!pyu_os_thread_inspect(pid, sampler->watched_tid, &thread))
+            return (pyu_process_state){0};
+    }
+    return (pyu_process_state){.running = !thread.held,
+                               .threads = thread.siblings - (sampler->watched_tid != pid)};
+}
+
 static void look(pyu_sampler *sampler, uint64_t now) {
     pyu_process_state before = sampler->state;
-    sampler->state = pyu_stop_request_look(&sampler->stop.request);
+    if (sampler->own_stops) {
+        sampler->state = look_untraced(sampler);
+    } else {
+        sampler->state = pyu_stop_request_look(&sampler->stop.request);
+        sampler->watched_tid = sampler->stop.request.tid;
+    }
     /* A Ctrl-C goes straight to a target that has the terminal, and shows nowhere else. */
     if (sampler->state.interrupt_blocked && !before.interrupt_blocked)
         pyu_sampler_end(sampler, PYU_ENDING_INTERRUPT);
@@ -113,10 +138,10 @@ static bool glance(pyu_sampler *sampler, uint64_t now) {
         return true;
     if (!pyu_read_thread_stat(files, sampler->busy_tid, &stat) || stat.state == 'Z') {
         look(sampler, now);
-        if (!pyu_read_thread_stat(files, sampler->stop.request.tid, &stat))
+        if (!pyu_read_thread_stat(files, sampler->watched_tid, &stat))
             return true; /* the tick or the request will find out what has become of it */
     }
-    if (stat.state == 't')
+    if (stat.state == 't' || stat.state == 'T')
         return false;
     sampler->wants_our_processor = !keep_off(sampler, stat.processor) && stat.state == 'R' &&
                                    stat.processor == pyu_current_processor();
@@ -204,6 +229,60 @@ static void read_at_stop(void *context) {
         sampler->summary.stops += record(sampler, &tick);
 }
 
+typedef struct own_stop {
+    pyu_sampler *sampler;
+    pyu_tick tick;
+    bool was_read;
+} own_stop;
+
+static void read_at_own_stop(void *context) {
+    own_stop *stop = context;
+    stop->was_read = read_stacks(stop->sampler, true, &stop->tick);
+}
+
+/* Whether the tick was read, and the target stood still meanwhile. */
+static bool is_exact(own_stop *stop, pyu_hold_result result) {
+    pyu_collector_after_stop(stop->sampler->collector, result == PYU_HOLD_KEPT || !stop->was_read);
+    stop->was_read &= result == PYU_HOLD_KEPT;
+    return stop->was_read;
+}
+
+/* As when another tracer has the target. */
+static void miss_stop(pyu_sampler *sampler, pyu_hold_result result) {
+    if (sampler->ending != PYU_ENDING_NONE || has_program_ended(sampler))
+        return;
+    if (sampler->stopping == PYU_STOPPING_ALWAYS && result == PYU_HOLD_REFUSED) {
+        check(sampler, PYU_FAIL(&sampler->failure, PYU_SYSTEM, 0,
+                                "the process cannot be stopped, as another tracer has it or ptrace "
+                                "is forbidden"));
+        return;
+    }
+    count_tick(sampler, &(pyu_tick){.has_drops = true, .rejected[PYU_FAULT_UNCONFIRMED] = 1});
+}
+
+/* Stops one thread if that is enough. All but the read is done after the target is let go. */
+static void tick_by_own_stop(pyu_sampler *sampler, uint64_t pause_so_far) {
+    pyu_stops *stops = sampler->own_stops;
+    uint64_t held_before = stops->held_nanoseconds;
+    own_stop stop = {.sampler = sampler};
+    pyu_hold_result result = PYU_HOLD_REFUSED;
+    if (!sampler->unwinds)
+        result = pyu_interpreter_hold_run(&sampler->interpreter, &stops->thread, read_at_own_stop,
+                                          &stop);
+    if (!is_exact(&stop, result) && sampler->ending == PYU_ENDING_NONE)
+        result = stops->process.run(&stops->process, sampler->busy_tid, read_at_own_stop, &stop);
+    if (sampler->unwinds) /* the first unwind through a library can take a second */
+        set_priority(sampler, PYU_PRIORITY_ORDINARY);
+    if (is_exact(&stop, result))
+        sampler->summary.stops += record(sampler, &stop.tick);
+    else
+        miss_stop(sampler, result);
+    uint64_t now = pyu_now();
+    charge(sampler, pause_so_far + stops->held_nanoseconds - held_before, now);
+    set_priority(sampler, prompt_priority(sampler));
+    pyu_pacer_wait_until(&sampler->pacer, now + SHORTEST_TURN);
+}
+
 /* The thread `tid` stops first, and the debugger stops the others when it hears of that. */
 static void tick_by_stop(pyu_sampler *sampler, uint64_t tid, uint64_t pause_so_far) {
     pyu_hold *hold = &sampler->stop.hold;
@@ -212,6 +291,10 @@ static void tick_by_stop(pyu_sampler *sampler, uint64_t tid, uint64_t pause_so_f
         return;
     if (!glance(sampler, sampler->tick_time)) {
         leave_tick_out(sampler);
+        return;
+    }
+    if (sampler->own_stops) {
+        tick_by_own_stop(sampler, pause_so_far);
         return;
     }
     uint64_t start = pyu_now();

@@ -30,7 +30,7 @@ static pyu_hold_result take_hold(pyu_preemption *self, uint64_t tid, uint64_t *t
             return PYU_HOLD_REFUSED;
         /* A real-time thread could keep us waiting for its processor for good. */
         self->log.processor = stat.is_real_time ? -1 : stat.processor;
-        self->log.saw_debugger_stop |= stat.state == 't';
+        self->log.saw_debugger_stop |= stat.state == 't' || stat.state == 'T';
         if (stat.processor == here && here == pyu_current_processor()) {
             note_shared_processor(self, &stat, moves);
             return PYU_HOLD_KEPT;

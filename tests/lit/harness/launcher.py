@@ -33,6 +33,15 @@ def tracer_of(pid):
     return int(status_of(pid, "TracerPid"))
 
 
+def worker_of(launcher):
+    """The child in which a launcher samples without a debugger, once its sampler has started."""
+    with contextlib.suppress(OSError):
+        for child in Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split():
+            if len(os.listdir(f"/proc/{child}/task")) > 1:
+                return int(child)
+    return None
+
+
 class Launcher:
     """A copy of the build's tree in the test's folder, where it may keep its bytecode."""
 
@@ -51,7 +60,7 @@ class Launcher:
         }
 
     def start(self, command, *words, **options):
-        if self.debugger and command in ("stack", "sample", "info"):
+        if self.debugger and command in ("stack", "show", "sample", "info"):
             words = ("--debugger", self.debugger, *words)
         print("$ pyunwind", command, *map(ascii, map(str, words)), flush=True)
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
@@ -87,7 +96,7 @@ class Launcher:
     def start_sampling(self, target, *words, order, **options):
         """Returns once the run has begun: only then can a traced target answer the order."""
         process = self.start("sample", "-p", target.pid, "--until-stop", *words, **options)
-        wait_until(lambda: tracer_of(target.pid))
+        wait_until(lambda: tracer_of(target.pid) if self.debugger else worker_of(process))
         target.send(order)
         assert target.receive() == {"alive": True}
         return process

@@ -3,7 +3,7 @@ import json
 import os
 import signal
 
-from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
+from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of, worker_of
 from harness.process import WAIT_SECONDS, wait_until
 from harness.profiles import read_folded
 from harness.target import Target
@@ -11,7 +11,7 @@ from harness.target import Target
 
 def start_sampling(tid, *words):
     sampling = launcher.start("sample", "-p", target.pid, "--until-stop", "--json", *words)
-    wait_until(lambda: tracer_of(tid))
+    wait_until(lambda: tracer_of(tid) if tid == target.pid else worker_of(sampling))
     target.send("answer")
     assert target.receive() == {"alive": True}
     return sampling
@@ -34,7 +34,7 @@ with Target("departures.py") as target:
     threads = launcher.json("stack", "-p", target.pid, "second", "third")["threads"]
     assert [thread["tid"] for thread in threads] == [second, third]
     assert all("obey" in [frame["function"] for frame in each["frames"]] for each in threads)
-    assert "Leave out --native" in launcher.fail("stack", "-p", target.pid, "--native")
+    assert " in libc.so" in launcher.run("stack", "-p", target.pid, "third", "--native")
     for policy in ("--blocking", "--nonblocking"):
         summary = launcher.json("sample", "-p", target.pid, "20", "--thread", "third", policy)
         assert (summary["ended_by"], summary["samples"]) == ("count", 20)

@@ -1,6 +1,7 @@
 # A refused attach names its cause. A debugger without Python gives way to the next one.
 import ctypes
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -27,6 +28,7 @@ with Target("service.py") as target:
     (folder / "gdb").write_text("#!/bin/sh\necho 'Python scripting is not supported.'; exit 1\n")
     (folder / "gdb").chmod(0o755)
     launcher.debugger, launcher.environment["PATH"] = None, str(folder)
+    shutil.rmtree(launcher.prefix / "lib/pyunwind")  # as in a build without libdw
     assert "Runtime:  CPython 3." in launcher.run("info", "-p", target.pid)
     error = launcher.fail("info", "-p", target.pid, "--debugger", folder / "gdb")
     assert "cannot run pyunwind's Python (Python scripting is not supported)" in error

@@ -2,6 +2,7 @@
 # cannot be written is not lost.
 import os
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -39,4 +40,5 @@ assert launcher.run("profile", file, "-o", "p.pprof").startswith("Wrote p.pprof\
 assert "name:all" in launcher.fail("stack", "-p", os.getpid(), "all", "1", status=2)
 assert "park " in launcher.run("profile", rescued)
 launcher.debugger = None
+shutil.rmtree(launcher.prefix / "lib/pyunwind")  # as in a build without libdw
 assert "There is no gdb or lldb on PATH" in launcher.fail("stack", "-p", os.getpid())

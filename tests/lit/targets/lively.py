@@ -49,6 +49,11 @@ def report():
     done.clear()
 
 
+def rest():
+    habits.clear()
+    announce(resting=True)
+
+
 def crash():
     ctypes.string_at(8)
 
@@ -61,6 +66,7 @@ ACTIONS = {
     "exit": lambda: os._exit(0),
     "fork": fork,
     "report": report,
+    "rest": rest,
     "signal": send_signal,
     "spawn": spawn,
     "thread": start_thread,

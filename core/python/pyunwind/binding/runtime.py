@@ -140,6 +140,10 @@ class Runtime:
 
     def _use_direct_reader(self, kind: TargetKind, cleanup: contextlib.ExitStack) -> str | None:
         """Returns why it cannot be used, if so."""
+        if kind.direct:
+            self.process = c_void_p(kind.direct.process)
+            self._callbacks.struct.memory = structs.Memory.from_address(kind.direct.memory)
+            return None
         if kind.core_memory:
             self._callbacks.struct.memory = structs.Memory.from_address(kind.core_memory)
         if kind.is_core:

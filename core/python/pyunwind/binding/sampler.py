@@ -53,6 +53,7 @@ class Options(ctypes.Structure):
         ("tasks", c_int),
         ("local_pid", c_uint64),
         ("max_pause", c_double),
+        ("stops", c_void_p),
     )
 
 

@@ -90,22 +90,26 @@ def _about(value: Any, in_full: bool) -> dict[str, str | None]:
     return {"type": name, "address": address, "value": value_text(value, in_full)}
 
 
-def _json_line(**keys: object) -> list[str]:
-    return [json.dumps({"schema": 1, **keys}) + "\n"]
+def _json_line(target: Target, **keys: object) -> list[str]:
+    return [json.dumps({"schema": 1, "pid": target.kind.pid or None, **keys}) + "\n"]
 
 
-def _show_value(value: Any, debugger: Debugger, options: argparse.Namespace) -> Result:
+def _show_value(
+    value: Any, target: Target, debugger: Debugger, options: argparse.Namespace
+) -> Result:
     about = _about(value, options.full)
     if about["value"] == f"<unreadable at {about['address']}>":
         raise UnreadableError(
             f"the {about['type'] or 'object'} at {about['address']} cannot be read"
         )
     if options.json:
-        return Result(_json_line(expression=options.expression, **about))
+        return Result(_json_line(target, expression=options.expression, **about))
     return Result([console_style(debugger).plain(str(about["value"])) + "\n"])
 
 
-def _list_variables(scope: Scope, debugger: Debugger, options: argparse.Namespace) -> Result:
+def _list_variables(
+    scope: Scope, target: Target, debugger: Debugger, options: argparse.Namespace
+) -> Result:
     variables, problem = scope.variables(with_implicit=options.full)
     listed, room = [], _MOST_LISTED_CHARACTERS
     for name, value in variables.items():
@@ -117,7 +121,7 @@ def _list_variables(scope: Scope, debugger: Debugger, options: argparse.Namespac
         room -= len(listed[-1]["value"] or "")
     status = Status.INCOMPLETE if problem else Status.SUCCESS
     if options.json:
-        return Result(_json_line(variables=listed, problem=problem), status)
+        return Result(_json_line(target, variables=listed, problem=problem), status)
     pairs = tuple((str(each["name"]), str(each["value"])) for each in listed)
     lines = variable_lines(Variables(pairs, problem), console_style(debugger))
     lines = lines or [f"This {'module' if options.globals else 'frame'} has no variables."]
@@ -127,8 +131,9 @@ def _list_variables(scope: Scope, debugger: Debugger, options: argparse.Namespac
 def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:
     with debugger.target() as target, open_session(target, debugger) as session:
         if options.expression is None:
-            return _list_variables(_scope(session, target, debugger, options), debugger, options)
-        return _show_value(_evaluate(session, target, debugger, options), debugger, options)
+            scope = _scope(session, target, debugger, options)
+            return _list_variables(scope, target, debugger, options)
+        return _show_value(_evaluate(session, target, debugger, options), target, debugger, options)
 
 
 COMMAND = ExpressionCommand(

@@ -64,7 +64,8 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
         local_pid = None if runtime.process is None else target.kind.pid
         machine = target.machine()
         snapshot = snapshot._replace(signal=machine.signal())
-        selection = mark_gil_waiters(selection, machine, local_pid)
+        # Unless a debugger holds it, /proc tells of a later moment than the stacks.
+        selection = mark_gil_waiters(selection, machine, None if target.kind.direct else local_pid)
         if options.native:
             native = NativeFrames(snapshot, machine, info.address, options.plumbing, options.limit)
             selection = native.add_to(selection, debugger)

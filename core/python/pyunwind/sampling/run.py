@@ -72,6 +72,7 @@ class Outcome:
     is_nonblocking: bool = False
     mode: str = "wall"
     slow_option: str | None = None  # one that does long work while the target is held
+    pid: int | None = None
 
 
 def tick_interval(rate: float, summary: Summary) -> float | None:
@@ -190,6 +191,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         threads=(ThreadId * len(threads))(*threads),
         thread_count=len(threads),
         tasks=TASK_CHOICES.index(plan.tasks),
+        stops=target.kind.direct.stops if target.kind.direct else None,
     )
     unwinder = Unwinder(target, runtime, plan.plumbing) if plan.native else None
     if unwinder:
@@ -237,7 +239,7 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         if meter:
             free = outcome.seconds - outcome.paused_seconds
             profile = profile._replace(cpu_use=meter.finish(free, outcome.stops, same_program))
-        outcome = replace(outcome, profile=profile)
+        outcome = replace(outcome, profile=profile, pid=target.kind.pid or None)
     failure = guard.take()
     if outcome is None:
         assert failure is not None

@@ -114,7 +114,7 @@ def end_session(inferior: Hashable) -> None:
 
 
 def _take_idle(target: Target, console: Console, stamp: Stamp) -> Session | None:
-    for inferior in [key for key, session in _idle.items() if not session.stamp.exists()]:
+    for inferior in [key for key, session in list(_idle.items()) if not session.stamp.exists()]:
         end_session(inferior)
     session = _idle.pop(stamp.inferior, None)
     if session is not None:

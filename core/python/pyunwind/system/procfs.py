@@ -65,7 +65,7 @@ def live_thread(pid: int) -> int | None:
     return next((tid for tid in thread_ids(pid) if is_live(pid, tid)), None)
 
 
-def _live_status(pid: int) -> dict[str, str]:
+def live_status(pid: int) -> dict[str, str]:
     main = status(pid)
     return status(pid, live_thread(pid)) if main.get("State", "").startswith("Z") else main
 
@@ -82,7 +82,7 @@ def is_nested(pid: int) -> bool:
 
 def is_stopped(pid: int) -> bool:
     """By a signal, and not by a debugger."""
-    return _live_status(pid).get("State", "").startswith("T")
+    return live_status(pid).get("State", "").startswith("T")
 
 
 def await_death(pid: int, seconds: float) -> int | None:
@@ -92,6 +92,11 @@ def await_death(pid: int, seconds: float) -> int | None:
         if time.monotonic() > deadline:
             return None
         time.sleep(0.002)
+    return exit_code(pid)
+
+
+def exit_code(pid: int) -> int | None:
+    """The wait status of one that is exiting, or the signal that has stopped one."""
     return _stat_field(pid, 52)
 
 
@@ -120,7 +125,7 @@ def environment(pid: int) -> dict[str, str]:
 
 
 def tracer(pid: int) -> int:
-    return int(_live_status(pid).get("TracerPid", 0))
+    return int(live_status(pid).get("TracerPid", 0))
 
 
 def parent(pid: int) -> int:

@@ -41,6 +41,7 @@ _EARLY_ENDS = {
 def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
     summary = {
         "schema": 1,
+        "pid": outcome.pid,
         "ticks": outcome.ticks,
         "samples": outcome.samples,
         "empty": outcome.empty,

@@ -1,0 +1,102 @@
+"""Copies one moment of a running process, so that a command can read it at leisure.
+
+The command's reads are rehearsed twice. The first time the process runs, and all that is slow gets
+done. The second time it is held: the pages that the first used are copied again at once, and
+others are added as they are met. A page that no rehearsal touched would be of a later moment.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import functools
+import gc
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_void_p
+from typing import Any, Callable, Iterator
+
+from pyunwind.binding import structs
+from pyunwind.binding.callbacks import Guard
+from pyunwind.binding.catalog import phrase
+from pyunwind.binding.library import Function
+from pyunwind.binding.runtime import Runtime
+from pyunwind.commands.command import Command
+from pyunwind.debugger import Debugger
+from pyunwind.errors import CommandError
+from pyunwind.session.inferior import open_session
+from pyunwind_launcher import refusals
+from pyunwind_launcher.process_target import ProcessTarget
+
+_Work = CFUNCTYPE(None, c_void_p)
+_ERROR = POINTER(structs.Error)
+_hold = Function(
+    "pyu_runtime_hold", c_bool, c_void_p, c_void_p, c_void_p, c_bool, _Work, c_void_p, _ERROR
+)
+_take = Function("pyu_snapshot_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), _ERROR)
+_destroy = Function("pyu_snapshot_destroy", None, c_void_p)
+
+
+def _walk_stacks(target: ProcessTarget, debugger: Debugger) -> None:
+    snapshot = c_void_p()
+    with open_session(target, debugger) as session:
+        session.runtime.call(_take, session.runtime.handle, None, byref(snapshot))
+    _destroy(snapshot)
+
+
+def rehearsal_of(
+    command: Command[Any], options: argparse.Namespace, target: ProcessTarget, debugger: Debugger
+) -> Callable[[], object]:
+    """For `stack` or `show`. The debugger must give the target as it is."""
+    if "threads" in options and not (options.locals or options.tasks):
+        return functools.partial(_walk_stacks, target, debugger)  # the same reads, all in C
+    # This writes no file, unwinds nothing, and opens no source.
+    quiet = argparse.Namespace(**{**vars(options), "output": None, "native": False, "json": True})
+    return functools.partial(command.execute, debugger, quiet)
+
+
+def _attempt(rehearse: Callable[[], object]) -> None:
+    """The command itself will meet the same error, if it is one of the copied moment."""
+    with contextlib.suppress(CommandError):
+        rehearse()
+
+
+def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]) -> None:
+    guard, error, access = Guard(), structs.Error(), target.access
+    callback = _Work(guard.wrap(work, 0))
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with guard.reraising():
+            arguments = access.process, access.stops, target.stopper.copies_threads, callback, None
+            was_held = _hold(runtime.handle, *arguments, byref(error))
+    finally:
+        if was_collecting:
+            gc.enable()
+    if target.stopper.has_ended():
+        raise CommandError(
+            f"Process {target.pid} exited or started another program while it was read.\n"
+            "Try again, if it is still there."
+        )
+    if not was_held:
+        raise CommandError(refusals.explain_failed_stop(target.pid, phrase(error.message)))
+
+
+@contextlib.contextmanager
+def copied_moment(
+    target: ProcessTarget, debugger: Debugger, rehearse: Callable[[], object]
+) -> Iterator[None]:
+    def work() -> None:
+        target.copy_moment()
+        _attempt(rehearse)
+
+    with open_session(target, debugger) as session:  # a search for the runtime is not to be copied
+        target.start_copy()
+        session.end_stop()
+        session.stamp = target.stamp()  # by which the session keeps this runtime
+        runtime = session.runtime
+    try:
+        _attempt(rehearse)
+        target.prepare_moment()
+        _while_held(target, runtime, work)
+        yield
+    finally:
+        target.end_copy()
