@@ -5,14 +5,13 @@ from __future__ import annotations
 import argparse
 import contextlib
 import functools
+import importlib
 import os
 import shlex
 from typing import Any, Callable
 
-from pyunwind.commands import info, profile, sample, show, stack
 from pyunwind.commands.command import Command, positive_integer
 from pyunwind.errors import CommandError
-from pyunwind_launcher import merging, setup
 from pyunwind_launcher.core_options import add_core_options
 
 _DEBUGGER = "[--debugger gdb|lldb|PATH]"
@@ -126,8 +125,13 @@ def _settle_profile(options: argparse.Namespace) -> None:
         )
 
 
+def _load(module: str) -> Command[Any]:
+    command: Command[Any] = importlib.import_module(module).COMMAND
+    return command
+
+
 def _extend(
-    command: Command[Any],
+    module: str,
     summary: str,
     usage: list[str],
     details: str,
@@ -135,6 +139,7 @@ def _extend(
     add_own_options: Callable[[argparse.ArgumentParser], None] | None = None,
 ) -> Command[Any]:
     """`settle` checks the launcher's own arguments, and turns them into the command's."""
+    command = _load(f"pyunwind.commands.{module}")
 
     def add_options(parser: argparse.ArgumentParser) -> None:
         if add_own_options:
@@ -150,11 +155,11 @@ def _extend(
     return Command(name, summary, synopsis, details, add_options, command.execute, check)
 
 
-@functools.lru_cache(maxsize=None)
-def commands() -> dict[str, Command[Any]]:
+def commands() -> dict[str, Callable[[], Command[Any]]]:
+    """To import them all would take longer than to run most."""
     return {
-        "stack": _extend(
-            stack.COMMAND,
+        "stack": lambda: _extend(
+            "stack",
             "Show the Python stacks of a process or a core.",
             ["-p PID [THREAD...] [OPTION...]", "CORE [EXECUTABLE] [THREAD...] [OPTION...]"],
             "It shows all threads unless some are named. The innermost frame comes first.\n"
@@ -162,8 +167,8 @@ def commands() -> dict[str, Command[Any]]:
             _settle_stack,
             _add_stack_options,
         ),
-        "show": _extend(
-            show.COMMAND,
+        "show": lambda: _extend(
+            "show",
             "Show a Python value, or a frame's variables, in a process or a core.",
             ["-p PID [OPTION...] [EXPRESSION]", "CORE [OPTION...] [EXPRESSION]"],
             "The frame is the innermost of the main thread, or of the one that crashed.\n"
@@ -172,8 +177,8 @@ def commands() -> dict[str, Command[Any]]:
             _settle_show,
             _add_show_options,
         ),
-        "sample": _extend(
-            sample.COMMAND,
+        "sample": lambda: _extend(
+            "sample",
             "Profile a process, and show its hottest functions.",
             ["-p PID [COUNT] [OPTION...]"],
             "Ctrl-C, an exit or a crash ends the run early, with the profile so far.\n"
@@ -181,24 +186,29 @@ def commands() -> dict[str, Command[Any]]:
             _settle_sample,
             _add_process_options,
         ),
-        "profile": _extend(
-            profile.COMMAND,
+        "profile": lambda: _extend(
+            "profile",
             "Show or export a saved profile. It needs no debugger.",
             ["FILE [OPTION...]"],
             "With -o, nothing is shown unless another option asks for a view.",
             _settle_profile,
         ),
-        "info": _extend(
-            info.COMMAND,
+        "info": lambda: _extend(
+            "info",
             "Show which Python a process or a core has, and how it is read.",
             [f"-p PID {_DEBUGGER}", f"CORE [EXECUTABLE] {_DEBUGGER}"],
             "If none was found, the error says what was tried.",
             _settle_info,
             _add_info_options,
         ),
-        "merge": merging.COMMAND,
-        "setup": setup.COMMAND,
+        "merge": lambda: _load("pyunwind_launcher.merging"),
+        "setup": lambda: _load("pyunwind_launcher.setup"),
     }
+
+
+@functools.lru_cache(maxsize=None)
+def command_named(name: str) -> Command[Any]:
+    return commands()[name]()
 
 
 def parse(words: list[str]) -> tuple[Command[Any], argparse.Namespace]:
@@ -207,7 +217,7 @@ def parse(words: list[str]) -> tuple[Command[Any], argparse.Namespace]:
         raise CommandError(
             f"pyunwind has no command {words[0]!r}.\nStart with one of: {', '.join(commands())}."
         )
-    command = commands()[words[0]]
+    command = command_named(words[0])
     options = command.parse(shlex.join(words[1:]))
     if not options.help:
         command.check(options)

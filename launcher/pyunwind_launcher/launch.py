@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import argparse
 import os
+from typing import TYPE_CHECKING
 
 from pyunwind.errors import CommandError
 from pyunwind.system import procfs
-from pyunwind_launcher import abandonment, arguments, cores, debuggers, refusals, shell_library
+from pyunwind_launcher import arguments, refusals, shell_library
 from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
-from pyunwind_launcher.job import Job, Stage, memory_file
-from pyunwind_launcher.supervisor import Supervisor
+
+if TYPE_CHECKING:
+    from pyunwind_launcher.cores import Core
 
 
 def run(
@@ -25,21 +27,38 @@ def run(
         if (lacks_main or not options.debugger) and shell_library.is_available():
             from pyunwind_launcher import process_reader
 
-            return process_reader.run(arguments.commands()[words[0]], options, interruptions)
+            return process_reader.run(arguments.command_named(words[0]), options, interruptions)
         refusals.check_attachable(pid, must_run=words[0] == "sample")
         if lacks_main:
             raise CommandError(
                 f"The main thread of process {pid} has exited, so no debugger can attach to it.\n"
                 "Install libdw and libelf, and a pyunwind that was built with them."
             )
+    from pyunwind_launcher import cores
+
     core = cores.open_core(options.core, options.executable) if pid is None else None
     if core and not core.is_minidump and shell_library.is_available():
         from pyunwind_launcher import core_command
 
         with core_command.opened(core, options) as target:
             if not options.debugger:
-                return core_command.run(arguments.commands()[words[0]], target, options)
+                return core_command.run(arguments.command_named(words[0]), target, options)
             core = core._replace(executable=core.executable or target.usable_executable())
+    return _run_debugger(tree, words, options, interruptions, core)
+
+
+def _run_debugger(
+    tree: str,
+    words: list[str],
+    options: argparse.Namespace,
+    interruptions: Interruptions,
+    core: Core | None,
+) -> Exit:
+    from pyunwind_launcher import abandonment, debuggers
+    from pyunwind_launcher.job import Job, Stage, memory_file
+    from pyunwind_launcher.supervisor import Supervisor
+
+    pid = options.pid
     programs = debuggers.candidates(options.debugger)
     needs_unwinding = getattr(options, "native", False)
     if core and needs_unwinding and options.sysroot:

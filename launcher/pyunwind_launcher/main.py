@@ -14,7 +14,7 @@ from pyunwind_launcher.interruptions import Interruptions
 def _overview() -> str:
     from pyunwind_launcher.arguments import commands
 
-    rows = "".join(f"  {name:<9}{command.summary}\n" for name, command in commands().items())
+    rows = "".join(f"  {name:<9}{load().summary}\n" for name, load in commands().items())
     return (
         "Python stacks, values and profiles, of a running process or a core.\n\n"
         "usage: pyunwind COMMAND [ARGUMENT...]\n"

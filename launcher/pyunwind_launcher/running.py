@@ -6,16 +6,11 @@ import argparse
 import contextlib
 import os
 import shlex
-import tempfile
 from typing import Any
 
 from pyunwind.commands.command import Command, explain
-from pyunwind.commands.profile_files import UnsavedProfile
 from pyunwind.commands.result import Status, print_result
 from pyunwind.errors import CommandError
-from pyunwind.formats import tachyon
-from pyunwind.profiles import last_profile
-from pyunwind.system.output import OutputFile
 from pyunwind_launcher.console import ShellConsole
 from pyunwind_launcher.exit_status import Exit, ExitCode
 
@@ -28,6 +23,12 @@ _EXIT_CODES = {
 
 def _rescue() -> str:
     """A new profile would end with the debugger, so one that was not written goes elsewhere."""
+    import tempfile
+
+    from pyunwind.formats import tachyon
+    from pyunwind.profiles import last_profile
+    from pyunwind.system.output import OutputFile
+
     try:
         with contextlib.ExitStack() as on_failure:
             descriptor, path = tempfile.mkstemp(".tach", "pyunwind-")
@@ -48,6 +49,8 @@ def run_command(command: Command[Any], console: ShellConsole, options: argparse.
     except KeyboardInterrupt:
         return Exit(ExitCode.INTERRUPTED)
     except Exception as error:
+        from pyunwind.commands.profile_files import UnsavedProfile
+
         if console.is_only_output_closed():
             return Exit(ExitCode.PIPE_CLOSED)
         if isinstance(error, UnsavedProfile) and "pid" in options:

@@ -69,7 +69,9 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
         if options.native:
             native = NativeFrames(snapshot, machine, info.address, options.plumbing, options.limit)
             selection = native.add_to(selection, debugger)
-        if not options.json:
+        if options.json:
+            snapshot = snapshot._replace(identity=identity_of(target.kind, session.inspector))
+        else:
             sources = sources_of(runtime, target, debugger)
             states = [thread.state for thread in selection.threads]
             check_sources(runtime, sources, snapshot, _shown(states, options.limit))
@@ -77,7 +79,6 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
                 check_sources(runtime, sources, tasks, _shown(tasks.tasks, options.limit))
     status = _status(snapshot, selection, tasks)
     if options.json:
-        snapshot = snapshot._replace(identity=identity_of(target.kind, local_pid is not None))
         more = tasks_json(tasks, hosts, options.limit) if tasks else ()
         return Result(render_json(info, snapshot, selection, options.limit, more), status)
     texts = [
