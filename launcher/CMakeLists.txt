@@ -23,7 +23,7 @@ target_link_libraries(pyunwind_shell_objects PUBLIC "${DW_LIBRARY}" "${ELF_LIBRA
 
 # libpyunwind does not export its helpers, so this library has copies.
 add_library(pyunwind-shell MODULE "${base}/array.c" "${base}/clock.c" "${base}/error.c"
-                                  "${base}/map.c")
+                                  "${base}/map.c" "${base}/utf8.c")
 target_sources(pyunwind-shell PRIVATE ../core/src/target/os_thread_linux.c
                                       ../core/src/target/thread_files.c)
 find_package(Threads REQUIRED)

@@ -20,6 +20,7 @@ from pyunwind_launcher.native_unwinder import NativeUnwinder
 from pyunwind_launcher.process_control import ProcessControl
 from pyunwind_launcher.process_ending import ProcessEnding
 from pyunwind_launcher.process_maps import ProcessMaps
+from pyunwind_launcher.sample_unwinder import SampleUnwinder
 from pyunwind_launcher.shell_library import Function
 from pyunwind_launcher.stopper import Stopper
 from pyunwind_launcher.system_calls import SystemCalls
@@ -147,11 +148,21 @@ class ProcessTarget:
             is_traced = procfs.tracer(self.pid)
             cause = "another tracer has it" if is_traced else "it did not stop, or has exited"
             return Unwind([], problem=f"the thread's registers cannot be read, as {cause}")
+        registers, stack = copy
+        return self._native_unwinder().unwind(registers, byref(stack), most, with_source)
+
+    def sample_unwinder(self, runtime_address: int, shows_plumbing: bool) -> tuple[int, int]:
+        unwinder = SampleUnwinder(
+            self._native_unwinder(), self.stopper, self._maps.files, runtime_address, shows_plumbing
+        )
+        self._cleanup.callback(unwinder.close)
+        return unwinder.function, unwinder.context
+
+    def _native_unwinder(self) -> NativeUnwinder:
         if self._unwinder is None:
             maps = self._maps
             self._unwinder = NativeUnwinder(_host_machine(), maps.files, maps.span_at, maps.places)
-        registers, stack = copy
-        return self._unwinder.unwind(registers, byref(stack), most, with_source)
+        return self._unwinder
 
     def module_at(self, address: int) -> str | None:
         module = self._maps.files.module_at(address)

@@ -25,6 +25,10 @@ def is_available() -> bool:
     return True
 
 
+def address_of(function: str) -> int:
+    return ctypes.cast(getattr(_load(), function), ctypes.c_void_p).value or 0
+
+
 class Function(library.Function):
     def _library(self) -> ctypes.CDLL:
         return _load()

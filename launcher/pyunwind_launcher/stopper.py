@@ -26,34 +26,34 @@ _unlock = Function("pyu_tracers_unlock", None)
 
 class Stopper:
     def __init__(self, pid: int) -> None:
-        self._handle, error = c_void_p(), structs.Error()
-        if not _create(pid, byref(self._handle), byref(error)):
+        self.handle, error = c_void_p(), structs.Error()
+        if not _create(pid, byref(self.handle), byref(error)):
             raise CommandError(refusals.explain_failed_read(pid, phrase(error.message)))
-        self.stops: int = _stops(self._handle)  # the address of a pyu_stops
+        self.stops: int = _stops(self.handle)  # the address of a pyu_stops
         self.copies_threads = False
 
     def close(self) -> None:
-        _destroy(self._handle)
+        _destroy(self.handle)
 
     def has_ended(self) -> bool:
         """Whether the program has exited, or called exec."""
-        return bool(_has_ended(self._handle))
+        return bool(_has_ended(self.handle))
 
     def copy_threads(self) -> None:
         """From now on, a stop of all threads keeps their registers and C stacks."""
         self.copies_threads = True
-        _copy_threads(self._handle)
+        _copy_threads(self.handle)
 
     def copy_of(self, tid: int) -> tuple[int, structs.Memory] | None:
         """The address of a thread's registers, and its stack, until the next stop."""
-        copy, stack = _copy_of(self._handle, tid), structs.Memory()
+        copy, stack = _copy_of(self.handle, tid), structs.Memory()
         if not copy:
             return None
         _copy_memory(copy, byref(stack))
         return copy, stack
 
     def thread_pointer(self, tid: int) -> int | None:
-        return _thread_pointer(self._handle, tid) or None
+        return _thread_pointer(self.handle, tid) or None
 
 
 def _suspend(number: int, _frame: object) -> None:

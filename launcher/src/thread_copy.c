@@ -54,10 +54,12 @@ bool pyu_copy_thread(uint64_t tid, pyu_thread_copy *copy) {
     copy->tid = tid;
     if (!host || !read_registers(tid, NT_PRSTATUS, &copy->registers))
         return false;
+    copy->thread_pointer = host->thread_pointer ? copy->registers.words[host->thread_pointer]
+                                                : pyu_read_thread_pointer(tid);
     copy->stack_start = copy->registers.words[host->sp] - RED_ZONE;
     /* libc puts the TLS of each thread but the main one at the top of its stack. For any other
      * stack, the difference is large or wraps around. */
-    size_t most = pyu_min(pyu_read_thread_pointer(tid) - copy->stack_start, LARGEST_STACK);
+    size_t most = pyu_min(copy->thread_pointer - copy->stack_start, LARGEST_STACK);
     copy_stack(copy, most);
     if (!copy->stack.count) { /* the red zone is not mapped, as after an overflow */
         copy->stack_start += RED_ZONE;

@@ -8,7 +8,7 @@
 
 typedef struct pyu_thread_copy {
     pyu_registers registers; /* first, so that a pointer to the copy is one to them */
-    uint64_t tid;
+    uint64_t tid, thread_pointer;
     uint64_t stack_start;
     pyu_bytes stack;
 } pyu_thread_copy;

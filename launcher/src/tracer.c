@@ -181,6 +181,16 @@ const pyu_thread_copy *pyu_tracer_copy_of(const pyu_tracer *tracer, uint64_t tid
     return NULL;
 }
 
+/* The TLS register holds the pthread_t on x86-64, and points just past that struct on aarch64. */
+const pyu_thread_copy *pyu_tracer_copy_of_pthread(const pyu_tracer *tracer, uint64_t pthread) {
+    enum { MAX_PTHREAD_SIZE = 4096 };
+    for (size_t i = 0; pthread && i < tracer->copy_count; i++) {
+        if (tracer->copies.items[i].thread_pointer - pthread <= MAX_PTHREAD_SIZE)
+            return &tracer->copies.items[i];
+    }
+    return NULL;
+}
+
 static void exchange_id_for_pointer(void *word) {
     *(uint64_t *)word = pyu_read_thread_pointer(*(uint64_t *)word);
 }

@@ -25,6 +25,7 @@ PYU_API bool pyu_tracer_has_ended(const pyu_tracer *tracer);
 PYU_API void pyu_tracer_copy_threads(pyu_tracer *tracer);
 /* Valid until the next stop. NULL if the thread was not copied at the last one. */
 PYU_API const pyu_thread_copy *pyu_tracer_copy_of(const pyu_tracer *tracer, uint64_t tid);
+const pyu_thread_copy *pyu_tracer_copy_of_pthread(const pyu_tracer *tracer, uint64_t pthread);
 /* The thread's TLS register, or an address a little past it; 0 if unknown. It may take a stop. */
 PYU_API uint64_t pyu_tracer_thread_pointer(pyu_tracer *tracer, uint64_t tid);
 

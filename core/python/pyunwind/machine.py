@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol, Sequence
+from typing import NamedTuple, Protocol, Sequence, runtime_checkable
 
 MAX_NATIVE_FRAMES = 100_000
 # The first two arguments of a system call, on x86-64 and on aarch64.
@@ -57,3 +57,11 @@ class Machine(Protocol):
 
     def signal(self) -> Signal | None:
         """The one that stopped or killed the process, unless it is one of DEBUGGER_SIGNALS."""
+
+
+@runtime_checkable
+class UnwindsInC(Protocol):
+    """A Machine that can unwind for the sampler without Python."""
+
+    def sample_unwinder(self, runtime_address: int, shows_plumbing: bool) -> tuple[int, int]:
+        """The addresses of a pyu_unwind and its context, which last as long as the target."""

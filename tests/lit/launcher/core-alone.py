@@ -40,6 +40,7 @@ for each in (core, gcore):
 assert launcher.json("stack", gcore)["signal"] is None
 assert launcher.json("stack", core)["signal"]["name"] == "SIGABRT"
 assert "the symbol _PyRuntime" in launcher.run("info", core)
+assert launcher.run("show", core, "sys.argv[1]") == f"{str(target.folder)!r}\n"
 subprocess.run(["zstd", "-q", "--fast", core, "-o", "packed"], check=True)
 launcher.assert_stacks_match(target, "packed")
 

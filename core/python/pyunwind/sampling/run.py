@@ -26,7 +26,7 @@ from pyunwind.profiles.profile_data import Profile
 from pyunwind.sampling.cpu_meter import CpuMeter
 from pyunwind.sampling.profile_ids import ProfileIds
 from pyunwind.sampling.progress import ProgressLine
-from pyunwind.sampling.unwinder import Unwinder
+from pyunwind.sampling.unwinder import set_unwinder
 
 DEFAULT_MAX_PAUSE = 10
 # One left-over request can wait in the debugger, and another in the kernel.
@@ -193,9 +193,8 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         tasks=TASK_CHOICES.index(plan.tasks),
         stops=target.kind.direct.stops if target.kind.direct else None,
     )
-    unwinder = Unwinder(target, runtime, plan.plumbing) if plan.native else None
-    if unwinder:
-        options.unwind = unwinder.callback
+    if plan.native:
+        set_unwinder(options, target, runtime, plan.plumbing)
     guard, outcome = runtime.guard, None
     with _surviving(guard), contextlib.ExitStack() as cleanup:
         control = cleanup.enter_context(target.run_control())

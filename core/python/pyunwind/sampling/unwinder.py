@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from pyunwind.binding.merge import NativeStack, UnwindCallback, native_stack
 from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.sampler import Options
 from pyunwind.debugger import Target
 from pyunwind.errors import CommandError
-from pyunwind.machine import OsThread, Unwind
+from pyunwind.machine import Machine, OsThread, Unwind, UnwindsInC
 from pyunwind.threads.pairing import pair_threads
 
 
@@ -18,11 +19,13 @@ class _Ids(NamedTuple):
     is_main: bool = False
 
 
-class Unwinder:
-    def __init__(self, target: Target, runtime: Runtime, shows_plumbing: bool) -> None:
+class _Unwinder:
+    def __init__(
+        self, target: Target, machine: Machine, runtime: Runtime, shows_plumbing: bool
+    ) -> None:
         self._target = target
         self._runtime = runtime
-        self._machine = target.machine()
+        self._machine = machine
         self._interpreter = self._machine.module_at(runtime.info.address)
         self._shows_plumbing = shows_plumbing
         self._threads: dict[_Ids, OsThread | None] = {}
@@ -45,3 +48,13 @@ class Unwinder:
         thread = self._threads[ids]
         unwind = self._machine.unwind(thread) if thread else Unwind([])
         return native_stack(unwind, self._interpreter, self._shows_plumbing)
+
+
+def set_unwinder(options: Options, target: Target, runtime: Runtime, shows_plumbing: bool) -> None:
+    """The options keep the callback alive."""
+    machine = target.machine()
+    if isinstance(machine, UnwindsInC):
+        function, options.context = machine.sample_unwinder(runtime.info.address, shows_plumbing)
+        options.unwind = UnwindCallback(function)
+    else:
+        options.unwind = _Unwinder(target, machine, runtime, shows_plumbing).callback
