@@ -557,6 +557,11 @@ PYU_API int32_t pyu_bytecode_next_line(const pyu_bytecode *bytecode, int32_t lin
  * `unit`. It is false within one instruction, so a position may be seen twice. */
 PYU_API bool pyu_bytecode_starts_line(const pyu_bytecode *bytecode, int32_t previous, int32_t unit);
 
+/* The instruction that ran last, when `unit` is fetched and the frame names `stored`. The frame may
+ * be behind: a C compiler can put a short instruction's store after the next fetch. */
+PYU_API int32_t pyu_bytecode_find_previous(const pyu_bytecode *bytecode, int32_t stored,
+                                           int32_t unit);
+
 enum { PYU_NEVER_SILENT = -1, PYU_MAY_BE_SILENT = -2 };
 
 /* An instruction at which a line event can happen. */

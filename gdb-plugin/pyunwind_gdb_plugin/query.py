@@ -63,10 +63,17 @@ def lookup(name: str) -> list[int]:
         row = rf"{_HEX} - \w+ is {re.escape(name)}(?: in |\n)"
         starts = re.findall(row, ask("info files"))
         return list(dict.fromkeys(int(start, 16) for start in starts))
-    # In C, whatever the selected frame's language.
-    text = ask(f"with language c -- output/x (unsigned long long) (&{name})")
-    match = re.search(_HEX, text)
-    return [int(match[1], 16)] if match and int(match[1], 16) else []
+    # In C, whatever the selected frame's language. No command is used for it: one that fails amid
+    # `run` or `continue`, as at a trap, makes GDB go back to its prompt while the target runs.
+    language = gdb.parameter("language")
+    execute("set language c")
+    try:
+        address = int(gdb.parse_and_eval(f"(unsigned long long) (&{name})"))
+    except gdb.error:
+        address = 0
+    finally:
+        execute(f"set language {language}")
+    return [address] if address else []
 
 
 def program_sections() -> list[range]:

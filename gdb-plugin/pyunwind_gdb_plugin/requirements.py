@@ -15,6 +15,7 @@ COMMAND_NAMES = (
     "py-source",
     "py-show",
     "py-set",
+    "py-break",
     "py-sample",
     "py-profile",
     "py-info",

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import locale
+import os
 import unicodedata
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyunwind.debugger import Console
 
 
 def escape_character(character: str) -> str:
@@ -72,3 +77,8 @@ class Style:
 
     def problem(self, text: str) -> str:
         return self._paint("31", text)
+
+
+def console_style(console: Console) -> Style:
+    colour = not os.environ.get("NO_COLOR") and console.wants_colour()
+    return Style(colour, console_encoding())

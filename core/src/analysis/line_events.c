@@ -49,6 +49,24 @@ bool pyu_bytecode_starts_line(const pyu_bytecode *bytecode, int32_t previous, in
            (is_new || (from->flow == PYU_FLOW_RESUME && to->is_target));
 }
 
+int32_t pyu_bytecode_find_previous(const pyu_bytecode *bytecode, int32_t stored, int32_t unit) {
+    enum { MOST_VISITED = 8 }; /* nearest first; a fused pair puts the frame two behind */
+    if ((uint32_t)stored >= bytecode->code.units || stored == unit)
+        return stored;
+    uint32_t queue[MOST_VISITED] = {bytecode->units[stored].start};
+    for (size_t at = 0, count = 1; at < count; at++) {
+        pyu_edge edges[PYU_MAX_EDGES];
+        size_t edge_count = pyu_edges_of(bytecode, queue[at], edges);
+        for (size_t i = 0; i < edge_count; i++) {
+            if (edges[i].to == (uint32_t)unit && (at == 0 || !edges[i].is_exception))
+                return (int32_t)queue[at];
+            if (!edges[i].is_exception && count < MOST_VISITED)
+                queue[count++] = edges[i].to;
+        }
+    }
+    return stored;
+}
+
 /* How control can arrive at a unit. */
 enum { WITH_EVENT = 1, SILENT_FALL = 2, SILENT_JUMP = 4 };
 

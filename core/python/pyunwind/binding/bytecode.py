@@ -60,6 +60,7 @@ _is_current = Function("pyu_bytecode_is_current", c_bool, c_void_p, c_void_p)
 _line = Function("pyu_bytecode_line", c_int32, c_void_p, c_int32)
 _next_line = Function("pyu_bytecode_next_line", c_int32, c_void_p, c_int32)
 _starts_line = Function("pyu_bytecode_starts_line", c_bool, c_void_p, c_int32, c_int32)
+_previous = Function("pyu_bytecode_find_previous", c_int32, c_void_p, c_int32, c_int32)
 _entries = Function("pyu_bytecode_find_entries", c_bool, c_void_p, c_int32, _OUT, _COUNT, _ERROR)
 _read_position = Function("pyu_position_read", c_bool, c_void_p, c_uint64, c_void_p, _ERROR)
 _find_positions = Function(
@@ -148,6 +149,10 @@ class Bytecode:
         """Whether sys.settrace reports a line there. After a position with a `fused_unit`, ask
         about that unit too, and then take it for the previous one."""
         return bool(_starts_line(self._handle, previous, unit))
+
+    def previous(self, stored: int, unit: int) -> int:
+        """What ran last, as `unit` is fetched. The frame's own `stored` unit may be behind."""
+        return int(_previous(self._handle, stored, unit))
 
     def entries(self, runtime: Runtime, line: int | None) -> dict[int, int]:
         """The units at which a line can start, or with None a call, and each one's silent_after."""

@@ -12,6 +12,7 @@ from pyunwind.commands.result import Result, print_result
 from pyunwind.debugger import Console
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.text import Style, console_encoding
+from pyunwind.text import console_style as console_style
 
 Host = TypeVar("Host", bound=Console)  # what a command needs: a whole Debugger, or a Console
 
@@ -98,11 +99,6 @@ def explain(error: BaseException) -> str:
         f"Internal error at {os.path.basename(place.filename)}:{place.lineno}: {error!r}.\n"
         "This is a bug in pyunwind; please report it."
     )
-
-
-def console_style(console: Console) -> Style:
-    colour = not os.environ.get("NO_COLOR") and console.wants_colour()
-    return Style(colour, console_encoding())
 
 
 def positive_integer(word: str) -> int:

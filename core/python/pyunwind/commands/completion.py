@@ -8,6 +8,7 @@ import os
 from typing import Any, Iterable, NamedTuple, Sequence
 
 from pyunwind.commands.command import Command, console_style
+from pyunwind.commands.place_names import breakpoint_numbers, complete_place
 from pyunwind.commands.variable_names import complete_name
 from pyunwind.debugger import Debugger
 from pyunwind.session.frame_selection import FrameSelector
@@ -25,6 +26,8 @@ class Value(NamedTuple):
     is_thread: bool = False
     is_frame: bool = False
     is_expression: bool = False
+    is_place: bool = False
+    is_breakpoint: bool = False
 
 
 def _value(action: argparse.Action) -> Value | None:
@@ -34,7 +37,15 @@ def _value(action: argparse.Action) -> Value | None:
     kinds = str(action.metavar).split("|")
     words = [*map(str, action.choices or ()), *filter(str.islower, kinds)]
     is_frame = kinds[:2] == ["N", "FUNCTION"]
-    return Value(words, "FILE" in kinds, "THREAD" in kinds, is_frame, "EXPRESSION" in kinds)
+    return Value(
+        words,
+        is_file="FILE" in kinds,
+        is_thread="THREAD" in kinds,
+        is_frame=is_frame,
+        is_expression="EXPRESSION" in kinds,
+        is_place="FILE:LINE" in kinds,
+        is_breakpoint=kinds == ["N", "all"],
+    )
 
 
 def options_of(command: Command[Any]) -> dict[str, Value | None]:
@@ -106,6 +117,10 @@ def complete_value(
             found.extend(_functions(debugger, word, thread))
         if value.is_expression:
             found.extend(complete_name(debugger, word, thread, frame))
+        if value.is_place:
+            found.extend(complete_place(debugger, word))
+        if value.is_breakpoint:
+            found.extend(breakpoint_numbers(debugger))
     except (Exception, KeyboardInterrupt):
         pass  # `found` keeps what came before the failure
     style = console_style(debugger)

@@ -1,6 +1,6 @@
 """The commands, which each adapter registers with its debugger."""
 
-from pyunwind.commands import frame, info, profile, sample, settings, show, source, stack
+from pyunwind.commands import breaks, frame, info, profile, sample, settings, show, source, stack
 from pyunwind.commands.command import Command
 from pyunwind.commands.other_names import OTHER_NAMES
 
@@ -12,6 +12,7 @@ COMMANDS = (
     source.COMMAND,
     show.COMMAND,
     settings.COMMAND,
+    breaks.COMMAND,
     sample.COMMAND,
     profile.COMMAND,
     info.COMMAND,

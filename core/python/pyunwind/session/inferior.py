@@ -16,6 +16,7 @@ import contextlib
 import os
 from typing import Hashable, Iterator, NamedTuple, Sequence
 
+from pyunwind.binding.bytecode import Position, assume_position
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.runtime import Runtime
 from pyunwind.debugger import Console, SelectedFrame, Stamp, Target
@@ -25,6 +26,8 @@ from pyunwind.threads.runners import Runners
 from pyunwind.threads.selection import PairedThread, Selection, select_threads
 
 _idle: dict[Hashable, Session] = {}  # by inferior; one that a command is using is not here
+# By inferior, with the stop's stamp. A hit amid a command, such as py-sample, has its own session.
+_fetched: dict[Hashable, tuple[object, Position | None]] = {}
 
 
 def _program_of(target: Target, stamp: Stamp) -> object:
@@ -56,6 +59,8 @@ class Session:
         self._target = target
         self._inspector: Inspector | None = None
         self._thread_pointers: dict[OsThread, int | None] = {}
+        self._assumed: Position | None = None
+        self._apply_position()
 
     @property
     def inspector(self) -> Inspector:
@@ -73,12 +78,27 @@ class Session:
         threads = [PairedThread(states[state.handle], each) for state, each in selection.threads]
         return snapshot, selection._replace(threads=threads)
 
+    def assume_position(self, position: Position | None) -> None:
+        """Until the target runs, a frame is seen at the instruction that it has just fetched."""
+        _fetched[self.stamp.inferior] = (self.stamp.stop, self._target.kind.pid), position
+        self._apply_position()
+
+    def _apply_position(self) -> None:
+        stop, position = _fetched.get(self.stamp.inferior, (None, None))
+        position = position if stop == (self.stamp.stop, self._target.kind.pid) else None
+        if position != self._assumed:
+            self._assumed = position
+            assume_position(self.runtime, position)
+            self._close_inspector()
+
     def end_stop(self) -> None:
         """A command calls this before it resumes the target."""
         self.kept_frame = None
         self.runners.clear()
         self._thread_pointers.clear()
         self._close_inspector()
+        self._assumed = None
+        assume_position(self.runtime, None)
 
     def begin_command(self, target: Target, console: Console, stamp: Stamp) -> bool:
         """False if the session cannot serve this target any more."""
@@ -89,6 +109,7 @@ class Session:
         was_read_only = self.stamp.is_read_only
         self._target, self.stamp = target, stamp
         self.runtime.bind(target, console)
+        self._apply_position()
         return (was_read_only and stamp.is_read_only) or self.runtime.is_current()
 
     def end_command(self) -> None:
