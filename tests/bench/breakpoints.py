@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from common import Session, matrix, parse_options, scratch, use_python
+
 from harness.breakpoints import prepare
 
 PROGRAM = """\

@@ -83,6 +83,7 @@ def listen():
     traps = debugger().traps()
 
     def listener(event, target, _console):
+        assert not target or not target.lookup("missing")  # a command that fails, in GDB
         if seen[-1:] != [event.name]:
             seen.append(event.name)
         if event.name == "LOAD" and not any(trap.is_set for trap in kept):

@@ -6,12 +6,15 @@ from typing import Iterator
 
 from pyunwind.binding.bytecode import find_codes
 from pyunwind.breakpoints.breakpoint_list import breakpoints_of
+from pyunwind.breakpoints.raise_breakpoints import raise_breakpoints_of
 from pyunwind.debugger import Debugger
 from pyunwind.session.inferior import open_session
 
 
 def breakpoint_numbers(debugger: Debugger) -> list[str]:
-    return [str(point.number) for point in breakpoints_of(debugger.traps()).points]
+    table = debugger.traps()
+    points = [*breakpoints_of(table).points, *raise_breakpoints_of(table).points]
+    return [str(point.number) for point in points]
 
 
 def complete_place(debugger: Debugger, word: str) -> Iterator[str]:
