@@ -17,16 +17,12 @@ from pyunwind_launcher.core_options import add_core_options
 _DEBUGGER = "[--debugger gdb|lldb|PATH]"
 
 
-class _OneProcess(argparse.Action):
+class _AddProcess(argparse.Action):
     def __call__(
         self, parser: Any, options: argparse.Namespace, pid: Any, option: str | None = None
     ) -> None:
-        if options.pid not in (None, pid):
-            raise CommandError(
-                f"-p names both {options.pid} and {pid}, but pyunwind reads one process at a time."
-                "\nRun it once for each."
-            )
-        options.pid = pid
+        options.pids = list(dict.fromkeys([*options.pids, pid]))
+        options.pid = options.pids[0]
 
 
 def _add_process_options(parser: argparse.ArgumentParser) -> None:
@@ -34,16 +30,25 @@ def _add_process_options(parser: argparse.ArgumentParser) -> None:
     add(
         "-p",
         "--pid",
-        action=_OneProcess,
+        action=_AddProcess,
         type=positive_integer,
         help="the running process to read",
     )
     add("--debugger", help="go through gdb, lldb, or the program of that name or path")
-    parser.set_defaults(core=None, executable=None)
+    parser.set_defaults(core=None, executable=None, pids=[], program=None)
+
+
+def _add_tree_options(parser: argparse.ArgumentParser) -> None:
+    _add_process_options(parser)
+    parser.add_argument(
+        "--subprocesses",
+        action="store_true",
+        help="also take every Python process that descends from those; -p can be repeated too",
+    )
 
 
 def _add_stack_options(parser: argparse.ArgumentParser) -> None:
-    _add_process_options(parser)
+    _add_tree_options(parser)
     add_core_options(parser)
     parser.add_argument(
         "--thread",
@@ -56,7 +61,7 @@ def _add_stack_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_info_options(parser: argparse.ArgumentParser) -> None:
-    _add_process_options(parser)
+    _add_tree_options(parser)
     add_core_options(parser)
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
 
@@ -99,6 +104,8 @@ def _settle_info(options: argparse.Namespace) -> None:
 
 
 def _settle_show(options: argparse.Namespace) -> None:
+    if len(options.pids) > 1:
+        raise CommandError("`show` reads one process at a time.\nRun it once for each.")
     words = [word for word in (options.first_word, options.expression) if word is not None]
     if options.pid is None:
         _take_files(options, words[:1])
@@ -113,8 +120,10 @@ def _settle_show(options: argparse.Namespace) -> None:
 
 
 def _settle_sample(options: argparse.Namespace) -> None:
-    if options.pid is None:
-        raise CommandError("Only a running process can be sampled.\nGive -p PID.")
+    if options.pid is None and not options.program:
+        raise CommandError(
+            "Only a running process can be sampled.\nGive -p PID, or `-- PROGRAM` to start one."
+        )
 
 
 def _settle_profile(options: argparse.Namespace) -> None:
@@ -180,11 +189,12 @@ def commands() -> dict[str, Callable[[], Command[Any]]]:
         "sample": lambda: _extend(
             "sample",
             "Profile a process, and show its hottest functions.",
-            ["-p PID [COUNT] [OPTION...]"],
+            ["-p PID [COUNT] [OPTION...]", "[COUNT] [OPTION...] -- PROGRAM [ARGUMENT...]"],
             "Ctrl-C, an exit or a crash ends the run early, with the profile so far.\n"
-            "Other signals reach the process as usual, and it runs on afterwards.",
+            "Other signals reach the process as usual, and it runs on afterwards.\n"
+            "A PROGRAM is sampled until it exits. It gets Ctrl-C, and its exit status is ours.",
             _settle_sample,
-            _add_process_options,
+            _add_tree_options,
         ),
         "profile": lambda: _extend(
             "profile",
@@ -211,6 +221,36 @@ def command_named(name: str) -> Command[Any]:
     return commands()[name]()
 
 
+def _parse_program(command: Command[Any], words: list[str]) -> argparse.Namespace | None:
+    """None if there is no PROGRAM: with -p, `--` only ends the options."""
+    if words[0] != "sample" or "--" not in words:
+        return None
+    end = words.index("--")
+    options, program = command.parse(shlex.join(words[1:end])), words[end + 1 :]
+    if options.pid is None:
+        options.program = program
+        return options
+    if program and not program[0].isdigit():
+        raise CommandError("There is both a -p and a PROGRAM to start.\nLeave one out.")
+    return None
+
+
+def is_for_several(options: argparse.Namespace) -> bool:
+    """A PROGRAM counts, since it can exec another."""
+    return len(options.pids) > 1 or getattr(options, "subprocesses", False) or bool(options.program)
+
+
+def _check_several(options: argparse.Namespace) -> None:
+    if "pid" not in options or not is_for_several(options):
+        return
+    if options.core:
+        raise CommandError("A core holds one process.\nLeave out --subprocesses.")
+    if options.debugger:
+        raise CommandError(
+            "A debugger takes one process at a time, which must be running.\nLeave out --debugger."
+        )
+
+
 def parse(words: list[str]) -> tuple[Command[Any], argparse.Namespace]:
     """Every CommandError from here is a usage error."""
     if words[0] not in commands():
@@ -218,7 +258,8 @@ def parse(words: list[str]) -> tuple[Command[Any], argparse.Namespace]:
             f"pyunwind has no command {words[0]!r}.\nStart with one of: {', '.join(commands())}."
         )
     command = command_named(words[0])
-    options = command.parse(shlex.join(words[1:]))
+    options = _parse_program(command, words) or command.parse(shlex.join(words[1:]))
     if not options.help:
         command.check(options)
+        _check_several(options)
     return command, options

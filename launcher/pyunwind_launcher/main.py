@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING, Any
 
 from pyunwind import VERSION
 from pyunwind.errors import CommandError, reason_of
 from pyunwind_launcher.console import ShellConsole, complain
 from pyunwind_launcher.exit_status import Exit, ExitCode
 from pyunwind_launcher.interruptions import Interruptions
+
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from pyunwind.commands.command import Command
 
 
 def _overview() -> str:
@@ -32,6 +38,36 @@ def _show(text: str) -> Exit:
     return Exit(ExitCode.PIPE_CLOSED if console.is_closed else ExitCode.SUCCESS)
 
 
+def _run_on_several(
+    command: Command[Any], options: Namespace, interruptions: Interruptions
+) -> Exit:
+    from pyunwind_launcher import shell_library
+
+    if not shell_library.is_available():
+        return Exit(
+            ExitCode.FAILURE,
+            "Several processes, or a PROGRAM, need pyunwind's own reader, which cannot be loaded.\n"
+            "Install libelf and libdw, and if pyunwind was built without them, build it again.",
+        )
+    if "stopping" in options:
+        from pyunwind_launcher import sample_several
+
+        return sample_several.run(command, options, interruptions)
+    from pyunwind_launcher import read_several
+
+    return read_several.run(command, options)
+
+
+def _with_children_named(result: Exit, options: Namespace) -> Exit:
+    """The work that the user is after may be in a worker, or the process may be a wrapper."""
+    from pyunwind_launcher.process_tree import children_note, python_descendants
+
+    if options.pid is None or "subprocesses" not in options or result.code > ExitCode.CRASHED:
+        return result
+    note = children_note(python_descendants(options.pid), "runs")
+    return result._replace(message=f"{result.message}\n{note}")
+
+
 def _run(tree: str, words: list[str], interruptions: Interruptions) -> Exit:
     # These take long enough to import that Ctrl-C must already be handled.
     from pyunwind_launcher import arguments, launch, running
@@ -51,7 +87,9 @@ def _run(tree: str, words: list[str], interruptions: Interruptions) -> Exit:
     if options.help:
         return _show(f"{command.summary}\n\n{command.help_text()}")
     if "pid" in options:
-        return launch.run(tree, words, options, interruptions)
+        if arguments.is_for_several(options):
+            return _run_on_several(command, options, interruptions)
+        return _with_children_named(launch.run(tree, words, options, interruptions), options)
     options.plugin_folder = tree
     return running.run_command(command, ShellConsole(options), options)
 

@@ -19,7 +19,7 @@ from pyunwind.commands.view_options import (
     check_view_options,
     view_lines,
 )
-from pyunwind.debugger import Debugger
+from pyunwind.debugger import Console, Debugger
 from pyunwind.errors import CommandError
 from pyunwind.model import RuntimeInfo, ThreadState
 from pyunwind.profiles import last_profile
@@ -163,7 +163,9 @@ def _check(options: argparse.Namespace) -> None:
     _chosen_tasks(options)
 
 
-def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInfo, Outcome]:
+def take_samples(
+    debugger: Debugger, options: argparse.Namespace, on_start: Callable[[], None] = lambda: None
+) -> tuple[RuntimeInfo, Outcome]:
     has_other_end = options.duration or options.until_stop
     with debugger.target() as target:
         if target.kind.is_core:
@@ -187,34 +189,35 @@ def _sample(debugger: Debugger, options: argparse.Namespace) -> tuple[RuntimeInf
             )
             origin = None if runtime.process is None else Origin.of(target.kind.pid)
             session.end_stop()
+            on_start()
             outcome = run_sampling(debugger, target, runtime, plan)
             last_profile.keep(outcome.profile, origin)  # before anything else can fail
             ended_by, detail = debugger.sampling_ended(outcome.ended_by, outcome.detail)
             return runtime.info, dataclasses.replace(outcome, ended_by=ended_by, detail=detail)
 
 
-def _view(
-    debugger: Debugger, options: argparse.Namespace, page: Page, profile: Profile
+def view_of(
+    console: Console, options: argparse.Namespace, page: Page, profile: Profile
 ) -> tuple[list[str], CommandError | None]:
     """If --lines names no one function, the table stands in, so that the run is not wasted."""
     origin = None if options.lines is None else last_profile.get().origin  # finds the source
     try:
-        return view_lines(debugger, options, page, profile, origin), None
+        return view_lines(console, options, page, profile, origin), None
     except CommandError as error:
         table = argparse.Namespace(**{**vars(options), "lines": None})
-        return view_lines(debugger, table, page, profile, origin), error
+        return view_lines(console, table, page, profile, origin), error
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:
     with ProfileFiles(options) as files:
-        info, outcome = _sample(debugger, options)
+        info, outcome = take_samples(debugger, options)
         saved = files.save(debugger, outcome.profile)
     failure = None
     if options.json:
         text = summary_json(info, outcome, saved.notes)
     else:
         page = Page(console_style(debugger), debugger.terminal_width())
-        view, failure = _view(debugger, options, page, outcome.profile)
+        view, failure = view_of(debugger, options, page, outcome.profile)
         text = summary_text(info, outcome, page, view) + as_text(saved.lines(page))
     status = _STATUSES.get(outcome.ended_by, Status.SUCCESS)
     return Result([text], status, saved.failure("py-profile") or failure)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import Iterable
+from typing import Callable, Iterable
 
 from pyunwind.binding.tasks import take_tasks
 from pyunwind.commands.command import Command, console_style, positive_integer
@@ -16,6 +16,7 @@ from pyunwind.session.frame_sources import check_sources, sources_of
 from pyunwind.session.identity import identity_of
 from pyunwind.session.inferior import open_session
 from pyunwind.system.output import OutputFile
+from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.threads.gil_waiters import mark_gil_waiters
 from pyunwind.threads.native_frames import NativeFrames
@@ -53,7 +54,12 @@ def _shown(stacks: Iterable[ThreadState | Task], limit: int | None) -> set[int]:
     return set().union(*(stack.frames[:limit] for stack in stacks))
 
 
-def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Result:
+def _render(
+    debugger: Debugger,
+    options: argparse.Namespace,
+    style: Style,
+    keep_sources: Callable[[Sources], None] | None = None,
+) -> Result:
     with debugger.target() as target, open_session(target, debugger) as session:
         runtime = session.runtime
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
@@ -71,8 +77,10 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
             selection = native.add_to(selection, debugger)
         if options.json:
             snapshot = snapshot._replace(identity=identity_of(target.kind, session.inspector))
-        else:
+        if keep_sources or not options.json:
             sources = sources_of(runtime, target, debugger)
+            if keep_sources:
+                keep_sources(sources)
             states = [thread.state for thread in selection.threads]
             check_sources(runtime, sources, snapshot, _shown(states, options.limit))
             if tasks:
@@ -87,6 +95,12 @@ def _render(debugger: Debugger, options: argparse.Namespace, style: Style) -> Re
     if tasks:
         texts.append(TaskText(tasks, hosts, sources, style, options.own_code).render(options.limit))
     return Result(texts, status)
+
+
+def read_document(debugger: Debugger, options: argparse.Namespace) -> tuple[Result, Sources]:
+    """What --json prints, and the source files with which to show it as text."""
+    kept: list[Sources] = []
+    return _render(debugger, options, Style(), kept.append), kept[0]
 
 
 def _execute(debugger: Debugger, options: argparse.Namespace) -> Result:

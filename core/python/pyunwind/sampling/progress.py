@@ -38,12 +38,15 @@ class ProgressLine:
         return self._width > 0 and time.monotonic() >= self._due
 
     def show(self, ticks: int, samples: int) -> None:
+        self._show(f"{ticks:,}{self._of_ticks} ticks, {samples:,} samples")
+
+    def show_processes(self, count: int) -> None:
+        self._show("1 process" if count == 1 else f"{count:,} processes")
+
+    def _show(self, counts: str) -> None:
         now = time.monotonic()
         self._due = now + _REFRESH_SECONDS
-        text = (
-            f"{now - self._started:.0f}{self._of_seconds} s, {ticks:,}{self._of_ticks} ticks, "
-            f"{samples:,} samples (Ctrl-C ends it) "
-        )
+        text = f"{now - self._started:.0f}{self._of_seconds} s, {counts} (Ctrl-C ends it) "
         self._replace(text[: self._width - 3])
 
     def erase(self) -> None:

@@ -39,7 +39,11 @@ _EARLY_ENDS = {
 
 
 def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
-    summary = {
+    return json.dumps(summary_of(info.warning, outcome, notes)) + "\n"
+
+
+def summary_of(warning: str | None, outcome: Outcome, notes: list[str]) -> dict[str, object]:
+    return {
         "schema": 1,
         "pid": outcome.pid,
         "ticks": outcome.ticks,
@@ -52,22 +56,21 @@ def summary_json(info: RuntimeInfo, outcome: Outcome, notes: list[str]) -> str:
         "paused_seconds": round(outcome.paused_seconds, 6),
         "ended_by": outcome.ended_by,
         "detail": outcome.detail,
-        "warning": info.warning,
+        "warning": warning,
         "skipped": outcome.skipped,
-        "advice": _advice(outcome),
+        "advice": advice_on(outcome),
         "notes": notes,
     }
-    return json.dumps(summary) + "\n"
 
 
 def summary_text(info: RuntimeInfo, outcome: Outcome, page: Page, view: list[str]) -> str:
     style = page.style
-    lines = [*view, *map(style.plain, _facts(outcome))]
-    lines += warning_lines(style, info.warning, *_advice(outcome))
+    lines = [*view, *map(style.plain, facts_of(outcome))]
+    lines += warning_lines(style, info.warning, *advice_on(outcome))
     return "\n".join(lines) + "\n"
 
 
-def _advice(outcome: Outcome) -> list[str]:
+def advice_on(outcome: Outcome) -> list[str]:
     advice = list(outcome.profile.warnings)
     if outcome.partial_ticks and outcome.ended_by != "exec":  # which takes the list away
         advice.append(
@@ -105,7 +108,7 @@ def _advice(outcome: Outcome) -> list[str]:
     return advice
 
 
-def _facts(outcome: Outcome) -> list[str]:
+def facts_of(outcome: Outcome) -> list[str]:
     counts = f"{plural(outcome.samples, 'sample')} from {plural(outcome.ticks, 'tick')}"
     counts += f" in {outcome.seconds:.2f} s"
     if outcome.ticks > 1 and outcome.seconds > 0:
@@ -114,6 +117,12 @@ def _facts(outcome: Outcome) -> list[str]:
     holds = {"preemption": outcome.preemptions, "stop": outcome.stops}
     if named := " and ".join(plural(count, hold) for hold, count in holds.items() if count):
         facts.append(f"{named} paused the target for {outcome.paused_seconds:.2f} s.")
+    return facts + omissions_of(outcome)
+
+
+def omissions_of(outcome: Outcome) -> list[str]:
+    """The stacks that were left out, and an early end."""
+    facts = []
     if outcome.empty:
         facts.append(f"Left out {plural(outcome.empty, 'stack')} without Python frames.")
     if outcome.skipped:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Sequence
+
 from pyunwind.model import ExceptionState, RuntimeInfo
 from pyunwind.text import Style
 
+_MOST_PIDS = 8
 PHASES = {
     "not-started": "not started yet",
     "starting": "starting up",
@@ -28,3 +31,9 @@ def exception_note(exception: ExceptionState) -> str:
 
 def warning_lines(style: Style, *warnings: str | None) -> list[str]:
     return [style.problem(f"Warning: {warning}.") for warning in warnings if warning]
+
+
+def name_processes(pids: Sequence[int]) -> str:
+    more = f" and {len(pids) - _MOST_PIDS:,} more" if len(pids) > _MOST_PIDS else ""
+    listed = ", ".join(map(str, pids[:_MOST_PIDS]))
+    return f"{'process' if len(pids) == 1 else 'processes'} {listed}{more}"
