@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Callable, ContextManager, Hashable, Mapping, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Callable, ContextManager, Hashable, Mapping, NamedTuple, Protocol
 
 from pyunwind.errors import CommandError
 from pyunwind.machine import Machine, OsThread
 from pyunwind.source_paths import SourcePaths
-from pyunwind.traps.interface import Traps
+
+if TYPE_CHECKING:
+    from pyunwind.traps.interface import Traps
 
 NO_TARGET = "There is no process or core to read. Run or attach to a program, or load a core file."
 TARGET_RUNNING = "The process is running. Interrupt it first."

@@ -8,7 +8,6 @@ from typing import Iterable
 from pyunwind.machine import Signal
 from pyunwind.model import Location, ThreadState
 from pyunwind.text import Style
-from pyunwind.views.cpp_names import short_name
 
 
 def frame_label(state: ThreadState, position: int) -> str:
@@ -20,6 +19,8 @@ def frame_label(state: ThreadState, position: int) -> str:
 
 
 def native_text(location: Location, style: Style) -> str:
+    from pyunwind.views.cpp_names import short_name  # whose patterns take time to compile
+
     text = style.plain(short_name(location.function) or f"{location.pc or 0:#x}")
     if location.source:
         file, line = location.source
