@@ -64,19 +64,24 @@ static bool index_symbols(pyu_symbolizer *self) {
     return true;
 }
 
+static bool add_ranges(Dwarf_Die *scope, pyu_code_ranges *ranges) {
+    pyu_code_range range = {.scope = dwarf_dieoffset(scope)};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(scope, at, &base, &range.start, &range.end)) > 0;) {
+        /* Code that the linker discarded is at 0. */
+        if (range.start && range.start < range.end && !PYU_PUSH(*ranges, range))
+            return false;
+    }
+    return true;
+}
+
 static bool index_units(pyu_symbolizer *self) {
     self->dwarf = dwfl_module_getdwarf(self->module, &self->bias);
     Dwarf_Die root;
     for (Dwarf_CU *unit = NULL;
          self->dwarf && dwarf_get_units(self->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
-        pyu_code_range range = {.unit = dwarf_dieoffset(&root)};
-        Dwarf_Addr base = 0;
-        for (ptrdiff_t at = 0;
-             (at = dwarf_ranges(&root, at, &base, &range.start, &range.end)) > 0;) {
-            /* Code that the linker discarded is at 0. */
-            if (range.start && !PYU_PUSH(self->units, range))
-                return false;
-        }
+        if (!add_ranges(&root, &self->units))
+            return false;
     }
     sort(&self->units);
     return true;
@@ -91,24 +96,52 @@ static bool is_container(int tag) {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_structure_type;
 }
 
-/* dwarf_getscopes fails where link-time optimization has inlined from another unit. */
-static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, unsigned depth, scopes *found) {
+static bool is_function(int tag) {
+    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+}
+
+static bool add_children(Dwarf_Die *parent, unsigned depth, pyu_code_ranges *ranges) {
     Dwarf_Die child;
-    if (depth == MAX_NESTING || found->count == MAX_SCOPES || dwarf_child(parent, &child) != 0)
-        return false;
+    if (depth == MAX_NESTING || dwarf_child(parent, &child) != 0)
+        return true;
     do {
         int tag = dwarf_tag(&child);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if ((is_function || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) > 0) {
-            if (is_function)
-                found->functions[found->count++] = child;
-            (void)find_scopes(&child, address, depth + 1, found);
-            return true;
-        }
-        if (is_container(tag) && find_scopes(&child, address, depth + 1, found))
-            return true;
+        if ((is_function(tag) || tag == DW_TAG_lexical_block) && !add_ranges(&child, ranges))
+            return false;
+        if (is_container(tag) && !add_children(&child, depth + 1, ranges))
+            return false;
     } while (dwarf_siblingof(&child, &child) == 0);
-    return false;
+    return true;
+}
+
+/* NULL when memory runs out. */
+static const pyu_code_ranges *children_of(pyu_symbolizer *self, Dwarf_Die *scope) {
+    Dwarf_Off offset = dwarf_dieoffset(scope);
+    size_t index = pyu_map_get(&self->children_by_scope, offset, 0);
+    if (index == PYU_NONE) {
+        index = self->children.count;
+        if (!PYU_PUSH(self->children, (pyu_code_ranges){0}) ||
+            !add_children(scope, 0, &self->children.items[index]) ||
+            !pyu_map_put(&self->children_by_scope, offset, 0, index))
+            return NULL;
+        sort(&self->children.items[index]);
+    }
+    return &self->children.items[index];
+}
+
+/* dwarf_getscopes fails where link-time optimization has inlined from another unit. */
+static bool find_scopes(pyu_symbolizer *self, Dwarf_Die scope, Dwarf_Addr address, scopes *found) {
+    for (unsigned depth = 0; depth < MAX_NESTING && found->count < MAX_SCOPES; depth++) {
+        const pyu_code_ranges *children = children_of(self, &scope);
+        if (!children)
+            return false;
+        const pyu_code_range *child = find_range(children, address);
+        if (!child || !dwarf_offdie(self->dwarf, child->scope, &scope))
+            break;
+        if (is_function(dwarf_tag(&scope)))
+            found->functions[found->count++] = scope;
+    }
+    return true;
 }
 
 static bool is_mangled(const char *name) {
@@ -211,11 +244,12 @@ bool pyu_symbolize(pyu_symbolizer *symbolizer, uint64_t address, bool with_sourc
     Dwarf_Addr linked = address - symbolizer->bias;
     const pyu_code_range *range = find_range(&symbolizer->units, linked);
     Dwarf_Die unit;
-    if (!range || !dwarf_offdie(symbolizer->dwarf, range->unit, &unit))
+    if (!range || !dwarf_offdie(symbolizer->dwarf, range->scope, &unit))
         return add_frame(frames, name, (place){0});
 
     scopes found = {.count = 0};
-    (void)find_scopes(&unit, linked, 0, &found);
+    if (!find_scopes(symbolizer, unit, linked, &found))
+        return false;
     place at = with_source ? place_at(&unit, linked) : (place){0};
     for (size_t i = found.count; i > 1; i--) {
         Dwarf_Die *inlined = &found.functions[i - 1];
@@ -230,6 +264,10 @@ bool pyu_symbolize(pyu_symbolizer *symbolizer, uint64_t address, bool with_sourc
 void pyu_symbolizer_free(pyu_symbolizer *symbolizer) {
     free(symbolizer->symbols.items);
     free(symbolizer->units.items);
+    for (size_t i = 0; i < symbolizer->children.count; i++)
+        free(symbolizer->children.items[i].items);
+    free(symbolizer->children.items);
+    pyu_map_clear(&symbolizer->children_by_scope);
 }
 
 void pyu_source_frames_free(pyu_source_frames *frames) {

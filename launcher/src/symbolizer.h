@@ -3,6 +3,7 @@
 #define PYU_SHELL_SYMBOLIZER_H
 
 #include "base/array.h"
+#include "base/map.h"
 
 #include <elfutils/libdwfl.h>
 
@@ -18,19 +19,22 @@ typedef struct pyu_code_range {
     uint64_t start, end;
     uint64_t rank;    /* of those with one start, the highest counts */
     const char *name; /* of a symbol */
-    Dwarf_Off unit;   /* or the root of a compilation unit */
+    Dwarf_Off scope;  /* or a compilation unit, a function or a block */
 } pyu_code_range;
 
 typedef PYU_ARRAY(pyu_code_range) pyu_code_ranges;
 
-/* libdw searches symbols one by one, and finds units only through a table that Clang leaves out. So
- * this keeps an index of each, from its first use. With no module, it knows nothing. */
+/* libdw searches symbols and scopes one by one, and finds units only through a table that Clang
+ * leaves out. So this keeps an index of each, from its first use. With no module, it knows nothing.
+ */
 typedef struct pyu_symbolizer {
     Dwfl_Module *module;
     bool is_indexed;
     Dwarf *dwarf;
     Dwarf_Addr bias;
     pyu_code_ranges symbols, units;
+    PYU_ARRAY(pyu_code_ranges) children; /* of each scope that was entered */
+    pyu_map children_by_scope;
 } pyu_symbolizer;
 
 /* Reads its symbols and DWARF now, unless it has. False when memory runs out. */
