@@ -35,8 +35,6 @@ def _signal_of(thread: gdb.InferiorThread) -> tuple[int, int]:
 
 
 class GdbBackend:
-    sets_breakpoints = True
-
     def attach(self, pid: int, was_stopped: bool) -> None:
         gdb.execute("handle all SIGINT nostop noprint pass")
         gdb.execute(f"handle {' '.join(CRASH_SIGNALS + WITHHELD)} stop")

@@ -41,8 +41,6 @@ class StopSignal(NamedTuple):
 class Backend(Protocol):
     """What a debugger's shell module supplies."""
 
-    sets_breakpoints: bool  # its own, as in the dynamic loader
-
     def attach(self, pid: int, was_stopped: bool) -> None:
         """Also lets all signals but CRASH_SIGNALS and WITHHELD pass. Raises Refused."""
 
@@ -168,9 +166,7 @@ class _Driver(ShellConsole, Debugger):
         self._warn(cause)
 
     def _warn(self, cause: str) -> None:
-        self.warning = cause
-        if self._backend.sets_breakpoints:
-            self.warning += f"\n{abandonment.breakpoint_warning(self._options.pid)}"
+        self.warning = f"{cause}\n{abandonment.breakpoint_warning(self._options.pid)}"
 
     def interrupted(self) -> bool:
         if events(self._job.requests, select.POLLIN):

@@ -1,8 +1,10 @@
 """Copies one moment of a running process, so that a command can read it at leisure.
 
-The command's reads are rehearsed twice. The first time the process runs, and all that is slow gets
-done. The second time it is held: the pages that the first used are copied again at once, and
-others are added as they are met. A page that no rehearsal touched would be of a later moment.
+A rehearsal of the command's reads, while the process runs, shows which pages it needs. The process
+is then held only to copy those, and a rehearsal on the copy shows whether they were enough. If they
+are not after a few tries, the rehearsal itself is done in a hold.
+
+Whatever a command reads beyond its rehearsal comes from the running process.
 """
 
 from __future__ import annotations
@@ -26,6 +28,7 @@ from pyunwind.session.inferior import open_session
 from pyunwind_launcher import refusals
 from pyunwind_launcher.process_target import ProcessTarget
 
+_SHORT_HOLDS = 6
 _Work = CFUNCTYPE(None, c_void_p)
 _ERROR = POINTER(structs.Error)
 _hold = Function(
@@ -62,6 +65,7 @@ def _attempt(rehearse: Callable[[], object]) -> None:
 def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]) -> None:
     guard, error, access = Guard(), structs.Error(), target.access
     callback = _Work(guard.wrap(work, 0))
+    target.prepare_moment()
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -80,6 +84,16 @@ def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]
         raise CommandError(refusals.explain_failed_stop(target.pid, phrase(error.message)))
 
 
+def _copy_known_pages(
+    target: ProcessTarget, runtime: Runtime, rehearse: Callable[[], object]
+) -> bool:
+    """Returns whether they are enough."""
+    known = target.copied_pages()
+    _while_held(target, runtime, target.copy_moment)
+    _attempt(rehearse)
+    return target.copied_pages() == known
+
+
 @contextlib.contextmanager
 def copied_moment(
     target: ProcessTarget, debugger: Debugger, rehearse: Callable[[], object]
@@ -95,8 +109,8 @@ def copied_moment(
         runtime = session.runtime
     try:
         _attempt(rehearse)
-        target.prepare_moment()
-        _while_held(target, runtime, work)
+        if not any(_copy_known_pages(target, runtime, rehearse) for _ in range(_SHORT_HOLDS)):
+            _while_held(target, runtime, work)
         yield
     finally:
         target.end_copy()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from ctypes import POINTER, byref, c_bool, c_uint, c_uint64, c_void_p, cast
+from ctypes import POINTER, byref, c_bool, c_size_t, c_uint, c_uint64, c_void_p, cast
 from typing import ContextManager
 
 from pyunwind.binding import library, structs
@@ -34,6 +34,7 @@ _destroy_copy = Function("pyu_page_copy_destroy", None, c_void_p)
 _copy_memory = Function("pyu_page_copy_memory", c_void_p, c_void_p)
 _start_copy = Function("pyu_page_copy_start", None, c_void_p)
 _refresh_copy = Function("pyu_page_copy_refresh", None, c_void_p)
+_count_copy = Function("pyu_page_copy_count", c_size_t, c_void_p)
 _end_copy = Function("pyu_page_copy_end", None, c_void_p)
 
 
@@ -100,6 +101,9 @@ class ProcessTarget:
         self._moments += 1
         self._tids = procfs.thread_ids(self.pid)
         self._calls.look_again()
+
+    def copied_pages(self) -> int:
+        return int(_count_copy(self._copy))
 
     def end_copy(self) -> None:
         _end_copy(self._copy)

@@ -101,6 +101,10 @@ void pyu_page_copy_refresh(pyu_page_copy *copy) {
     }
 }
 
+size_t pyu_page_copy_count(const pyu_page_copy *copy) {
+    return copy->pages.count;
+}
+
 void pyu_page_copy_end(pyu_page_copy *copy) {
     for (size_t i = 0; i < copy->pages.count; i++)
         free(copy->pages.items[i].buffer);

@@ -15,6 +15,8 @@ PYU_API const pyu_memory *pyu_page_copy_memory(const pyu_page_copy *copy);
 PYU_API void pyu_page_copy_start(pyu_page_copy *copy);
 /* Reads all of its pages again, in few calls and into memory that is already there. */
 PYU_API void pyu_page_copy_refresh(pyu_page_copy *copy);
+/* It grows when a read needs a page that the last refresh did not copy. */
+PYU_API size_t pyu_page_copy_count(const pyu_page_copy *copy);
 /* Drops the pages, and passes reads on again. */
 PYU_API void pyu_page_copy_end(pyu_page_copy *copy);
 

@@ -36,8 +36,6 @@ def _spellable(path: str) -> str:
 
 
 class LldbBackend:
-    sets_breakpoints = True
-
     def __init__(self, debugger: lldb.SBDebugger) -> None:
         self._debugger = debugger
         self._process = lldb.SBProcess()

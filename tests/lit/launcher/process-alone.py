@@ -2,6 +2,7 @@
 # DEBUGGERS: gdb
 import os
 import signal
+from pathlib import Path
 
 from harness.launcher import Launcher, assert_runs_free, status_of, tracer_of
 from harness.process import wait_until
@@ -66,3 +67,8 @@ with Target("busy.py") as target:
     assert "__libc_start_main" in str(read_folded("busy.folded"))
     assert not tracer_of(target.pid)
     assert_runs_free(target)
+
+with Target("busy_tasks.py") as target:
+    for words in (("--tasks",), ("--waiting-tasks", "--blocking")):
+        assert launcher.json("sample", "-p", target.pid, "50", "-o", "t.folded", *words)["samples"]
+        assert "<task" in Path("t.folded").read_text()

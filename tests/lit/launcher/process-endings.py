@@ -50,6 +50,15 @@ with Target("lively.py") as target:
         wait_until(lambda: status_of(target.pid, "State") == "T")
         target.process.send_signal(signal.SIGCONT)
 
+    # A thread in a vfork cannot stop, and one that is new may exit before it does.
+    for action in ("spawn", "fork", "thread"):
+        target.send(f"keep-{action} worker 0")
+    for word in ("--blocking", "--native"):
+        summary = launcher.json("sample", "-p", target.pid, "100", word)
+        assert (summary["ended_by"], summary["stops"]) == ("count", 100), summary
+    target.send("report main 0")
+    assert target.receive()["done"]
+
     for place, word in (("main", "--nonblocking"), ("worker", "--native")):
         sampling = start(word)
         target.send(f"exec {place} 0")

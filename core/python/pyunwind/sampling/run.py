@@ -237,7 +237,10 @@ def run_sampling(console: Console, target: Target, runtime: Runtime, plan: Plan)
         profile = ids.translate(outcome.profile, same_program)
         if meter:
             free = outcome.seconds - outcome.paused_seconds
-            profile = profile._replace(cpu_use=meter.finish(free, outcome.stops, same_program))
+            # A stop of one thread costs the sleeping ones nothing.
+            stops_all = not target.kind.direct or plan.native or runtime.info.free_threaded
+            stops = outcome.stops if stops_all else 0
+            profile = profile._replace(cpu_use=meter.finish(free, stops, same_program))
         outcome = replace(outcome, profile=profile, pid=target.kind.pid or None)
     failure = guard.take()
     if outcome is None:
