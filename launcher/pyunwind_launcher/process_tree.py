@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import re
 from typing import Iterable, Mapping
@@ -12,6 +13,7 @@ from pyunwind.views.words import name_processes
 
 _PYTHON_FILE = re.compile(rb"/(?:lib)?python[0-9.]*[dt]*(?:\.so[.0-9]*)?(?: \(deleted\))?$", re.M)
 _LONGEST_COMMAND = 4096
+_SYS_KCMP, _KCMP_VM = {"x86_64": 312, "aarch64": 272}.get(os.uname().machine), 1
 
 
 def _read(pid: int, name: str, size: int = -1) -> bytes:
@@ -35,6 +37,13 @@ def executable_of(pid: int) -> str | None:
 def looks_like_python(pid: int) -> bool:
     """By the names of its files. Only a search of its memory can be sure."""
     return bool(_PYTHON_FILE.search(_read(pid, "maps")))
+
+
+def borrows_memory(pid: int) -> bool:
+    """Until its exec, the child of a vfork has its parent's memory, and so its parent's stacks."""
+    if _SYS_KCMP is None or not procfs.is_fork(pid):
+        return False
+    return bool(ctypes.CDLL(None).syscall(_SYS_KCMP, pid, procfs.parent(pid), _KCMP_VM, 0, 0) == 0)
 
 
 def _may_have_children(pid: int) -> bool:
@@ -89,7 +98,10 @@ def problem_notes(problems: Mapping[int, str | None]) -> list[str]:
     for pid, problem in problems.items():
         if problem:
             about.setdefault(re.sub(rf"\b{pid}\b", "\0", problem), []).append(pid)
-    return [
-        f"Left out {name_processes(pids)}: {problem}".replace("\0", str(pids[0]))
-        for problem, pids in about.items()
-    ]
+    notes = []
+    for problem, pids in about.items():
+        joint = ". For the first:" if len(pids) > 1 and "\0" in problem else ":"
+        notes.append(
+            f"Left out {name_processes(pids)}{joint} {problem}".replace("\0", str(pids[0]))
+        )
+    return notes

@@ -22,7 +22,7 @@ from pyunwind_launcher import running, stopper
 from pyunwind_launcher.console import ShellConsole
 from pyunwind_launcher.exit_status import Exit
 from pyunwind_launcher.process_reader import ProcessReader
-from pyunwind_launcher.process_tree import ProcessTree, command_of, problem_notes
+from pyunwind_launcher.process_tree import ProcessTree, borrows_memory, command_of, problem_notes
 
 _LONGEST_COMMAND = 200
 _Read = TypeVar("_Read")
@@ -41,6 +41,8 @@ class _Reading:
         descendants = ProcessTree(options.pids).new_descendants() if options.subprocesses else []
         found = {}
         for pid in [*options.pids, *filter(procfs.live_thread, descendants)]:
+            if pid in descendants and borrows_memory(pid):
+                continue
             self._commands[pid] = command_of(pid)[:_LONGEST_COMMAND]
             try:
                 found[pid] = read(ProcessReader(pid, self._command, options), options)

@@ -93,7 +93,7 @@ class _Sampling:
             return CommandError("No process was sampled.")
         if self.program:
             return CommandError(
-                f"No Python was seen in {self._options.program[0]!r}, so there is no profile."
+                f"There is no profile: {self._options.program[0]!r} is not Python, or ended too soon."
             )
         return CommandError(
             "There is no Python in these processes or their descendants.\n"

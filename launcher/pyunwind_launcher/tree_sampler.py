@@ -16,7 +16,13 @@ from pyunwind.sampling.progress import ProgressLine
 from pyunwind.system import procfs
 from pyunwind.system.origin import Origin
 from pyunwind_launcher.process_reader import ProcessReader
-from pyunwind_launcher.process_tree import ProcessTree, command_of, executable_of, looks_like_python
+from pyunwind_launcher.process_tree import (
+    ProcessTree,
+    borrows_memory,
+    command_of,
+    executable_of,
+    looks_like_python,
+)
 from pyunwind_launcher.program import Program
 
 _LOOK_SECONDS = 0.01
@@ -49,7 +55,7 @@ class _Member:
         self._thread: threading.Thread | None = None
         self._executable = executable_of(pid)
         self._delay = _LOOK_SECONDS
-        # Until its exec, the child of a vfork has its parent's memory, and so its parent's stacks.
+        # Most forks exec at once.
         self._due = time.monotonic() + (_LOOK_SECONDS if is_late and procfs.is_fork(pid) else 0)
 
     def is_busy(self) -> bool:
@@ -75,7 +81,7 @@ class _Member:
             return
         if (executable := executable_of(self.run.pid)) != self._executable:
             self._executable, self._delay, self._due = executable, _LOOK_SECONDS, 0
-        if time.monotonic() >= self._due:
+        if time.monotonic() >= self._due and not borrows_memory(self.run.pid):
             thread = threading.Thread(target=self._try, args=(sample,), daemon=True)
             try:
                 thread.start()
@@ -116,9 +122,6 @@ class _Member:
         self._due = time.monotonic() + self._delay
         self._delay = min(self._delay * _RETRY_GROWTH, _LONGEST_RETRY_SECONDS)
 
-    def note_start(self) -> None:
-        self.is_sampling, self.origin = True, Origin.of(self.run.pid)
-
 
 class TreeSampler:
     def __init__(
@@ -135,7 +138,7 @@ class TreeSampler:
         ]
         self._past: list[_Member] = []
         self._children: dict[int, tuple[str | None, bool]] = {}
-        self._is_ending = False
+        self._is_ending = self._has_started = False
         self._start = self._last_sampling = time.monotonic()
         self.python_children: list[int] = []  # that were left out, for lack of --subprocesses
 
@@ -206,7 +209,7 @@ class TreeSampler:
         if self._program and self._program.has_ended():
             # Its own sampler must see the exit too, or it would say that it was interrupted.
             return None if any(each.run.pid == self._program.pid for each in busy) else "exit"
-        if self._seconds_left() < 0:
+        if self._seconds_left() < 0 and (self._has_started or not busy):
             return "duration"
         if any(each.ending() == "count" for each in self._past) and all(b.is_late for b in busy):
             return "count"
@@ -215,20 +218,25 @@ class TreeSampler:
             return next((each for each in ("duration", "exit") if each in endings), "error")
         if any(each.is_sampling for each in busy):
             self._last_sampling = now
-        has_sampled = any(each.origin for each in (*self._past, *self._members))
-        is_refused = not has_sampled and any(each.run.problem for each in self._mattering())
+        is_refused = not self._has_started and any(each.run.problem for each in self._mattering())
         may_wait = self._program or ((options.duration or options.until_stop) and not is_refused)
         is_stuck = not busy and now - self._last_sampling > _PATIENCE_SECONDS
         return "error" if is_stuck and not may_wait else None
 
     def _sample(self, member: _Member) -> Stretch:
         pid, options = member.run.pid, argparse.Namespace(**vars(self._options))
-        if options.duration:
+        if options.duration and self._has_started:
             options.duration = max(self._seconds_left(), _LOOK_SECONDS)
         options.until_stop |= bool(self._program)
         reader = _Reader(pid, self._command, options, lambda: self._is_ending)
+
+        def on_start() -> None:
+            member.is_sampling, member.origin = True, Origin.of(pid)
+            if not self._has_started:  # the search for a runtime is no part of --duration
+                self._start, self._has_started = time.monotonic(), True
+
         try:
-            info, outcome = take_samples(reader, options, member.note_start)
+            info, outcome = take_samples(reader, options, on_start)
         finally:
             member.is_sampling = False
         member.has_crashed = reader.crash_signal is not None

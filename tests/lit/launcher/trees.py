@@ -7,6 +7,7 @@ import os
 import re
 import signal
 from collections import defaultdict
+from pathlib import Path
 
 from harness.launcher import Launcher, worker_of
 from harness.process import sleeps_in, wait_until
@@ -102,3 +103,12 @@ for method in ("fork", "spawn"):
             check_named(workers)
         else:
             check_newcomers(target, workers, present)
+
+with Target("spawning.py") as target:
+    try:
+        wait_until(Path(f"/proc/{target.pid}/task/{target.pid}/children").read_text)
+        tree = ("-p", target.pid, "--subprocesses")
+        assert innermost(launcher.run("stack", *tree, "--json")) == {target.pid: "<module>"}
+        assert launcher.json("sample", *tree, 5)["pid"] == target.pid
+    finally:
+        os.killpg(target.pid, signal.SIGKILL)
