@@ -70,18 +70,26 @@ def _continue(session, target, seconds):
     return {}
 
 
-def sample_slice(session, flag, seconds):
-    if session.kind == SHELL:
-        seconds += SHELL_SECONDS
-    start = time.monotonic()
+def _sample(session, flag, seconds):
     summary = find_summary(session.run(f"py-sample --duration {seconds} {flag} --json"))
     assert summary["ended_by"] == "duration", summary
     summary["seconds"] = max(summary["seconds"], seconds)  # its own end at the last tick
     keys = "ticks", "seconds", "preemptions", "stops", "samples", "paused_seconds"
-    counts = {"dropped": sum(summary["rejected"].values()), **{key: summary[key] for key in keys}}
-    if session.kind == SHELL:  # the target runs as it starts and ends, so count only what is sure
-        counts["window"] = time.monotonic() - seconds, start + seconds
-    return counts
+    return {"dropped": sum(summary["rejected"].values()), **{key: summary[key] for key in keys}}
+
+
+def sample_slice(session, flag, seconds):
+    if session.kind != SHELL:
+        return _sample(session, flag, seconds)
+    # The target runs while the command starts and ends, so count only what is surely sampled.
+    duration = seconds + SHELL_SECONDS
+    while True:
+        start = time.monotonic()
+        counts = _sample(session, flag, duration)
+        first, last = time.monotonic() - duration, start + duration
+        if last - first >= seconds:
+            return {**counts, "window": (first, last)}
+        duration *= 2
 
 
 def leave_alone(seconds):
