@@ -73,6 +73,13 @@ with Target("service.py") as target, Session() as session:
     session.run("py-break Pool.take")
     session.attach(target)
     assert listed()[0]["state"] == "set"
+    if session.kind == "gdb":
+        for start, whole in (
+            ("Pool.ta", "Pool.take"),
+            ("service.py:Pool.ta", "service.py:Pool.take"),
+        ):
+            assert session.run(f"complete py-break {start}") == f"py-break {whole}\n"
+        assert "--delete=1\n" in session.run("complete py-break --delete=")
     session.run("py-break --delete all")
     core = session.write_core("core")
     session.kill()

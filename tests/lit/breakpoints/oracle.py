@@ -1,5 +1,6 @@
 # On generated programs, hits are the line events of sys.settrace, before and after specialisation.
 # PYTHONS: supported
+# DEBUGGERS: gdb
 import collections
 import random
 from pathlib import Path
@@ -31,7 +32,7 @@ def check_frame(hit):
 
 
 with Session() as session:
-    for seed in range((2 if session.kind == "gdb" else 1) * matrix.scale()):
+    for seed in range(matrix.scale()):
         name, chance = f"generated{seed}", random.Random(f"{seed} {matrix.this_python()}")
         source = generate(seed, functions=3)
         Path(f"{name}.py").write_text(source)

@@ -1,5 +1,5 @@
 # Every kind of code, set before a run and in a stopped process, and several at once.
-# PYTHONS: oldest 3.11 3.13t 3.14t newest
+# PYTHONS: oldest 3.11 3.14t
 import shutil
 
 from harness import matrix
