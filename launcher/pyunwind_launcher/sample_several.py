@@ -92,9 +92,8 @@ class _Sampling:
         if any(each.problem for each in run.processes):
             return CommandError("No process was sampled.")
         if self.program:
-            return CommandError(
-                f"There is no profile: {self._options.program[0]!r} is not Python, or ended too soon."
-            )
+            name = self._options.program[0]
+            return CommandError(f"There is no profile: {name!r} is not Python, or ended too soon.")
         return CommandError(
             "There is no Python in these processes or their descendants.\n"
             "Check the ids, for example with `pgrep -a python`."

@@ -39,14 +39,25 @@ class CommandLines(unittest.TestCase):
             _, options = arguments.parse(["stack", *line.split()])
             self.assertEqual((options.core, options.executable, options.threads), expected)
 
+    def test_two_dashes_start_a_program_only_for_sample_without_a_process(self):
+        for line, expected in {
+            "sample 5 -- python -p 7 -- x": ([], ["python", "-p", "7", "--", "x"]),
+            "sample -p 7 --pid=8 -p7 -- 5": ([7, 8], None),
+            "stack -p 7 -- -worker": ([7], None),
+        }.items():
+            _, options = arguments.parse(line.split())
+            self.assertEqual((options.pids, options.program), expected)
+
     def test_mistakes_are_found_before_any_attach(self):
         for line, words in {
             "stacks": "no command 'stacks'",
             "stack": "nothing to read",
             "stack -p 0": "positive whole number",
-            "stack -p 7 -p 8": "both 7 and 8",
-            "sample -p 7 10 --pid=8": "both 7 and 8",
-            "info -p7 -p8": "both 7 and 8",
+            "show -p 7 -p 8": "one process at a time",
+            "info -p7 -p8 --debugger gdb": "Leave out --debugger",
+            "sample --debugger gdb -- python": "Leave out --debugger",
+            "stack core --subprocesses": "Leave out --subprocesses",
+            "sample -p 7 -- python": "both a -p and a PROGRAM",
             "stack -p 7 --plumbing": "--native",
             "sample 10": "Give -p PID",
             "sample -p 7 -o run.txt": "run.txt",
