@@ -35,10 +35,11 @@ from pyunwind_launcher.mapped_files import (
     MappedFiles,
     Match,
     Module,
+    Span,
     modules_of,
     read_memory,
 )
-from pyunwind_launcher.native_unwinder import NativeUnwinder, Registers, Span
+from pyunwind_launcher.native_unwinder import NativeUnwinder, Registers
 from pyunwind_launcher.shell_library import Function
 
 

@@ -25,6 +25,14 @@ class Match(enum.IntEnum):
     NOT_ELF = 3
 
 
+class Span(NamedTuple):
+    """A mapping that may hold code."""
+
+    start: int
+    end: int
+    is_vdso: bool = False
+
+
 class FileMapping(NamedTuple):
     start: int
     end: int

@@ -17,7 +17,7 @@ from ctypes import (
     c_uint64,
     c_void_p,
 )
-from typing import Any, Callable, Iterable, NamedTuple
+from typing import Any, Callable, Iterable
 
 from pyunwind.binding import structs
 from pyunwind.binding.callbacks import Guard
@@ -26,7 +26,7 @@ from pyunwind.machine import NativeFrame, Unwind
 from pyunwind.system.corefile import ELF_MAGIC
 from pyunwind.system.regular_files import open_regular
 from pyunwind_launcher.job import memory_file
-from pyunwind_launcher.mapped_files import MappedFiles, read_memory
+from pyunwind_launcher.mapped_files import MappedFiles, Span, read_memory
 from pyunwind_launcher.shell_library import Function
 
 Registers = c_uint64 * 34
@@ -72,14 +72,6 @@ _destroy = Function("pyu_unwinder_destroy", None, c_void_p)
 _unwind = Function(
     "pyu_unwinder_unwind", c_bool, c_void_p, c_void_p, c_void_p, c_size_t, c_bool, c_void_p, _ERROR
 )
-
-
-class Span(NamedTuple):
-    """A mapping that may hold code."""
-
-    start: int
-    end: int
-    is_vdso: bool = False
 
 
 def _text(name: bytes | None) -> str | None:

@@ -10,8 +10,7 @@ from pyunwind.binding import structs
 from pyunwind.debugger import Region
 from pyunwind.system import procfs
 from pyunwind_launcher import elf_file
-from pyunwind_launcher.mapped_files import FileMapping, MappedFiles, Module, modules_of
-from pyunwind_launcher.native_unwinder import Span
+from pyunwind_launcher.mapped_files import FileMapping, MappedFiles, Module, Span, modules_of
 
 _SMALLEST_INTERPRETER = 1 << 20
 

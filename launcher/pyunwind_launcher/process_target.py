@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import sys
 from ctypes import POINTER, byref, c_bool, c_size_t, c_uint, c_uint64, c_void_p, cast
-from typing import ContextManager
+from typing import TYPE_CHECKING, ContextManager
 
 from pyunwind.binding import library, structs
 from pyunwind.binding.catalog import phrase
@@ -16,14 +16,14 @@ from pyunwind.session.inferior import end_session
 from pyunwind.system import procfs
 from pyunwind_launcher import refusals
 from pyunwind_launcher.mapped_files import read_memory
-from pyunwind_launcher.native_unwinder import NativeUnwinder
-from pyunwind_launcher.process_control import ProcessControl
 from pyunwind_launcher.process_ending import ProcessEnding
 from pyunwind_launcher.process_maps import ProcessMaps
-from pyunwind_launcher.sample_unwinder import SampleUnwinder
 from pyunwind_launcher.shell_library import Function
 from pyunwind_launcher.stopper import Stopper
 from pyunwind_launcher.system_calls import SystemCalls
+
+if TYPE_CHECKING:  # what a plain `stack` does without is imported late
+    from pyunwind_launcher.native_unwinder import NativeUnwinder
 
 _open = library.Function("pyu_process_open", c_bool, c_uint64, c_void_p, POINTER(structs.Error))
 _destroy = library.Function("pyu_process_destroy", None, c_void_p)
@@ -142,6 +142,8 @@ class ProcessTarget:
         return self
 
     def run_control(self) -> ContextManager[RunControl]:
+        from pyunwind_launcher.process_control import ProcessControl
+
         return contextlib.closing(ProcessControl(self._ending))
 
     def unwind(
@@ -156,6 +158,8 @@ class ProcessTarget:
         return self._native_unwinder().unwind(registers, byref(stack), most, with_source)
 
     def sample_unwinder(self, runtime_address: int, shows_plumbing: bool) -> tuple[int, int]:
+        from pyunwind_launcher.sample_unwinder import SampleUnwinder
+
         unwinder = SampleUnwinder(
             self._native_unwinder(), self.stopper, self._maps.files, runtime_address, shows_plumbing
         )
@@ -163,6 +167,8 @@ class ProcessTarget:
         return unwinder.function, unwinder.context
 
     def _native_unwinder(self) -> NativeUnwinder:
+        from pyunwind_launcher.native_unwinder import NativeUnwinder
+
         if self._unwinder is None:
             maps = self._maps
             self._unwinder = NativeUnwinder(_host_machine(), maps.files, maps.span_at, maps.places)
