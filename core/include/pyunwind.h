@@ -618,6 +618,55 @@ typedef struct pyu_raise_fields {
 PYU_API bool pyu_raise_fields_find(const pyu_runtime *runtime, uint32_t thread,
                                    pyu_raise_fields *fields, pyu_error *error);
 
+/* ---- Steps: which words to watch, and what each access to them means ---- */
+
+typedef enum pyu_step_kind {
+    PYU_STEP_OVER, /* to the frame's next line, or its caller's */
+    PYU_STEP_INTO, /* to the thread's next line */
+    PYU_STEP_OUT,  /* until the frame has returned or raised */
+} pyu_step_kind;
+
+typedef enum pyu_step_state {
+    PYU_STEP_RUNNING,
+    PYU_STEP_AT_LINE,
+    PYU_STEP_RETURNED,
+    PYU_STEP_RAISED,
+    PYU_STEP_CLOSED,    /* a generator was closed, and did not run again */
+    PYU_STEP_NO_FRAMES, /* the thread has left its last frame */
+} pyu_step_state;
+
+typedef struct pyu_watch {
+    uint64_t address;
+    uint32_t size;
+    bool with_reads;
+} pyu_watch;
+
+typedef struct pyu_step {
+    pyu_step_state state;
+    uint32_t watch_count; /* at most the number of registers */
+    const pyu_watch *watches;
+    uint64_t frame; /* the one that is followed */
+    uint64_t value; /* the object that was returned */
+    uint64_t instructions; /* grows with each bytecode instruction that is seen to start */
+    int32_t passed_unit;   /* of the line, if that has been fused with the one before; else -1 */
+    bool single_steps;  /* registers are short: also advance after each machine instruction */
+    bool in_any_thread; /* hits in other threads count too, since they may resume a generator */
+    bool has_moved;     /* one has, and is followed from now on */
+} pyu_step;
+
+typedef struct pyu_stepper pyu_stepper;
+
+/* `frame` is one of that thread's. It reads the frame's position, which may be an assumed one, and
+ * `is_behind` says that this is a `passed_unit`. The stepper outlives the inspector. */
+PYU_API bool pyu_stepper_open(pyu_inspector *inspector, const pyu_runtime *runtime, size_t thread,
+                              uint64_t frame, pyu_step_kind kind, uint32_t registers,
+                              bool is_behind, pyu_stepper **stepper, pyu_error *error);
+PYU_API void pyu_stepper_destroy(pyu_stepper *stepper);
+/* Call it with no position assumed: before the target runs, and at each hit of the last answer's
+ * watches, until the state is no longer PYU_STEP_RUNNING. The answer lasts until the next. */
+PYU_API bool pyu_stepper_advance(pyu_stepper *stepper, const pyu_runtime *runtime,
+                                 const pyu_step **step, pyu_error *error);
+
 /* ---- Native frames, which the debugger unwinds ---- */
 
 /* An anchor is an address in the native frame that runs a Python frame, or 0 if none is known.

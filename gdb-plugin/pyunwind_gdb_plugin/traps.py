@@ -133,7 +133,10 @@ class GdbTraps(TrapTable):
         self._event, self.stopped_by = None, []
         self._is_striding = stride is not None
         try:
-            said = _take(stride) if stride else gdb.execute("continue")
+            if stride:
+                _take(stride)
+            else:
+                gdb.execute("continue")
         except KeyboardInterrupt:
             return Outcome([], Stop(reason="interrupt"))
         except gdb.error as error:
@@ -146,7 +149,10 @@ class GdbTraps(TrapTable):
             return Outcome(self.stopped_by, Stop())
         if self.stopped_by:
             return Outcome(self.stopped_by, Stop())
-        console.write(said or "")
+        if stride and isinstance(self._event, gdb.StopEvent):  # of which GDB has kept quiet
+            stop = stop_of(self._event, self._inferior)
+            console.write(f"Stopped by {stop.detail or stop.reason}.\n")
+            gdb.execute("frame")
         return Outcome([], stop_of(self._event, self._inferior))
 
     def _current_target(self) -> adapter.GdbTarget:
@@ -292,13 +298,14 @@ def _language() -> list[str]:
     return str(gdb.execute("show language", to_string=True)).replace('"', " ").split()
 
 
-def _take(stride: Stride) -> str | None:
-    """Returns what GDB says of the stop. Unlike `finish`, `advance` adds no value to the history."""
+def _take(stride: Stride) -> None:
+    """Unlike `finish`, `advance` adds no value to the history."""
     command = "stepi" if stride is Stride.INTO else "nexti"
     if stride is Stride.OUT and (caller := gdb.newest_frame().older()):
         command = f"advance *{caller.pc():#x}"
-    said: str | None = gdb.execute(command, to_string=not command_line.has_mi())
-    return said
+    with contextlib.ExitStack() as cleanup:
+        change(cleanup, "suppress-cli-notifications", "on")  # from GDB 12
+        gdb.execute(command)
 
 
 def _ends_stride(event: Any) -> bool:

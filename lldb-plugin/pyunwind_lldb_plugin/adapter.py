@@ -165,6 +165,10 @@ class LldbDebugger(Debugger):
         is_trap = ended_by == "breakpoint" and traps.has_stopped(self._context.GetProcess())
         return ended_by, "Python breakpoint" if is_trap else detail
 
+    def move_to(self, thread: lldb.SBThread) -> None:
+        """For the rest of the command, after a run has stopped in that thread."""
+        self._context = lldb.SBExecutionContext(thread)
+
     def selected_frame(self) -> SelectedFrame:
         return selected_frame(self._context.GetThread())
 

@@ -114,6 +114,8 @@ class LldbTraps(TrapTable):
             return Outcome([], Stop())
         if traps:
             process.SetSelectedThreadByID(self._stopped_thread)
+            if isinstance(console, adapter.LldbDebugger):
+                console.move_to(process.GetSelectedThread())
             console.write("".join(self._texts))
             return Outcome(traps, Stop())
         if self._must_end and stop.reason in (None, "breakpoint"):

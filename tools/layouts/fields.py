@@ -265,6 +265,8 @@ NUMBERS: dict[str, Spec] = {
     # How many units at its target a finished FOR_ITER skips.
     "loop_end_skip": {8: "0", 12: "1", 13: "2", 14: "1"},
     "jit_flag": {14: "offsetof(PyInterpreterState, jit)"},
+    "opcode_return_constant": {12: "RETURN_CONST", 14: None},
+    "opcode_monitored_return_constant": {12: "INSTRUMENTED_RETURN_CONST", 14: None},
     "lasti_scale": {8: "1", 10: "2", 11: None},
     "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},
     "frame_unwinding_state": {8: "1", 10: "FRAME_UNWINDING", 11: None},
@@ -352,6 +354,7 @@ PRELUDE = """
 #define NDEBUG 1
 #include <Python.h>
 #include <frameobject.h>
+#include <opcode.h>
 #include <stddef.h>
 #include "internal/pycore_pystate.h"
 #if PY_MINOR_VERSION >= 9

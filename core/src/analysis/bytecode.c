@@ -78,6 +78,8 @@ static bool decode(pyu_object_reader *objects, pyu_bytecode *self, const uint8_t
             .flow = flow,
         };
         argument |= words[2 * (size_t)unit + 1];
+        decoded.opcode = opcode;
+        decoded.argument = argument;
         decoded.target = target_of(self, &decoded, argument);
         argument = flow == PYU_FLOW_PREFIX ? argument << 8 : 0;
         while (unit < decoded.next)

@@ -11,6 +11,8 @@ typedef struct pyu_instruction {
     uint32_t target, handler; /* of its jump and of its exceptions, or PYU_NONE */
     uint32_t block;           /* to 3.10: the instruction that set that handler up */
     int32_t line;
+    uint32_t argument;
+    uint8_t opcode;
     char flow; /* a pyu_opcode_flow */
     bool is_reached, is_target;
     bool starts_range; /* to 3.9: the line table has a step here, even one back to the same line */

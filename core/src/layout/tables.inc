@@ -382,6 +382,8 @@ PYU_NUMBER(line_rule,                                     0,      0,      1,    
 PYU_NUMBER(handlers_start_lines,                          0,      1,      0,      0,      0,      0,      0,      0,      0,      0)
 PYU_NUMBER(loop_end_skip,                                 0,      0,      0,      0,      1,      2,      2,      1,      1,      1)
 PYU_NUMBER(jit_flag,                                     -1,     -1,     -1,     -1,     -1,     -1,     -1, 223184, 229304, 223408)
+PYU_NUMBER(opcode_return_constant,                       -1,     -1,     -1,     -1,    121,    103,    103,     -1,     -1,     -1)
+PYU_NUMBER(opcode_monitored_return_constant,             -1,     -1,     -1,     -1,    247,    240,    240,     -1,     -1,     -1)
 PYU_NUMBER(lasti_scale,                                   1,      1,      2,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_NUMBER(frame_running_state,                           1,      1,      0,     -1,     -1,     -1,     -1,     -1,     -1,     -1)
 PYU_NUMBER(frame_unwinding_state,                         1,      1,      2,     -1,     -1,     -1,     -1,     -1,     -1,     -1)

@@ -10,8 +10,8 @@ CORE = ROOT / "core/python/pyunwind"
 
 # The highest comes first. "*.py" is the files at the top of the package.
 PYTHON_LAYERS = (
-    "commands breakpoints formats views sampling session expressions threads binding profiles"
-    " system *.py"
+    "commands breakpoints formats views sampling stepping session expressions threads binding"
+    " profiles system *.py"
 )
 C_LAYERS = "sampler profile analysis unwind discovery repr objects layout target base"
 

@@ -11,7 +11,7 @@ from harness.extensions import build_crasher, unwinding_session
 from harness.process import WAIT_SECONDS, spawn
 
 GUIDE = (matrix.CHECKOUT / "docs/guide.md").read_text()
-DEADLOCK, CRASH, _, SERVICE = re.findall(r"```\n\(gdb\) (.*?)\n(.*?)```", GUIDE, re.DOTALL)
+DEADLOCK, CRASH, _, SERVICE, _ = re.findall(r"```\n\(gdb\) (.*?)\n(.*?)```", GUIDE, re.DOTALL)
 FUTEX, EPOLL_WAIT, EPOLL_PWAIT = "202", "232", "281"
 
 

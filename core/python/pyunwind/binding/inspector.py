@@ -121,6 +121,10 @@ class Inspector:
             self.close()
             raise
 
+    @property
+    def handle(self) -> c_void_p:
+        return self._handle
+
     def close(self) -> None:
         handle, self._handle = self._handle, c_void_p()
         _destroy(handle)

@@ -1,6 +1,17 @@
 """The commands, which each adapter registers with its debugger."""
 
-from pyunwind.commands import breaks, frame, info, profile, sample, settings, show, source, stack
+from pyunwind.commands import (
+    breaks,
+    frame,
+    info,
+    profile,
+    sample,
+    settings,
+    show,
+    source,
+    stack,
+    steps,
+)
 from pyunwind.commands.command import Command
 from pyunwind.commands.other_names import OTHER_NAMES
 
@@ -13,6 +24,7 @@ COMMANDS = (
     show.COMMAND,
     settings.COMMAND,
     breaks.COMMAND,
+    *steps.COMMANDS,
     sample.COMMAND,
     profile.COMMAND,
     info.COMMAND,

@@ -1,0 +1,17 @@
+# Steps stop at the same lines with all the debug registers and with one, in both debuggers.
+# PYTHONS: 3.8 3.11 3.12 newest
+# MATRIX: whole
+import itertools
+
+from harness.session import Session
+from harness.steps import check_steps
+from harness.target import TARGETS
+
+# It is mostly py-next, so as to leave frames in every way.
+PATTERN = ["py-step", "py-next", "py-step", "py-step", "py-next", "py-next", "py-step"]
+
+with Session() as session:
+    for registers in (4, 1):
+        commands = itertools.cycle(PATTERN * 2 + ["py-finish"])
+        program = TARGETS / "control_flow.py"
+        assert check_steps(session, program, commands.__next__, registers=registers) > 15
