@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 import gdb
 
 from pyunwind.debugger import Stamp
 
-_counts = {"resumes": 0, "writes": 0}  # in any inferior, since one command can resume several
+# The last event of each kind, in any inferior, since one command can resume several. The handlers
+# are written in C: a Ctrl-C could end one in Python before it had begun.
+_resumes: deque[object] = deque([None], maxlen=1)
+_writes: deque[object] = deque([None], maxlen=1)
 
-
-def _count(registry: gdb.EventRegistry, name: str) -> None:
-    registry.connect(lambda _event: _counts.update({name: _counts[name] + 1}))
-
-
-_count(gdb.events.cont, "resumes")
-_count(gdb.events.exited, "resumes")  # or a detach
-_count(gdb.events.register_changed, "writes")
-_count(gdb.events.memory_changed, "writes")  # a core stays writable after `set write off`
+gdb.events.cont.connect(_resumes.append)
+gdb.events.exited.connect(_resumes.append)  # or a detach
+gdb.events.register_changed.connect(_writes.append)
+gdb.events.memory_changed.connect(_writes.append)  # a core stays writable after `set write off`
 
 
 def note_resume() -> None:
     """For a hit that a `stop` method sees. GDB has no event for going on from one."""
-    _counts["resumes"] += 1
+    _resumes.append(object())
 
 
 def stamp_of(inferior: gdb.Inferior, is_core: bool) -> Stamp:
@@ -31,6 +31,6 @@ def stamp_of(inferior: gdb.Inferior, is_core: bool) -> Stamp:
         inferior=inferior.num,
         exists=lambda: bool(inferior.is_valid() and inferior.pid == pid),
         program=(objfiles, inferior.threads()[0] if is_core else None),
-        stop=(_counts["writes"], None if is_core else _counts["resumes"]),
+        stop=(_writes[0], None if is_core else _resumes[0]),
         is_read_only=is_core and not gdb.parameter("write"),
     )

@@ -12,7 +12,7 @@ import collections
 import contextlib
 import re
 import signal
-from typing import Any
+from typing import Any, Iterator
 
 import gdb
 
@@ -159,6 +159,14 @@ class GdbTraps(TrapTable):
         if self._target is None or self._target.kind.pid != self._inferior.pid:
             self._target = adapter.GdbTarget(self._inferior)
         return self._target
+
+    @contextlib.contextmanager
+    def _whole(self) -> Iterator[None]:
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _takes_register(self, kind: TrapKind) -> bool:
         return kind is not TrapKind.EXECUTE or _HARDWARE_BREAKPOINT is not None

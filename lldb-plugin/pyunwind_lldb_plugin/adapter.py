@@ -153,7 +153,7 @@ class LldbDebugger(Debugger):
 
     @contextlib.contextmanager
     def target(self) -> Iterator[LldbTarget]:
-        state = self._context.GetProcess().GetState()
+        state = traps.settled_state(self._context.GetProcess())
         if state not in _STOPPED:
             raise CommandError(TARGET_RUNNING if state in _RUNNING else NO_TARGET)
         yield LldbTarget(self._context)

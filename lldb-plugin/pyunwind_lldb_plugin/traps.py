@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import threading
+import time
+from typing import Iterator
 
 import lldb
 
@@ -11,7 +14,7 @@ from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.traps.interface import Listener, Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, TrapTable, no_hardware
-from pyunwind_lldb_plugin import adapter, trap_hooks, watch_notice
+from pyunwind_lldb_plugin import adapter, ctrl_c, trap_hooks, watch_notice
 from pyunwind_lldb_plugin.control import run_control
 
 _GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateExited, lldb.eStateDetached)
@@ -20,6 +23,10 @@ _STRIDES = {
     Stride.OVER: "thread step-inst-over --run-mode all-threads",
     Stride.OUT: "thread step-out --run-mode all-threads --step-out-avoids-no-debug false",
 }
+_TRAP_REASONS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
+_SETTLING_SECONDS = 1
+_STOPPING_SECONDS = 10
+_FINISHING_SECONDS = 0.05
 
 _tables: list[LldbTraps] = []
 
@@ -71,6 +78,10 @@ class LldbTraps(TrapTable):
         self._run: contextlib.ExitStack | None = None  # while a command of ours runs the target
         self._texts: list[str] = []
         self._stopped_thread = 0
+        self._interrupts_until = 0.0
+        self._judged_stop = -1
+        self._lasting_stop = 0  # the last that is known to last
+        self._judge: int | None = None  # the thread of LLDB's that is in a callback
         self.last_stop = 0  # LLDB's number for the last stop that a trap asked for
         self._must_end = False
 
@@ -92,6 +103,9 @@ class LldbTraps(TrapTable):
 
     def run(self, console: Console, stride: Stride | None = None) -> Outcome:
         self.check()
+        if time.monotonic() < self._interrupts_until:
+            self._interrupts_until = 0.0
+            raise KeyboardInterrupt
         process, stops = self.target.GetProcess(), []
         self.stopped_by, self._texts, self._must_end = [], [], False
         thread = process.GetSelectedThread()
@@ -107,6 +121,7 @@ class LldbTraps(TrapTable):
                 control.supervise(lambda: stops.append(control.resume(by)), watch)
             finally:
                 self._run = None
+        self._lasting_stop = process.GetStopID()
         traps, stop = self.stopped_by, stops[0]
         if stride and thread.GetStopReason() != lldb.eStopReasonPlanComplete:
             self._execute("thread plan discard 1", thread)  # or the next run would finish it
@@ -171,6 +186,7 @@ class LldbTraps(TrapTable):
 
     def update(self, frame: lldb.SBFrame | None = None) -> None:
         """Catches up with what LLDB has done to the process. `frame` is at a library's load."""
+        self.settled_state()
         process, event, was_replaced = self._live_process(), lldb.SBEvent(), False
         while self._unloads.GetNextEvent(event):  # an exec unloads even the executable
             count = lldb.SBTarget.GetNumModulesFromEvent(event)
@@ -187,15 +203,72 @@ class LldbTraps(TrapTable):
             self._loaded(process, target, _console_of(self.target))
         self.suspend(False)
 
+    def settled_state(self) -> int:
+        """At its prompt, LLDB calls a process stopped while another of its threads judges a hit."""
+        process, deadline = self.target.GetProcess(), time.monotonic() + _SETTLING_SECONDS
+        while self._judge != threading.get_ident() and self._run is None:
+            stop, state = process.GetStopID(), int(process.GetState())
+            if self._judge is not None:
+                deadline = time.monotonic() + _SETTLING_SECONDS
+            elif state != lldb.eStateStopped or stop in (self.last_stop, self._lasting_stop):
+                return state
+            elif time.monotonic() > deadline or not self._may_go_on(process):
+                self._lasting_stop = stop
+                continue
+            time.sleep(0.001)
+        return int(process.GetState())
+
+    def _may_go_on(self, process: lldb.SBProcess) -> bool:
+        if not self._points and self._loader is None:
+            return False
+        reasons = [(each.GetStopReason(), each.GetStopReasonDataAtIndex(0)) for each in process]
+        hits = {number for reason, number in reasons if reason in _TRAP_REASONS}
+        is_ours = self._judged_stop == process.GetStopID() or not hits.isdisjoint(
+            [*self._points.values(), self._loader]
+        )
+        # No thread has a reason once LLDB has begun to resume them.
+        return is_ours or all(reason <= lldb.eStopReasonNone for reason, _ in reasons)
+
+    @contextlib.contextmanager
+    def judging(self) -> Iterator[None]:
+        self._judge, self._judged_stop = threading.get_ident(), self.target.GetProcess().GetStopID()
+        try:
+            yield
+        finally:
+            self._judge = None
+
     def suspend(self, is_suspended: bool) -> None:
         if is_suspended == self._is_suspended:
             return
         self._is_suspended = is_suspended
         numbers = self._watchpoints()
-        if numbers and is_suspended and self.target.GetProcess().GetState() == lldb.eStateRunning:
-            self.target.GetProcess().Stop()
-        for number in numbers:
-            self.target.FindWatchpointByID(number).SetEnabled(not is_suspended)
+        deadline = time.monotonic() + _STOPPING_SECONDS
+        while numbers and is_suspended and time.monotonic() < deadline:
+            if self.settled_state() == lldb.eStateRunning:
+                self.target.GetProcess().Stop()
+            else:
+                self._enable(False)
+            # LLDB enables a watchpoint again as it finishes with a hit.
+            time.sleep(_FINISHING_SECONDS)
+            is_enabled = (self.target.FindWatchpointByID(each).IsEnabled() for each in numbers)
+            if self.settled_state() != lldb.eStateRunning and not any(is_enabled):
+                break
+        self._enable(not is_suspended)
+
+    def _enable(self, is_enabled: bool) -> None:
+        for number in self._watchpoints():
+            self.target.FindWatchpointByID(number).SetEnabled(is_enabled)
+
+    @contextlib.contextmanager
+    def _whole(self) -> Iterator[None]:
+        """Ctrl-C would leave a watchpoint that nothing removes. It ends the next run instead."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        with ctrl_c.noted() as presses:
+            yield
+        if presses:
+            self._interrupts_until = time.monotonic() + _SETTLING_SECONDS
 
     def _watchpoints(self) -> list[int]:
         return [
@@ -247,7 +320,10 @@ class LldbTraps(TrapTable):
                 raise self._no_register()
             raise no_hardware((error.GetCString() or "LLDB refused").rstrip(".\n"))
         call = f"return {__name__}.on_watchpoint(frame, wp)"
-        self._execute(f"watchpoint command add -s python -o '{call}' {point.GetID()}")
+        command = f"watchpoint command add -s python -o '{call}' {point.GetID()}"
+        if not self._execute(command).Succeeded():  # as after a Ctrl-C that LLDB has noted
+            self.target.DeleteWatchpoint(point.GetID())
+            raise CommandError(INTERRUPTED)
         return point
 
     def _delete(self, place: Place) -> None:
@@ -267,7 +343,10 @@ class LldbTraps(TrapTable):
         hit = _Hit(frame, _console_of(self.target))
         if self._run is None:
             self.stopped_by = []
-        text = self.dispatch(place, hit)
+        with self.judging():
+            if self._is_suspended:
+                self._enable(False)
+            text = "" if self._is_suspended else self.dispatch(place, hit)
         if text is not None:
             self.last_stop = self.target.GetProcess().GetStopID()
         if self._run is None:
@@ -305,6 +384,11 @@ def traps_of(debugger: lldb.SBDebugger, target: lldb.SBTarget) -> LldbTraps:
     return table
 
 
+def settled_state(process: lldb.SBProcess) -> int:
+    table = next((each for each in _tables if each.target == process.GetTarget()), None)
+    return table.settled_state() if table else int(process.GetState())
+
+
 def has_stopped(process: lldb.SBProcess) -> bool:
     """Whether the process is stopped for a trap."""
     table = _table_of(process.GetTarget())
@@ -328,7 +412,8 @@ def _table_at(frame: lldb.SBFrame) -> LldbTraps | None:
 
 def on_load(frame: lldb.SBFrame, _location: object, _names: object) -> bool:
     if table := _table_at(frame):
-        table.update(frame)
+        with table.judging():
+            table.update(frame)
     return False
 
 

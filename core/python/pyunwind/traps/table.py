@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import abc
-from typing import TYPE_CHECKING, Hashable
+from typing import TYPE_CHECKING, ContextManager, Hashable
 
 from pyunwind.errors import CommandError, reason_of
 from pyunwind.traps.interface import (
@@ -62,6 +62,10 @@ class TrapTable(abc.ABC):
     @abc.abstractmethod
     def _user_registers(self) -> int: ...
 
+    @abc.abstractmethod
+    def _whole(self) -> ContextManager[None]:
+        """Keeps Ctrl-C from ending a change half way."""
+
     def add(
         self,
         kind: TrapKind,
@@ -74,22 +78,24 @@ class TrapTable(abc.ABC):
         if size not in (1, 2, 4, 8) or address % size or not 0 < address < 1 << 64:
             raise CommandError(f"The processor cannot watch {size} bytes at {address:#x}.")
         place = Place(kind, address, size)
-        if place not in self._traps:
-            if self._takes_register(kind) and not self.free_registers():
-                raise self._no_register()
-            self._insert(place)
         trap = Trap(place, callback, tid)
-        self._traps.setdefault(place, []).append(trap)
+        with self._whole():
+            if place not in self._traps:
+                if self._takes_register(kind) and not self.free_registers():
+                    raise self._no_register()
+                self._insert(place)
+            self._traps.setdefault(place, []).append(trap)
         return trap
 
     def remove(self, trap: Trap) -> None:
         if not trap.is_set:
             return
-        trap.is_set = False
-        self._traps[trap.place].remove(trap)
-        if not self._traps[trap.place]:
-            del self._traps[trap.place]
-            self._delete(trap.place)
+        with self._whole():
+            trap.is_set = False
+            self._traps[trap.place].remove(trap)
+            if not self._traps[trap.place]:
+                del self._traps[trap.place]
+                self._delete(trap.place)
 
     def free_registers(self) -> int:
         ours = sum(self._takes_register(place.kind) for place in self._traps)
