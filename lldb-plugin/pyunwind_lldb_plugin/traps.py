@@ -314,7 +314,9 @@ class LldbTraps(TrapTable):
         options.SetWatchpointTypeRead(place.kind is TrapKind.ACCESS)
         if place.kind is TrapKind.WRITE:
             options.SetWatchpointTypeWrite(lldb.eWatchpointWriteTypeAlways)
-        point = self.target.WatchpointCreateByAddress(place.address, place.size, options, error)
+        # The first byte is enough, as any access to the word counts. A wider one would spoil the
+        # register: lldb-server sets the next address under the old size, which Linux may refuse.
+        point = self.target.WatchpointCreateByAddress(place.address, 1, options, error)
         if error.Fail() or not point.IsValid():
             if self._user_registers():
                 raise self._no_register()

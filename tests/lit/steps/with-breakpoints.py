@@ -1,6 +1,5 @@
 # Steps start from a Python breakpoint, work beside three, and end at one.
 # PYTHONS: oldest newest
-# DEBUGGERS: gdb
 from harness.session import Session
 from harness.steps import places, stepping
 from harness.target import TARGETS
