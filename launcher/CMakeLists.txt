@@ -10,6 +10,14 @@ if(NOT ELF_INCLUDE_DIR OR NOT DW_INCLUDE_DIR OR NOT ELF_LIBRARY OR NOT DW_LIBRAR
   return()
 endif()
 
+include(CheckLibraryExists)
+check_library_exists("${DW_LIBRARY}" dwfl_frame_reg "" DW_READS_REGISTERS)
+if(NOT DW_READS_REGISTERS)
+  message(WARNING "libdw is older than 0.188, so `pyunwind` will need GDB or LLDB. "
+                  "Install a newer elfutils, or set PYUNWIND_SHELL=OFF.")
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.c)
 set(base "${PROJECT_SOURCE_DIR}/core/src/base")
 
@@ -28,6 +36,8 @@ target_sources(pyunwind-shell PRIVATE ../core/src/target/os_thread_linux.c
                                       ../core/src/target/thread_files.c)
 find_package(Threads REQUIRED)
 target_link_libraries(pyunwind-shell PRIVATE pyunwind_shell_objects Threads::Threads)
-target_link_options(pyunwind-shell PRIVATE "LINKER:--no-undefined")
+if(NOT PYUNWIND_SANITIZE) # whose runtime is in the program, not in a library
+  target_link_options(pyunwind-shell PRIVATE "LINKER:--no-undefined")
+endif()
 set_target_properties(pyunwind-shell PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/pyunwind")
