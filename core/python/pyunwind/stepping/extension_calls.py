@@ -70,8 +70,10 @@ def _find_entry(step: LineStep, machine: Machine, thread: OsThread) -> NativeFra
             if not binding:
                 binding, left = here.sp, _BINDING_STEPS
         elif binding and is_entry and _is_in_extension(before):  # its call of a library
-            step.resume(Stride.OUT)
-            here = _innermost(machine, thread)
+            callers = machine.unwind(thread, 2).frames[1:]
+            if any(map(_is_in_extension, callers)):  # LLDB 19 loses it in a Python with DWARF
+                step.resume(Stride.OUT)
+                here = _innermost(machine, thread)
     return None
 
 
