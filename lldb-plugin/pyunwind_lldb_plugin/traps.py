@@ -75,6 +75,7 @@ class LldbTraps(TrapTable):
         self._wrappers: dict[Place, list[str]] = {}
         self._loader: int | None = None
         self._is_suspended = False
+        self._suspended: list[int] = []  # all the watchpoints that were enabled before
         self._run: contextlib.ExitStack | None = None  # while a command of ours runs the target
         self._texts: list[str] = []
         self._stopped_thread = 0
@@ -193,6 +194,8 @@ class LldbTraps(TrapTable):
             modules = (lldb.SBTarget.GetModuleAtIndexFromEvent(at, event) for at in range(count))
             was_replaced |= self._executable in modules
         self._executable = self.target.GetModuleAtIndex(0)
+        if process != self._process:
+            self._suspended = []  # LLDB leaves them disabled for the next process
         if process is None:
             self._ended(_console_of(self.target))
         elif frame or was_replaced or process != self._process:
@@ -241,7 +244,10 @@ class LldbTraps(TrapTable):
         if is_suspended == self._is_suspended:
             return
         self._is_suspended = is_suspended
-        numbers = self._watchpoints()
+        if is_suspended:  # the user's own would kill the process too
+            points = self.target.watchpoint_iter()
+            self._suspended = [point.GetID() for point in points if point.IsEnabled()]
+        numbers = [*self._watchpoints(), *self._suspended]
         deadline = time.monotonic() + _STOPPING_SECONDS
         while numbers and is_suspended and time.monotonic() < deadline:
             if self.settled_state() == lldb.eStateRunning:
@@ -256,7 +262,7 @@ class LldbTraps(TrapTable):
         self._enable(not is_suspended)
 
     def _enable(self, is_enabled: bool) -> None:
-        for number in self._watchpoints():
+        for number in {*self._watchpoints(), *self._suspended}:
             self.target.FindWatchpointByID(number).SetEnabled(is_enabled)
 
     @contextlib.contextmanager
