@@ -85,7 +85,7 @@ def _decorate(
 def _current_stop() -> object:
     inferior = gdb.selected_inferior()
     stamp = stamp_of(inferior, is_core=False)
-    return stamp.inferior, stamp.program, stamp.stop, inferior.threads()[0]
+    return stamp.inferior, stamp.program, stamp.stop, stamp.write, inferior.threads()[0]
 
 
 class FrameFilter:

@@ -31,6 +31,7 @@ def stamp_of(inferior: gdb.Inferior, is_core: bool) -> Stamp:
         inferior=inferior.num,
         exists=lambda: bool(inferior.is_valid() and inferior.pid == pid),
         program=(objfiles, inferior.threads()[0] if is_core else None),
-        stop=(_writes[0], None if is_core else _resumes[0]),
+        stop=None if is_core else _resumes[0],
         is_read_only=is_core and not gdb.parameter("write"),
+        write=_writes[0],
     )

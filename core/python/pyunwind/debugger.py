@@ -42,6 +42,7 @@ class Stamp(NamedTuple):
     program: object = None  # changes with an exec, a new run or core, and the loaded libraries
     stop: object = None  # changes when the target runs
     is_read_only: bool = False  # a core that the debugger cannot write to
+    write: object = None  # changes when the debugger is heard to write to memory or a register
 
 
 class SelectedFrame(NamedTuple):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 from typing import Iterator
 
-from pyunwind.binding.bytecode import Code, has_jit
+from pyunwind.binding.bytecode import Code, Position, has_jit
 from pyunwind.binding.runtime import Runtime
 from pyunwind.breakpoints.breakpoint import Breakpoint
 from pyunwind.breakpoints.hit_text import hit_lines
 from pyunwind.breakpoints.line_traps import Arrival, LineTraps
-from pyunwind.breakpoints.watched_code import Watch
+from pyunwind.breakpoints.watched_code import Role, Watch
 from pyunwind.debugger import Console, Debugger, Target
 from pyunwind.errors import CommandError, NotPythonError
 from pyunwind.expressions.scope import Scope
@@ -27,6 +27,10 @@ _SHORTAGE = "the processor has too few debug registers"
 _SHORTAGE_ADVICE = (
     "Delete a Python breakpoint or a watchpoint of your own, or choose a plainer line."
 )
+_GREENLET_SYMBOLS = ("PyInit__greenlet", "PyInit_greenlet")
+_GREENLET = "while registers are shared, a greenlet that is switched back in can pass it unseen"
+_NO_LOADER = "Code that is loaded or reloaded while no debug register is free is not noticed."
+_WAITING = "It will miss a function that is built from a code object, as by cloudpickle."
 
 _lists: dict[Traps, BreakpointList] = {}
 
@@ -47,6 +51,8 @@ class BreakpointList:
         self._loader_trap: Trap | None = None
         self._loader_registers = 1  # until this debugger is seen to need none
         self._step_limit: int | None = None  # the registers that a step in progress leaves us
+        self._has_told_of_loader = False
+        self._has_greenlet: bool | None = None  # None until it is looked up
 
     def next_number(self) -> int:
         self._last_number += 1
@@ -65,6 +71,7 @@ class BreakpointList:
             self.delete([point], target, console)
             raise
         self.next_number()
+        notes += [] if point.sites else [_WAITING]
         return [f"Python breakpoint {point.number} {point.whereabouts()}.", *point.moves(), *notes]
 
     def delete(self, points: list[Breakpoint], target: Target | None, console: Console) -> None:
@@ -85,11 +92,24 @@ class BreakpointList:
             with contextlib.suppress(CommandError):  # the process has ended
                 self._rearm(debugger, is_stepping=False)
 
+    def notes_after_step(self, position: Position) -> list[str]:
+        """To 3.10 a step can end before the fetch that a breakpoint on its line watches."""
+        return [
+            f"Python breakpoint {point.number} is on this line, and may stop here as you continue."
+            for point in self.points
+            if any(
+                site.bytecode.stores_before_fetch
+                and site.code.address == position.code
+                and position.unit in site.entries
+                for site in point.sites
+            )
+        ]
+
     def _rearm(self, debugger: Debugger, is_stepping: bool) -> None:
         self._step_limit = self._registers() - 1 if is_stepping else None
         if self.points:
             with debugger.target() as target, _running_runtime(target, debugger) as runtime:
-                _write(debugger, self._arm(runtime))
+                _write(debugger, self._arm(runtime) + self._new_gaps(target))
 
     def _resolve_new(self, point: Breakpoint, target: Target, console: Console) -> list[str]:
         self._loader = self._loader or next(iter(target.lookup(_LOADER)), 0)
@@ -108,7 +128,23 @@ class BreakpointList:
                         f" symbol {_LOADER}.\nSet the breakpoint after the import."
                     )
             self._arm(runtime, must_serve_all=True)
-        return self._register_notes() if point.sites else []
+        self._has_told_of_loader = False
+        return (self._register_notes() if point.sites else []) + self._new_gaps(target)
+
+    def _new_gaps(self, target: Target) -> list[str]:
+        """What the present traps cannot see. It may never happen, so the program is not stopped."""
+        notes = []
+        if self.points and self._loader and not (self._loader_trap or self._has_told_of_loader):
+            self._has_told_of_loader = True
+            notes.append(_NO_LOADER)
+        gated = {watch.code for watch in self._lines.plan.watches if watch.role is Role.GATE}
+        if gated and self._has_greenlet is None:
+            self._has_greenlet = any(map(target.lookup, _GREENLET_SYMBOLS))
+        if self._has_greenlet:
+            exposed = [p for p in self.points if any(s.code.address in gated for s in p.sites)]
+            untold = [point for point in exposed if not point.problem]
+            notes += _note_problem(untold, _GREENLET, _SHORTAGE_ADVICE)
+        return notes
 
     def _register_notes(self) -> list[str]:
         notes = []
@@ -117,8 +153,8 @@ class BreakpointList:
                 "The breakpoints share the debug registers, so calls of their functions are slower."
                 " If too many run at once, the program stops and says so."
             )
-        if not self._loader_trap:
-            notes.append("Code that is loaded from now on is not noticed, as no register is left.")
+        if not self._loader:
+            notes.append(f"Code that is loaded from now on is not noticed, for want of {_LOADER}.")
         if len({site.code.address for p in self.points for site in p.sites}) >= self._registers():
             notes.append("No register is left for py-next, py-step and py-finish.")
         return notes
@@ -165,7 +201,7 @@ class BreakpointList:
     def _forget_process(self) -> None:
         self._lines.clear()
         self._remove_loader()
-        self._loader = 0
+        self._loader, self._has_told_of_loader, self._has_greenlet = 0, False, None
         for point in self.points:
             point.sites, point.problem = [], None
 
@@ -174,20 +210,24 @@ class BreakpointList:
         self._table.unlisten(self._on_event)
 
     def _on_event(self, event: Event, target: Target | None, console: Console) -> None:
-        if event is not Event.LOAD:
+        if event is not Event.LOAD or not target:
             self._forget_process()
-        elif target and not self._loader:
+            return
+        if not self._loader:
             self._loader = next(iter(target.lookup(_LOADER)), 0)
             if self._loader:
                 self._arm(None)
                 with _running_runtime(target, console) as runtime:  # after an attach
                     if runtime:
                         _write(console, self._take_code(runtime, 0, console))
+        self._has_greenlet = self._has_greenlet or None
+        _write(console, self._new_gaps(target))
 
     def _on_loader(self, hit: Hit) -> str | None:
         code = next(filter(None, map(hit.register, _FIRST_ARGUMENTS)), 0)
         with open_session(hit.target(), hit.console) as session:
             problems = self._take_code(session.runtime, code, hit.console)
+        _write(hit.console, self._new_gaps(hit.target()))
         return _plain(hit.console, problems) or None
 
     def _take_code(self, runtime: Runtime, root: int, console: Console) -> list[str]:
@@ -222,6 +262,7 @@ class BreakpointList:
                 self._release()
             elif self._lines.is_stale:
                 text += _plain(hit.console, self._arm(session.runtime))
+                _write(hit.console, self._new_gaps(hit.target()))
             if text and arrival:
                 session.assume_position(arrival.position)
         return text or None

@@ -90,6 +90,9 @@ def _report(debugger: Debugger, step: LineStep | None, value: int | None = None)
         frame = selector.find("0")
         lines = frame_lines(frame.location, selector.sources(frame), style)
         lines += [] if value is None else [style.plain(_result_text(session, frame, value))]
+        if step and step.progress.state == State.AT_LINE:
+            position = read_position(session.runtime, frame.address)
+            lines += breakpoints_of(debugger.traps()).notes_after_step(position)
     return f"#{frame.number:<2} " + "\n".join(lines) + "\n"
 
 

@@ -2,8 +2,8 @@
 
 | kept               | until                                                                     |
 | the runtime        | the program's stamp changes, or the library finds it no longer current    |
-| thread pointers    | the stop's stamp changes                                                  |
-| the selected frame | the stop's stamp changes, or the debugger's own selection                 |
+| thread pointers    | the stop's or the write's stamp changes                                   |
+| the selected frame | either of those changes, or the debugger's own selection                  |
 | threads and stacks | the command ends; of a core that cannot be written, as long as the runtime |
 
 A live target's memory can change with no event: by LLDB's `memory write`, by GDB's `restore`, or by
@@ -37,6 +37,10 @@ def _program_of(target: Target, stamp: Stamp) -> object:
             status = os.stat(target.kind.core_path)
             core = status.st_size, status.st_mtime_ns
     return stamp.program, target.kind, core
+
+
+def _state_of(stamp: Stamp) -> object:
+    return stamp.stop, stamp.write, stamp.is_read_only
 
 
 class KeptFrame(NamedTuple):
@@ -104,7 +108,7 @@ class Session:
         """False if the session cannot serve this target any more."""
         if _program_of(target, stamp) != self._program:
             return False
-        if (stamp.stop, stamp.is_read_only) != (self.stamp.stop, self.stamp.is_read_only):
+        if _state_of(stamp) != _state_of(self.stamp):
             self.end_stop()
         was_read_only = self.stamp.is_read_only
         self._target, self.stamp = target, stamp
