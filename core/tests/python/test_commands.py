@@ -77,7 +77,7 @@ class Sampling(unittest.TestCase):
     OUTCOME = Outcome(PROFILE, 4, 3, 0, {"torn": 1}, 0, 0.5, 0.0, "signal", "SIGSEGV")
 
     def test_the_summary_counts_drops_and_names_an_early_end(self):
-        with mock.patch.object(sample, "_sample", return_value=(INFO, self.OUTCOME)):
+        with mock.patch.object(sample, "take_samples", return_value=(INFO, self.OUTCOME)):
             text = run("py-sample", FakeDebugger())
             summary = json.loads(run("py-sample --json", FakeDebugger()))
         self.assertRegex(text, r"(?s)3 samples from 4 ticks.*25.0%.*stack changed.*signal: SIGSEGV")
@@ -92,7 +92,7 @@ class Sampling(unittest.TestCase):
             "interrupt": Status.INTERRUPTED,
         }.items():
             outcome, debugger = dataclasses.replace(self.OUTCOME, ended_by=ended_by), FakeDebugger()
-            with mock.patch.object(sample, "_sample", return_value=(INFO, outcome)):
+            with mock.patch.object(sample, "take_samples", return_value=(INFO, outcome)):
                 result = sample.COMMAND.execute(debugger, sample.COMMAND.parse(""))
             self.assertEqual((result.status, debugger.output), (status, ""))
             self.assertIn("a.py:5", "".join(result.texts))
@@ -106,7 +106,7 @@ class Sampling(unittest.TestCase):
 
             os.mkdir(f"{folder}/gone")
             debugger = FakeDebugger()
-            patch = mock.patch.object(sample, "_sample", sample_and_remove_a_folder)
+            patch = mock.patch.object(sample, "take_samples", sample_and_remove_a_folder)
             with patch, self.assertRaisesRegex(CommandError, "gone/a.folded"):
                 run(f"py-sample -o {folder}/gone/a.folded -o {folder}/b.folded", debugger)
             self.assertEqual(os.listdir(folder), ["b.folded"])
