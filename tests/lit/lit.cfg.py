@@ -24,6 +24,7 @@ config.test_exec_root = str(build / "tests/lit")
 config.test_format = MatrixFormat(
     required=lit_config.params.get("require_matrix") == "1",
     is_small=lit_config.params.get("small_matrix") == "1",
+    alternates=lit_config.params.get("alternate") == "1",
 )
 
 llvm_tools = lit_config.params.get("llvm_tools", "/usr/lib/llvm-19/bin")

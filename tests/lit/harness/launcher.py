@@ -102,8 +102,12 @@ class Launcher:
         return process
 
     def assert_stacks_match(self, target, *words):
-        shown = self.json("stack", *words)
+        ended = self.attempt("stack", *words, "--json")
+        assert ended.errors == "", ended
+        shown = json.loads(ended.output)
         assert_stacks_match(SimpleNamespace(json=lambda _command: shown), target)
+        is_whole = all(thread["verdict"] == "complete" for thread in shown["threads"])
+        assert ended.status == (0 if is_whole else 3), ended.status
 
 
 def assert_runs_free(target, order="answer"):

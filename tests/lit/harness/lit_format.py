@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+import zlib
 from pathlib import Path
 
 import lit.formats
@@ -36,9 +37,10 @@ def _asked_for(keyword, text, default):
 
 
 class MatrixFormat(lit.formats.TestFormat):
-    def __init__(self, required, is_small):
+    def __init__(self, required, is_small, alternates):
         self.required = required
         self.is_small = is_small
+        self.alternates = alternates
 
     def getTestsInDirectory(self, suite, path, lit_config, config):
         for file in sorted(Path(suite.getSourcePath(path)).iterdir()):
@@ -50,8 +52,12 @@ class MatrixFormat(lit.formats.TestFormat):
         if self.is_small and "whole" in _asked_for("MATRIX", text, []):
             return
         needs = _asked_for("NEEDS", text, [])
-        for python in _asked_for("PYTHONS", text, [matrix.default_python()]):
-            for debugger in _asked_for("DEBUGGERS", text, ["gdb", "lldb"]):
+        pythons = _asked_for("PYTHONS", text, [matrix.default_python()])
+        debuggers = _asked_for("DEBUGGERS", text, ["gdb", "lldb"])
+        alternates = self.alternates and len(pythons) >= max(3, len(debuggers))
+        # Files start their turns at different debuggers, so that every pair is met in some file.
+        for turn, python in enumerate(pythons, zlib.crc32(path[-1].encode())):
+            for debugger in [debuggers[turn % len(debuggers)]] if alternates else debuggers:
                 if not self.is_small or matrix.SMALL.issuperset([python, debugger, *needs]):
                     yield MatrixTest(suite, path, config, debugger, python)
 

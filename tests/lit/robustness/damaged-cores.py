@@ -24,6 +24,16 @@ with Target("arrays.py" if HAS_NUMPY else "medley.py") as target:
 TASKS = "--tasks" if not HAS_NUMPY and tasks_are_readable(target) else ""
 launcher = Launcher()
 launcher.debugger = None
+SHOW_VALUES = [
+    "py-show --thread values --frame values --full --json",
+    "py-show --thread values --frame values 2 in tables['key'], tables[4,], numbers[1] + 1",
+    "py-show --thread values --frame values objects[0].me.number, objects[1].x, objects[2].y",
+    "py-show --thread values --frame values texts[::2] < texts, isinstance(subclasses[0], int)",
+]
+SHOW_ARRAYS = [
+    "py-show --thread values --frame 1 --full --json",
+    "py-show --thread expressions --frame 1 grid[::-1, 1::2], flipped[1, 2], things[1][0]",
+]
 COMMANDS = [
     "py-info",
     f"py-stack all --native --plumbing --locals {TASKS} --json",
@@ -32,10 +42,7 @@ COMMANDS = [
     "py-stack values MainThread --locals --limit 4 --json",
     "py-frame 1 --json",
     "py-source",
-    "py-show --thread values --frame values --full --json",
-    "py-show --thread values --frame values 2 in tables['key'], tables[4,], numbers[1] + 1",
-    "py-show --thread values --frame values objects[0].me.number, objects[1].x, objects[2].y",
-    "py-show --thread values --frame values texts[::2] < texts, isinstance(subclasses[0], int)",
+    *(SHOW_ARRAYS if HAS_NUMPY else SHOW_VALUES),
 ]
 
 

@@ -47,7 +47,7 @@ with Target("busy.py") as target, Session() as session:
         ("profile_ids.ProfileIds, 'translate', OSError", "5", FAILED),
         ("Sampler, 'resuming', OSError", "--until-stop", FAILED),
         (
-            "unwinder.Unwinder, '_native_stack', OSError",
+            "unwinder._Unwinder, '_native_stack', OSError",
             "--until-stop --native",
             ("error", "the native unwind failed: sabotaged"),
         ),
