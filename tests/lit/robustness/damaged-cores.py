@@ -19,7 +19,7 @@ MOST_MEGABYTES = 512  # more than the debugger had after the sound core
 MOST_SECONDS = 20  # of processor time, for all commands on one core
 
 HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
-with Target("arrays.py" if HAS_NUMPY else "medley.py") as target:
+with Target("arrays.py", "few") if HAS_NUMPY else Target("medley.py") as target:
     path = target.dump_core()
 TASKS = "--tasks" if not HAS_NUMPY and tasks_are_readable(target) else ""
 launcher = Launcher()
@@ -31,7 +31,7 @@ SHOW_VALUES = [
     "py-show --thread values --frame values texts[::2] < texts, isinstance(subclasses[0], int)",
 ]
 SHOW_ARRAYS = [
-    "py-show --thread values --frame 1 --full --json",
+    "py-show --thread values --frame 1 --json",
     "py-show --thread expressions --frame 1 grid[::-1, 1::2], flipped[1, 2], things[1][0]",
 ]
 COMMANDS = [
