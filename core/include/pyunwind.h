@@ -645,13 +645,13 @@ typedef struct pyu_step {
     pyu_step_state state;
     uint32_t watch_count; /* at most the number of registers */
     const pyu_watch *watches;
-    uint64_t frame; /* the one that is followed */
-    uint64_t value; /* the object that was returned */
+    uint64_t frame;        /* the one that is followed */
+    uint64_t value;        /* the object that was returned */
     uint64_t instructions; /* grows with each bytecode instruction that is seen to start */
     int32_t passed_unit;   /* of the line, if that has been fused with the one before; else -1 */
-    bool single_steps;  /* registers are short: also advance after each machine instruction */
-    bool in_any_thread; /* hits in other threads count too, since they may resume a generator */
-    bool has_moved;     /* one has, and is followed from now on */
+    bool single_steps;     /* registers are short: also advance after each machine instruction */
+    bool in_any_thread;    /* hits in other threads count too, since they may resume a generator */
+    bool has_moved;        /* one has, and is followed from now on */
 } pyu_step;
 
 typedef struct pyu_stepper pyu_stepper;

@@ -23,7 +23,7 @@ struct pyu_bytecode {
     pyu_code code;
     pyu_layout layout;
     pyu_instruction *units;
-    uint32_t second_range; /* to 3.9: where it starts, or 0 if there is only one */
+    uint32_t second_range;             /* to 3.9: where it starts, or 0 if there is only one */
     PYU_ARRAY(pyu_line_entry) entries; /* the last answer */
 };
 

@@ -54,7 +54,7 @@ class MatrixFormat(lit.formats.TestFormat):
         needs = _asked_for("NEEDS", text, [])
         pythons = _asked_for("PYTHONS", text, [matrix.default_python()])
         debuggers = _asked_for("DEBUGGERS", text, ["gdb", "lldb"])
-        alternates = self.alternates and len(pythons) >= max(3, len(debuggers))
+        alternates = self.alternates and len(pythons) >= len(debuggers)
         # Files start their turns at different debuggers, so that every pair is met in some file.
         for turn, python in enumerate(pythons, zlib.crc32(path[-1].encode())):
             for debugger in [debuggers[turn % len(debuggers)]] if alternates else debuggers:
