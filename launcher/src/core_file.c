@@ -36,8 +36,8 @@ static size_t segment_after(const pyu_core *core, uint64_t address) {
 static size_t read_part(const pyu_core *core, const pyu_memory *files, uint64_t address,
                         char *buffer, size_t size) {
     size_t next = segment_after(core, address);
-    const pyu_core_segment *segment = next ? &core->segments.items[next - 1] : NULL;
-    if (segment && address < segment->end) {
+    if (next > 0 && address < core->segments.items[next - 1].end) {
+        const pyu_core_segment *segment = &core->segments.items[next - 1];
         uint64_t at = address - segment->start;
         if (at < segment->kept) {
             size = pyu_min(size, segment->kept - at);
