@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "core_notes.h"
+#include "sorted_ranges.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -21,15 +22,8 @@ struct pyu_core {
 
 /* The index of the first segment that starts above the address. */
 static size_t segment_after(const pyu_core *core, uint64_t address) {
-    size_t low = 0;
-    for (size_t high = core->segments.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (core->segments.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return pyu_range_after(core->segments.items, core->segments.count, sizeof(pyu_core_segment),
+                           address);
 }
 
 /* Reads as much as has one source, and returns how much; 0 if the first byte has none. */

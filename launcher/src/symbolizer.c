@@ -1,5 +1,7 @@
 #include "symbolizer.h"
 
+#include "sorted_ranges.h"
+
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <limits.h>
@@ -22,14 +24,7 @@ static void sort(pyu_code_ranges *ranges) {
 }
 
 static const pyu_code_range *find_range(const pyu_code_ranges *ranges, uint64_t address) {
-    size_t after = 0;
-    for (size_t high = ranges->count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (ranges->items[middle].start <= address)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = pyu_range_after(ranges->items, ranges->count, sizeof *ranges->items, address);
     for (size_t back = 1; back <= pyu_min(after, MAX_OVERLAPS); back++) {
         if (address < ranges->items[after - back].end)
             return &ranges->items[after - back];

@@ -24,7 +24,6 @@ from pyunwind.binding.catalog import read_strings, records
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import Runtime
 
-NEVER_SILENT = -1
 MAY_BE_SILENT = -2
 
 
