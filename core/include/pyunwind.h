@@ -273,6 +273,7 @@ typedef struct pyu_snapshot_options {
      */
     const uint32_t *variable_threads;
     size_t variable_thread_count;
+    uint64_t task_kinds; /* only for tasks: 1 << each pyu_task_kind to read; 0 for asyncio alone */
 } pyu_snapshot_options;
 
 /* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a
@@ -703,10 +704,17 @@ PYU_API size_t pyu_merge_frames(const uint64_t *anchors, size_t count,
  * more than the `struct_size` bytes that `stack` arrives with. */
 typedef bool (*pyu_unwind)(void *context, uint64_t tid, uint64_t pthread, pyu_native_stack *stack);
 
-/* ---- The asyncio tasks of a stopped target ---- */
+/* ---- The tasks of a stopped target ---- */
 
 typedef struct pyu_tasks pyu_tasks;
 
+typedef enum pyu_task_kind {
+    PYU_TASK_ASYNCIO = 0,
+    PYU_TASK_TRIO = 1,
+    PYU_TASK_GREENLET = 2,
+} pyu_task_kind;
+
+/* A task of any kind. */
 typedef struct pyu_asyncio_task {
     uint64_t address;
     uint64_t pthread; /* of the thread that runs its loop; 0 if none does, or it is unknown */
@@ -728,7 +736,12 @@ typedef struct pyu_tasks_view {
     size_t awaiter_count;
     const pyu_variable *variables;
     size_t variable_count;
-    const char *problem; /* NULL, or why tasks may be missing */
+    const char *problem;   /* NULL, or why tasks may be missing: the first of `kind_problems` */
+    const uint32_t *kinds; /* a pyu_task_kind for each task */
+    uint64_t loaded_kinds; /* 1 << each kind that was asked for, and whose library is loaded */
+    /* For each pyu_task_kind: NULL, or why some or all of those tasks may be missing. */
+    const char *const *kind_problems;
+    size_t kind_count;
 } pyu_tasks_view;
 
 /* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem

@@ -110,10 +110,15 @@ class Task(NamedTuple):
     is_running: bool
     frames: Sequence[int]  # indexes into Tasks.locations, innermost first
     awaited_by: Sequence[int]  # indexes into Tasks.tasks
+    kind: str = "asyncio"  # or "trio" or "greenlet"
 
 
 class Tasks(NamedTuple):
     tasks: list[Task]
     locations: list[Location]
-    problem: str | None  # why tasks may be missing
+    kinds: Mapping[str, str | None]  # those that may be in use, and why their tasks may be missing
     codes: Mapping[Location, int] = {}  # the addresses of code objects
+
+    @property
+    def problem(self) -> str | None:
+        return "; ".join(filter(None, self.kinds.values())) or None

@@ -126,13 +126,11 @@ static bool take_generator(pyu_task_graph *graph, pyu_task_node *task, uint64_t 
     return find_awaited(graph, &frame, state, position->frame_size, object, error);
 }
 
-bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error) {
-    uint64_t object = 0;
+bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, uint64_t coroutine,
+                          pyu_error *error) {
+    uint64_t object = coroutine;
     pyu_cycle_finder finder = {0};
     task->first_frame = (uint32_t)graph->frames.frames.count;
-    if (!pyu_task_word(graph, task->address, graph->layout->aio_task_coroutine, &object, "the task",
-                       error))
-        return false;
     if (!object)
         return pyu_fail_corrupt(error, "the task", task->address, "has no coroutine");
     while (object) {

@@ -2,7 +2,7 @@
 #ifndef PYU_ANALYSIS_TASK_ACCESS_H
 #define PYU_ANALYSIS_TASK_ACCESS_H
 
-#include "analysis/task_graph.h"
+#include "analysis/task_finders.h"
 
 typedef PYU_ARRAY(uint64_t) pyu_addresses;
 

@@ -1,9 +1,12 @@
 #include "analysis/task_graph.h"
 
-#include "analysis/task_access.h"
-#include "objects/str.h"
+#include "analysis/task_finders.h"
 
 #include <stdio.h>
+
+static pyu_task_finder *const FINDERS[PYU_TASK_KINDS] = {
+    [PYU_TASK_ASYNCIO] = pyu_read_asyncio_tasks,
+};
 
 bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error) {
     return pyu_has(layout->aio_task_size) ||
@@ -11,30 +14,26 @@ bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error) {
                     "asyncio tasks can be read only from CPython 3.11 on");
 }
 
-/* From 3.12, a default name is kept as its number until something asks for it. */
-static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error) {
-    pyu_object_reader *objects = graph->objects;
-    const char *what = "the task's name";
-    uint64_t name = 0;
-    pyu_type type;
-    pyu_str str;
-    if (!pyu_task_word(graph, task->address, objects->layout->aio_task_name, &name, what, error) ||
-        !pyu_read_type_of(objects, name, &type, error))
-        return false;
-    if (!(type.flags & PYU_TYPE_INT))
-        return pyu_locate_str(objects, name, &str, what, error) &&
-               pyu_intern_str(objects, &str, graph->strings, &task->name, what, error);
-    uint64_t number = 0;
-    char text[32];
-    if (!pyu_read_unsigned(objects, name, &number, error))
-        return false;
-    int size = snprintf(text, sizeof text, "Task-%" PRIu64, number);
-    return pyu_intern_string(graph->strings, text, (size_t)size, &task->name, error);
+bool pyu_task_add(pyu_task_graph *graph, pyu_task_node task, pyu_error *error) {
+    if (pyu_map_get(&graph->by_address, task.address, 0) != PYU_NONE)
+        return true;
+    if (graph->tasks.count >= PYU_MAX_TASKS)
+        return PYU_FAIL(error, PYU_LIMIT, 0, "there are more than %d tasks", PYU_MAX_TASKS);
+    task.kind = graph->kind;
+    task.name = task.problem = task.mark = PYU_NONE;
+    return (PYU_PUSH(graph->tasks, task) &&
+            pyu_map_put(&graph->by_address, task.address, 0, graph->tasks.count - 1)) ||
+           PYU_FAIL_MEMORY(error);
 }
 
-/* Turns a failure into the task's own problem. */
-static bool record_problem(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
-                           pyu_error *error) {
+bool pyu_task_continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error) {
+    if (!ok && graph->problems[graph->kind].status == PYU_OK)
+        graph->problems[graph->kind] = *error;
+    return ok || !pyu_error_is_fatal(error);
+}
+
+bool pyu_task_record_problem(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
+                             pyu_error *error) {
     if (pyu_error_is_fatal(error))
         return false;
     task->is_damaged |= error->status != PYU_UNSUPPORTED;
@@ -44,23 +43,21 @@ static bool record_problem(pyu_task_graph *graph, pyu_task_node *task, const cha
            pyu_intern_string(graph->strings, text, (size_t)size, &task->problem, error);
 }
 
-static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t index,
+static bool read_kind(pyu_task_graph *graph, const pyu_thread_list *list, pyu_task_kind kind,
                       pyu_error *error) {
-    pyu_task_node *task = &graph->tasks.items[index];
-    if ((!read_name(graph, task, error) && pyu_error_is_fatal(error)) ||
-        (!pyu_find_task_thread(graph, list, index, error) && pyu_error_is_fatal(error)) ||
-        (!pyu_read_await_chain(graph, task, error) && !record_problem(graph, task, "", error)) ||
-        (!pyu_read_awaiters(graph, index, error) &&
-         !record_problem(graph, task, "its awaiters may be missing: ", error)))
-        return false;
-    return !task->running_frame ||
-           pyu_map_put(&graph->by_running_frame, task->running_frame, 0, index) ||
-           PYU_FAIL_MEMORY(error);
+    graph->kind = kind;
+    for (size_t i = 0; i < list->interpreters.count; i++) {
+        if (!pyu_task_continue_after(graph, FINDERS[kind](graph, list, i, error), error))
+            return false;
+    }
+    return true;
 }
 
 static void clear(pyu_task_graph *graph) {
     graph->tasks.count = graph->frames.frames.count = graph->awaiters.count = 0;
-    graph->foreign = 0;
+    graph->foreign = graph->loaded_kinds = 0;
+    for (size_t kind = 0; kind < PYU_TASK_KINDS; kind++)
+        graph->problems[kind].status = PYU_OK;
     pyu_map_clear(&graph->by_address);
     pyu_map_clear(&graph->by_running_frame);
     pyu_map_clear(&graph->loops);
@@ -69,16 +66,17 @@ static void clear(pyu_task_graph *graph) {
 
 bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
     clear(graph);
-    graph->problem = list->problem;
+    graph->problems[PYU_TASK_ASYNCIO] = list->problem;
     graph->work_limit = graph->objects->fields_read + PYU_MAX_TASK_WORK;
-    for (size_t interpreter = 0; interpreter < list->interpreters.count; interpreter++) {
-        size_t first = graph->tasks.count;
-        if (!pyu_find_tasks(graph, list, interpreter, error))
+    for (unsigned kind = 0; kind < PYU_TASK_KINDS; kind++) {
+        if (graph->wanted_kinds >> kind & 1 && FINDERS[kind] &&
+            !read_kind(graph, list, kind, error))
             return false;
-        for (size_t i = first; i < graph->tasks.count; i++) {
-            if (!read_task(graph, list, (uint32_t)i, error))
-                return false;
-        }
+    }
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        uint64_t frame = graph->tasks.items[i].running_frame;
+        if (frame && !pyu_map_put(&graph->by_running_frame, frame, 0, i))
+            return PYU_FAIL_MEMORY(error);
     }
     return true;
 }

@@ -1,13 +1,15 @@
-/* The unfinished asyncio tasks of a stopped target, and who awaits whom. */
+/* The unfinished tasks of a stopped target, and who awaits whom. */
 #ifndef PYU_ANALYSIS_TASK_GRAPH_H
 #define PYU_ANALYSIS_TASK_GRAPH_H
 
 #include "unwind/walker.h"
 
 enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 100000000 };
+enum { PYU_TASK_KINDS = PYU_TASK_GREENLET + 1 };
 
 typedef struct pyu_task_node {
     uint64_t address;
+    pyu_task_kind kind;
     size_t interpreter;     /* an index into the list of threads, as the graph was read with */
     uint64_t pthread;       /* of the thread that runs its loop, or 0 */
     uint64_t thread_state;  /* that thread's, in the task's interpreter, or 0 */
@@ -30,14 +32,17 @@ typedef struct pyu_task_graph {
     pyu_object_reader *objects;
     pyu_code_cache *codes;
     pyu_interner *strings; /* for names and problems */
+    uint64_t wanted_kinds; /* 1 << each pyu_task_kind to read */
 
     PYU_ARRAY(pyu_task_node) tasks;
     pyu_stack frames;             /* each task's suspended ones, outermost first */
     PYU_ARRAY(uint32_t) awaiters; /* each task's, as indices */
     pyu_map by_address, by_running_frame;
-    pyu_error problem; /* not PYU_OK if tasks may be missing */
-    size_t foreign;    /* tasks of other classes, which were left out */
+    uint64_t loaded_kinds;              /* 1 << each kind whose finder has seen its library */
+    pyu_error problems[PYU_TASK_KINDS]; /* not PYU_OK if tasks of that kind may be missing */
+    size_t foreign;                     /* tasks of other classes, which were left out */
 
+    pyu_task_kind kind;       /* that is being read */
     pyu_task_classes classes; /* of the interpreter that is being read */
     pyu_map loops;            /* from a loop to the first of its tasks */
     pyu_map loop_threads;     /* from a loop to an index into the list of threads, or past it */
@@ -49,8 +54,11 @@ typedef struct pyu_task_graph {
 
 static inline pyu_task_graph pyu_task_graph_open(pyu_object_reader *objects, pyu_code_cache *codes,
                                                  pyu_interner *strings) {
-    return (pyu_task_graph){
-        .layout = objects->layout, .objects = objects, .codes = codes, .strings = strings};
+    return (pyu_task_graph){.layout = objects->layout,
+                            .objects = objects,
+                            .codes = codes,
+                            .strings = strings,
+                            .wanted_kinds = 1 << PYU_TASK_ASYNCIO};
 }
 
 /* Fails with PYU_UNSUPPORTED for a version whose tasks cannot be read. */
@@ -63,14 +71,5 @@ void pyu_task_graph_free(pyu_task_graph *graph);
 static inline uint32_t pyu_task_running_at(const pyu_task_graph *graph, const pyu_frame *frame) {
     return pyu_map_get(&graph->by_running_frame, frame->address, 0);
 }
-
-/* The steps of a read. Each keeps what it had read when it fails. */
-bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
-                    pyu_error *error);
-bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,
-                          pyu_error *error);
-/* Fails with PYU_UNSUPPORTED where the chain goes on in something that has no Python frame. */
-bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error);
-bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
 
 #endif

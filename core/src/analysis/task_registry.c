@@ -61,13 +61,6 @@ static bool locate_heads(pyu_task_graph *graph, pyu_error *error) {
     return true;
 }
 
-/* Lets the search go on after a part of it has failed. */
-static bool continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error) {
-    if (!ok && graph->problem.status == PYU_OK)
-        graph->problem = *error;
-    return ok || !pyu_error_is_fatal(error);
-}
-
 static bool count_foreign(pyu_task_graph *graph, uint64_t object, pyu_error *error) {
     pyu_object_reader *objects = graph->objects;
     uint64_t state = 0;
@@ -83,14 +76,7 @@ static bool add_task(pyu_task_graph *graph, pyu_task_node task, pyu_error *error
     uint64_t state = 0;
     if (!pyu_task_word(graph, task.address, graph->layout->aio_state, &state, "the task", error))
         return false;
-    if ((uint32_t)state != PENDING || pyu_map_get(&graph->by_address, task.address, 0) != PYU_NONE)
-        return true;
-    if (graph->tasks.count >= PYU_MAX_TASKS)
-        return PYU_FAIL(error, PYU_LIMIT, 0, "there are more than %d tasks", PYU_MAX_TASKS);
-    task.name = task.problem = task.mark = PYU_NONE;
-    return (PYU_PUSH(graph->tasks, task) &&
-            pyu_map_put(&graph->by_address, task.address, 0, graph->tasks.count - 1)) ||
-           PYU_FAIL_MEMORY(error);
+    return (uint32_t)state != PENDING || pyu_task_add(graph, task, error);
 }
 
 /* Each link must be answered by one back, which also rules out a cycle that avoids the head. */
@@ -126,7 +112,7 @@ static bool add_lists(pyu_task_graph *graph, const pyu_thread_list *list, size_t
         pyu_task_node task = {.interpreter = interpreter};
         uint64_t head = thread->state.address + (uint64_t)graph->thread_head;
         if (thread->interpreter == interpreter &&
-            !continue_after(graph, add_list(graph, head, task, error), error))
+            !pyu_task_continue_after(graph, add_list(graph, head, task, error), error))
             return false;
     }
     /* It inherits the tasks of threads that have ended. */
@@ -154,10 +140,11 @@ static bool add_member(pyu_task_graph *graph, pyu_task_node task, bool is_weak, 
 static bool add_set(pyu_task_graph *graph, uint64_t set, size_t interpreter, bool is_weak,
                     pyu_error *error) {
     pyu_addresses members = {0};
-    bool ok = continue_after(graph, pyu_task_set_members(graph, set, &members, error), error);
+    bool ok =
+        pyu_task_continue_after(graph, pyu_task_set_members(graph, set, &members, error), error);
     for (size_t i = 0; ok && i < members.count; i++) {
         pyu_task_node task = {.address = members.items[i], .interpreter = interpreter};
-        ok = continue_after(graph, add_member(graph, task, is_weak, error), error);
+        ok = pyu_task_continue_after(graph, add_member(graph, task, is_weak, error), error);
     }
     free(members.items);
     return ok;
@@ -187,6 +174,8 @@ static bool find_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error 
         !pyu_attribute_get(objects, module, "Future", &found.future, error) ||
         (found.task && !pyu_read_type(objects, found.task, &type, error)))
         return false;
+    if (found.task)
+        pyu_task_note_library(graph);
     if (found.task && type.basic_size != objects->layout->aio_task_size)
         return pyu_fail_corrupt(error, "the class Task", found.task, "has an unknown layout");
     graph->classes = found;
@@ -199,11 +188,11 @@ bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t i
     uint64_t address = list->interpreters.items[interpreter].address;
     uint64_t module = 0;
     if (!find_classes(graph, address, error))
-        return continue_after(graph, false, error);
+        return pyu_task_continue_after(graph, false, error);
     if (graph->classes.task && pyu_has(objects->layout->aio_task_node) &&
-        !continue_after(graph, add_lists(graph, list, interpreter, error), error))
+        !pyu_task_continue_after(graph, add_lists(graph, list, interpreter, error), error))
         return false;
     bool ok = pyu_module_get(objects, address, "asyncio.tasks", &module, error) &&
               add_sets(graph, module, interpreter, error);
-    return continue_after(graph, ok, error);
+    return pyu_task_continue_after(graph, ok, error);
 }

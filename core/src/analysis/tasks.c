@@ -8,9 +8,10 @@ struct pyu_tasks {
     pyu_interner interner;
     pyu_catalog catalog;
     PYU_ARRAY(pyu_asyncio_task) tasks;
-    PYU_ARRAY(uint32_t) frames, awaiters;
+    PYU_ARRAY(uint32_t) frames, awaiters, kinds;
     pyu_variables variables;
-    pyu_error problem;
+    pyu_error problems[PYU_TASK_KINDS];
+    const char *messages[PYU_TASK_KINDS];
     pyu_tasks_view view;
 };
 
@@ -78,7 +79,7 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
             .awaiter_count = node->awaiter_count,
             .is_running = node->running_frame != 0,
         };
-        ok = PYU_PUSH(self->tasks, task);
+        ok = PYU_PUSH(self->tasks, task) && PYU_PUSH(self->kinds, node->kind);
         for (size_t at = node->frame_count; ok && at-- > 0;)
             ok =
                 PYU_PUSH(self->frames, graph->frames.frames.items[node->first_frame + at].location);
@@ -88,12 +89,22 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
     return ok || PYU_FAIL_MEMORY(error);
 }
 
-static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
-    self->problem = graph->problem;
-    if (self->problem.status == PYU_OK && graph->foreign)
-        pyu_error_set(&self->problem, PYU_UNSUPPORTED, 0,
+/* Returns the first. */
+static const char *publish_problems(pyu_tasks *self, const pyu_task_graph *graph) {
+    const char *first = NULL;
+    memcpy(self->problems, graph->problems, sizeof self->problems);
+    if (self->problems[PYU_TASK_ASYNCIO].status == PYU_OK && graph->foreign)
+        pyu_error_set(&self->problems[PYU_TASK_ASYNCIO], PYU_UNSUPPORTED, 0,
                       "%zu of a class that does not derive from _asyncio.Task cannot be read",
                       graph->foreign);
+    for (size_t kind = PYU_TASK_KINDS; kind-- > 0;) {
+        if (self->problems[kind].status != PYU_OK)
+            first = self->messages[kind] = self->problems[kind].message;
+    }
+    return first;
+}
+
+static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
     self->catalog = pyu_interner_catalog(&self->interner);
     self->view = (pyu_tasks_view){
         .catalog = &self->catalog,
@@ -105,7 +116,11 @@ static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
         .awaiter_count = self->awaiters.count,
         .variables = self->variables.items,
         .variable_count = self->variables.count,
-        .problem = self->problem.status == PYU_OK ? NULL : self->problem.message,
+        .problem = publish_problems(self, graph),
+        .kinds = self->kinds.items,
+        .loaded_kinds = graph->loaded_kinds,
+        .kind_problems = self->messages,
+        .kind_count = PYU_TASK_KINDS,
     };
 }
 
@@ -146,6 +161,8 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
     pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     pyu_code_cache codes = pyu_code_cache_open(&objects, &self->interner, PYU_CODES_FOR_ONE_STOP);
     pyu_task_graph graph = pyu_task_graph_open(&objects, &codes, &self->interner);
+    if (wanted.task_kinds)
+        graph.wanted_kinds = wanted.task_kinds;
     pyu_thread_list list = {0};
     bool ok = pyu_thread_list_read(&objects, runtime->info.address, &list, error) &&
               pyu_task_graph_read(&graph, &list, error) &&
@@ -174,6 +191,7 @@ void pyu_tasks_destroy(pyu_tasks *tasks) {
     free(tasks->frames.items);
     free(tasks->variables.items);
     free(tasks->awaiters.items);
+    free(tasks->kinds.items);
     pyu_interner_free(&tasks->interner);
     free(tasks);
 }

@@ -94,9 +94,10 @@ void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, 
     const pyu_task_graph *graph = &stacks->graph;
     size_t depth = 0;
     uint32_t running = find_running(stacks, &thread->stack, &depth);
-    pyu_fault fault = graph->problem.status != PYU_OK ? pyu_fault_of(&graph->problem)
-                      : running != PYU_NONE           ? trace_lineage(stacks, running)
-                                                      : PYU_FAULT_NONE;
+    const pyu_error *problem = &graph->problems[PYU_TASK_ASYNCIO];
+    pyu_fault fault = problem->status != PYU_OK ? pyu_fault_of(problem)
+                      : running != PYU_NONE     ? trace_lineage(stacks, running)
+                                                : PYU_FAULT_NONE;
     if (fault != PYU_FAULT_NONE) {
         thread->stack.fault = fault;
         thread->read_state = PYU_THREAD_READ;

@@ -1,4 +1,4 @@
-/* The graph of asyncio tasks. The choice is to list it, with or without variables, or sample it. */
+/* The graph of tasks. The choice is to list it, with or without variables, or sample it. */
 #include "exercise.h"
 
 enum { LIST, LIST_WITH_VARIABLES, SAMPLE_RUNNING, SAMPLE_ALL, CHOICES };
@@ -19,7 +19,8 @@ static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
     pyu_error error;
     pyu_tasks *tasks = NULL;
     pyu_snapshot_options options = {.struct_size = sizeof options,
-                                    .variable_frames = variable_frames};
+                                    .variable_frames = variable_frames,
+                                    .task_kinds = UINT64_MAX};
     if (!check_outcome(pyu_tasks_take(runtime, &options, &tasks, &error), &error))
         return false;
     const pyu_tasks_view *view = pyu_tasks_describe(tasks);
@@ -28,8 +29,12 @@ static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
     check_frames(view->catalog, view->frames, view->frame_count);
     for (size_t i = 0; i < view->awaiter_count; i++)
         CHECK(view->awaiters[i] < view->task_count);
-    for (size_t i = 0; i < view->task_count; i++)
+    for (size_t i = 0; i < view->task_count; i++) {
         check_task(view, &view->tasks[i]);
+        CHECK(view->kinds[i] < view->kind_count);
+    }
+    for (size_t kind = 0; kind < view->kind_count; kind++)
+        check_message(view->kind_problems[kind]);
     bool has_graph = view->awaiter_count > 0;
     pyu_tasks_destroy(tasks);
     return has_graph;

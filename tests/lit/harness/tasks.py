@@ -13,7 +13,9 @@ def assert_tasks_match(session, target):
     for key, expected in oracle.items():
         task = tasks[key]
         thread = threads["side" if task["name"] in ("side", "beside") else "MainThread"]
-        assert (task["problem"], task["tid"]) == (None, thread["tid"]), task
+        assert (task["kind"], task["problem"], task["tid"]) == ("asyncio", None, thread["tid"]), (
+            task
+        )
         frames = [[frame["function"], frame["line"]] for frame in task["frames"]]
         if task["running"]:
             assert task["frames"] == thread["frames"][: len(frames)], task

@@ -126,6 +126,7 @@ class SnapshotOptions(Structure):
         ("variable_frames", c_size_t),
         ("variable_threads", POINTER(c_uint32)),
         ("variable_thread_count", c_size_t),
+        ("task_kinds", c_uint64),
     )
 
 

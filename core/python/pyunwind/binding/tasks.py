@@ -1,9 +1,9 @@
-"""Reads the asyncio tasks of a stopped target."""
+"""Reads the tasks of a stopped target."""
 
 from __future__ import annotations
 
 import struct
-from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_void_p, sizeof
+from ctypes import POINTER, Structure, byref, c_bool, c_char_p, c_size_t, c_uint64, c_void_p, sizeof
 from typing import Sequence
 
 from pyunwind.binding import structs
@@ -33,9 +33,14 @@ class _View(Structure):
         ("variables", c_void_p),
         ("variable_count", c_size_t),
         ("problem", c_char_p),
+        ("kinds", c_void_p),
+        ("loaded_kinds", c_uint64),
+        ("kind_problems", POINTER(c_char_p)),
+        ("kind_count", c_size_t),
     )
 
 
+_KINDS = ("asyncio", "trio", "greenlet")
 _TASK_FORMAT = "QQqIIIIIIII?7x"
 _VARIABLE_SIZE = struct.calcsize(structs.VARIABLE_FORMAT)
 _take = Function(
@@ -45,6 +50,14 @@ _describe = Function("pyu_tasks_describe", POINTER(_View), c_void_p)
 _destroy = Function("pyu_tasks_destroy", None, c_void_p)
 
 
+def _kinds_in_use(view: _View) -> dict[str, str | None]:
+    return {
+        kind: optional_phrase(view.kind_problems[number])
+        for number, kind in enumerate(_KINDS)
+        if view.loaded_kinds >> number & 1 or view.kind_problems[number]
+    }
+
+
 def _copy(view: _View, variable_frames: int) -> Tasks:
     strings = read_strings(view.catalog.contents)
     frames = numbers("I", view.frames, view.frame_count)
@@ -52,7 +65,8 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
     locations = read_locations(view.catalog.contents, strings)
     binder = VariableBinder(locations, strings, variable_frames)
     tasks = []
-    for row in records(_TASK_FORMAT, view.tasks, view.task_count):
+    kinds = numbers("I", view.kinds, view.task_count)
+    for row, kind in zip(records(_TASK_FORMAT, view.tasks, view.task_count), kinds):
         address, pthread, interpreter, name, problem, frame, depth, awaiter, count = row[:9]
         variable, variable_count, running = row[9:]
         own: Sequence[int] = frames[frame : frame + depth]
@@ -69,14 +83,16 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
                 running,
                 own,
                 awaiters[awaiter : awaiter + count],
+                _KINDS[kind],
             )
         )
     codes = read_codes(view.catalog.contents, locations)
-    return Tasks(tasks, locations, optional_phrase(view.problem), codes)
+    return Tasks(tasks, locations, _kinds_in_use(view), codes)
 
 
 def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:
     options = structs.SnapshotOptions(sizeof(structs.SnapshotOptions), variable_frames)
+    options.task_kinds = (1 << len(_KINDS)) - 1
     handle = c_void_p()
     try:
         runtime.call(

@@ -1,4 +1,4 @@
-"""asyncio tasks as a tree of text, or as JSON."""
+"""Tasks as a tree of text, or as JSON."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from pyunwind.views.words import warning_lines
 
 _MAX_INDENT = 12
 _MAX_NAMES = 3
+_TITLES = {"asyncio": "asyncio task", "trio": "trio task", "greenlet": "parked greenlet"}
 
 
 def _by_pthread(hosts: Sequence[PairedThread]) -> dict[int, OsThread]:
@@ -33,6 +34,7 @@ def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -
         thread, shown = threads.get(task.pthread), task.frames[:limit]
         head = {
             "id": hex(task.address),
+            "kind": task.kind,
             "name": task.name,
             "tid": thread.tid if thread else None,
             "thread": thread.number if thread else None,
@@ -68,13 +70,30 @@ class TaskText:
         self._style = style
 
     def render(self, limit: int | None) -> str:
+        tree = TaskTree(self._found.tasks)
+        lines = [line for kind in self._shown_kinds() for line in self._section(kind, tree, limit)]
+        return "\n".join(lines) + "\n"
+
+    def _shown_kinds(self) -> list[str]:
+        """A library that is merely loaded is named only if there is nothing else to show."""
+        found = self._found
+        with_tasks = {task.kind for task in found.tasks}
+        shown = [kind for kind in _TITLES if kind in with_tasks or found.kinds.get(kind)]
+        return shown or list(found.kinds) or ["asyncio"]
+
+    def _section(self, kind: str, tree: TaskTree, limit: int | None) -> list[str]:
         found, style = self._found, self._style
-        tree = TaskTree(found.tasks)
-        lines = ["", style.heading(plural(len(found.tasks), "asyncio task"))]
-        lines += warning_lines(style, found.problem and f"tasks may be missing: {found.problem}")
-        lines += [self._deadlock(*cycle) for cycle in tree.cycles]
+        count, problem = sum(task.kind == kind for task in found.tasks), found.kinds.get(kind)
+        title = plural(count, _TITLES[kind])
+        if problem and not count:
+            title = f"An unknown number of {_TITLES[kind]}s"
+        lines = ["", style.heading(title)]
+        lines += warning_lines(style, problem and f"tasks may be missing: {problem}")
+        lines += [self._deadlock(*c) for c in tree.cycles if found.tasks[c[0][0]].kind == kind]
         for group, depth in tree.entries():
             task = found.tasks[group[0]]
+            if task.kind != kind:
+                continue
             entry = [self._heading(group, depth), *self._frames(task, limit)]
             if tree.links[group[0]]:
                 names = self._names(tree.links[group[0]])
@@ -82,7 +101,7 @@ class TaskText:
             if not depth:
                 lines.append("")
             lines += ["    " * min(depth, _MAX_INDENT) + line for line in entry]
-        return "\n".join(lines) + "\n"
+        return lines
 
     def _deadlock(self, start: list[int], length: int) -> str:
         names = [_name(self._found.tasks[index]) for index in start]

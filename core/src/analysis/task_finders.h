@@ -1,0 +1,40 @@
+/* Each library's tasks have a finder, which adds those of one interpreter to the graph. */
+#ifndef PYU_ANALYSIS_TASK_FINDERS_H
+#define PYU_ANALYSIS_TASK_FINDERS_H
+
+#include "analysis/task_graph.h"
+
+/* Its failure becomes the reason why tasks of its kind may be missing, and those that it had added
+ * stay. So a finder that cannot read its library just fails, with PYU_UNSUPPORTED. */
+typedef bool pyu_task_finder(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
+                             pyu_error *error);
+
+pyu_task_finder pyu_read_asyncio_tasks;
+
+/* ---- For every finder ---- */
+
+static inline void pyu_task_note_library(pyu_task_graph *graph) {
+    graph->loaded_kinds |= UINT64_C(1) << graph->kind;
+}
+
+/* Appends a task without a name or a problem, unless the graph has one at that address. */
+bool pyu_task_add(pyu_task_graph *graph, pyu_task_node task, pyu_error *error);
+/* Lets a search go on after a part of it has failed, and notes that tasks may be missing. */
+bool pyu_task_continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error);
+/* Turns a failure into the task's own problem. Only a fatal error fails. */
+bool pyu_task_record_problem(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
+                             pyu_error *error);
+/* Keeps the frames that it had read when it fails. Fails with PYU_UNSUPPORTED where the chain goes
+ * on in something that has no Python frame. */
+bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, uint64_t coroutine,
+                          pyu_error *error);
+
+/* ---- The steps of asyncio's finder. Each keeps what it had read when it fails. ---- */
+
+bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
+                    pyu_error *error);
+bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,
+                          pyu_error *error);
+bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
+
+#endif
