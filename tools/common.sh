@@ -74,8 +74,12 @@ choose_llvm() {
         "On Ubuntu, enable the universe component and try again."
 }
 
-# History gets its first package only once micromamba has linked them all.
-environment_is_whole() { grep -qs '^+' "$cache/envs/$1/conda-meta/history"; }
+# Whether the environment $1 is whole, and was made with the packages $2. Its history has the
+# command that made it, and gets its first package only once micromamba has linked them all.
+environment_is_current() {
+    local history=$cache/envs/$1/conda-meta/history
+    grep -qs '^+' "$history" && [[ $(grep -m1 '^# cmd:' "$history") == *" conda-forge $2" ]]
+}
 
 # Prints the packages $2 of the environment $1, with the release in place of {} or {3.12}.
 fill_in_release() {
@@ -88,7 +92,7 @@ fill_in_release() {
     echo "${2/\{*\}/$release}"
 }
 
-# Makes the missing environments of environments.txt: `--only` or `--except`, and then
+# Makes the missing or outdated environments of environments.txt: `--only` or `--except`, and then
 # 'GROUP|NAME|...'. Fails if one is still missing afterwards.
 make_environments() {
     local name group specs packages missing=()
@@ -99,10 +103,10 @@ make_environments() {
         else
             [[ $1 == --except ]] || continue
         fi
-        environment_is_whole "$name" && drop_dwarf "$name" && continue
+        read -ra packages <<<"$(fill_in_release "$name" "$specs")"
+        environment_is_current "$name" "${packages[*]}" && drop_dwarf "$name" && continue
         if command -v micromamba >/dev/null; then
             say "Making the environment $name in $cache/envs"
-            read -ra packages <<<"$(fill_in_release "$name" "$specs")"
             rm -rf "${cache:?}/envs/$name"
             MAMBA_ROOT_PREFIX=$cache/mamba micromamba create -q -y -p "$cache/envs/$name" \
                 --override-channels -c conda-forge "${packages[@]}" </dev/null &&

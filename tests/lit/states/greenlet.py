@@ -17,7 +17,7 @@ with Target("greenlets.py") as target, Session() as session:
     main, returned = session.json("py-stack MainThread returned --json")["threads"]
     assert [frame["function"] for frame in main["frames"]][-2:] == ["spin", "task"], main
     assert main["verdict"] == returned["verdict"] == "complete"
-    is_labelled = matrix.this_python() != "greenlet-3.9"
+    is_labelled = matrix.this_python() not in ("greenlet-3.8", "greenlet-3.9")
     assert (main["checked_by"] == "greenlet") == is_labelled, main
     assert returned["checked_by"] != "greenlet", returned
     assert session.run("py-stack all").count("in a greenlet") == is_labelled
