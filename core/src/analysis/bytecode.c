@@ -5,8 +5,8 @@
 enum { MAX_UNITS = 1 << 21, MAX_TABLE = 1 << 24, HANDLER_NUMBERS = 4 };
 static const char WHAT[] = "the bytecode";
 
-static bool read_table(pyu_object_reader *objects, uint64_t code, int32_t field, pyu_bytes *table,
-                       pyu_error *error) {
+bool pyu_read_code_table(pyu_object_reader *objects, uint64_t code, int32_t field, pyu_bytes *table,
+                         pyu_error *error) {
     uint64_t data = 0;
     uint64_t size = 0;
     if (!pyu_read_member(objects, code, field, &data, error) ||
@@ -23,8 +23,8 @@ static bool read_table(pyu_object_reader *objects, uint64_t code, int32_t field,
 /* sys.monitoring replaces opcodes, and keeps the originals in two arrays. That for lines has two
  * bytes an entry, or in later patch releases starts with its entries' size. Unit 0 is never
  * replaced, so the first byte tells which. */
-static bool restore_opcode(pyu_object_reader *objects, uint64_t code, uint32_t unit,
-                           uint8_t *opcode, pyu_error *error) {
+bool pyu_restore_opcode(pyu_object_reader *objects, uint64_t code, uint32_t unit, uint8_t *opcode,
+                        pyu_error *error) {
     const pyu_layout *layout = objects->layout;
     uint64_t monitoring = 0;
     uint64_t array = 0;
@@ -61,7 +61,7 @@ static bool decode(pyu_object_reader *objects, pyu_bytecode *self, const uint8_t
     for (uint32_t unit = 0; unit < self->code.units;) {
         uint8_t opcode = words[2 * (size_t)unit];
         if (strchr("lh", layout->opcode_flows[opcode]) &&
-            !restore_opcode(objects, self->code.address, unit, &opcode, error))
+            !pyu_restore_opcode(objects, self->code.address, unit, &opcode, error))
             return false;
         char flow = layout->opcode_flows[opcode];
         if (strchr("lhu", flow))
@@ -101,19 +101,30 @@ static void mark_ranges(pyu_bytecode *self, const pyu_bytes *lnotab) {
 }
 
 /* An entry is a start, a length, a handler and a depth. Each has six bits a byte, high bits first.
- * Entries ascend, which also bounds the work. */
-static void mark_handlers(pyu_bytecode *self, const pyu_bytes *table) {
+ */
+bool pyu_next_handler(const pyu_bytes *table, size_t *at, pyu_handler *handler) {
     uint32_t numbers[HANDLER_NUMBERS] = {0};
+    for (size_t count = 0; count < HANDLER_NUMBERS;) {
+        if (*at >= table->count)
+            return false;
+        uint8_t byte = table->items[(*at)++];
+        numbers[count] = numbers[count] << 6 | (byte & (PYU_VARINT_MORE - 1));
+        count += !(byte & PYU_VARINT_MORE);
+    }
+    *handler =
+        (pyu_handler){numbers[0], (uint64_t)numbers[0] + numbers[1], numbers[2], numbers[3] >> 1};
+    return true;
+}
+
+/* Entries ascend, which also bounds the work. */
+static void mark_handlers(pyu_bytecode *self, const pyu_bytes *table) {
     uint64_t unit = 0;
-    for (size_t at = 0, count = 0; at < table->count; at++) {
-        numbers[count] = numbers[count] << 6 | (table->items[at] & (PYU_VARINT_MORE - 1));
-        if ((table->items[at] & PYU_VARINT_MORE) || ++count < HANDLER_NUMBERS)
-            continue;
-        uint64_t end = pyu_min((uint64_t)numbers[0] + numbers[1], self->code.units);
-        for (unit = pyu_max(unit, numbers[0]); unit < end && numbers[2] < self->code.units; unit++)
-            self->units[unit].handler = numbers[2];
-        memset(numbers, 0, sizeof numbers);
-        count = 0;
+    pyu_handler handler;
+    for (size_t at = 0; pyu_next_handler(table, &at, &handler);) {
+        uint64_t end = pyu_min(handler.end, self->code.units);
+        for (unit = pyu_max(unit, handler.start); unit < end && handler.target < self->code.units;
+             unit++)
+            self->units[unit].handler = handler.target;
     }
 }
 
@@ -188,11 +199,11 @@ static bool load(pyu_object_reader *objects, pyu_bytecode *self, pyu_bytes *buff
         !decode(objects, self, buffer->items, error))
         return false;
     if (layout->line_rule == PYU_RULE_RANGE_START) {
-        if (!read_table(objects, code->address, layout->code_lines, buffer, error))
+        if (!pyu_read_code_table(objects, code->address, layout->code_lines, buffer, error))
             return false;
         mark_ranges(self, buffer);
     } else if (pyu_has(layout->code_handlers)) {
-        if (!read_table(objects, code->address, layout->code_handlers, buffer, error))
+        if (!pyu_read_code_table(objects, code->address, layout->code_handlers, buffer, error))
             return false;
         mark_handlers(self, buffer);
     }

@@ -37,4 +37,20 @@ enum { PYU_MAX_EDGES = 4 };
 /* Stores the ways out of an instruction, and returns how many there are. */
 size_t pyu_edges_of(const pyu_bytecode *bytecode, uint32_t unit, pyu_edge edges[PYU_MAX_EDGES]);
 
+/* An entry of the exception table, from 3.11. */
+typedef struct pyu_handler {
+    uint64_t start, end; /* the units that it covers */
+    uint32_t target;
+    uint32_t depth; /* how many slots of the value stack outlive an exception */
+} pyu_handler;
+
+/* Copies the bytes object in a member of a code object. */
+bool pyu_read_code_table(pyu_object_reader *objects, uint64_t code, int32_t field, pyu_bytes *table,
+                         pyu_error *error);
+/* Start with `*at` 0. False after the last. */
+bool pyu_next_handler(const pyu_bytes *table, size_t *at, pyu_handler *handler);
+/* Replaces an opcode whose flow is hidden by the one that it hides. */
+bool pyu_restore_opcode(pyu_object_reader *objects, uint64_t code, uint32_t unit, uint8_t *opcode,
+                        pyu_error *error);
+
 #endif

@@ -14,6 +14,7 @@ typedef struct pyu_code_position {
     uint32_t location;
     uint32_t function; /* the location of the function's first line */
     uint32_t frame_size;
+    int32_t unit;     /* -1 for a frame that has run no instruction yet */
     char opcode_kind; /* a pyu_opcode_kind */
     bool started;     /* Python hides a frame that has not, unless a generator owns it */
     bool at_start;    /* on the first instruction that Python shows */
