@@ -64,6 +64,16 @@ static void chain_that_disagrees_with_the_counter_is_incomplete(scene *s) {
     assert_fault(take_snapshot(s), PYU_FAULT_NO_BASE_FRAME);
 }
 
+static void count_of_one_more_is_accepted_only_in_a_running_thread(scene *s) {
+    uint64_t left = FAKE_GET(&s->py, s->thread, thread_calls_left);
+    FAKE_SET_SIZED(&s->py, s->thread, thread_calls_left, left - 1, 4);
+    assert_fault(take_snapshot(s), PYU_FAULT_NO_BASE_FRAME);
+    fake_take_gil(&s->py, s->thread);
+    if (s->py.layout.free_threaded)
+        FAKE_SET_SIZED(&s->py, s->thread, thread_attachment, 1, 4);
+    assert_complete(s, take_snapshot(s), GOOD_STACK);
+}
+
 static void skipped_frame_is_noticed(scene *s) {
     FAKE_SET(&s->py, s->inner, frame_previous, s->outer);
     assert_fault(take_snapshot(s), PYU_FAULT_TORN);
@@ -205,6 +215,7 @@ int main(void) {
         SCENE_TEST(chain_that_misses_the_base_frame_is_incomplete, has_base_frame),
         SCENE_TEST(chain_that_jumps_to_the_base_frame_is_incomplete, has_base_frame),
         SCENE_TEST(chain_that_disagrees_with_the_counter_is_incomplete, relies_on_counter),
+        SCENE_TEST(count_of_one_more_is_accepted_only_in_a_running_thread, relies_on_counter),
         SCENE_TEST(skipped_frame_is_noticed, has_chunks),
         SCENE_TEST(unreadable_caller_keeps_the_frames_above, NULL),
         SCENE_TEST(cycle_is_incomplete, NULL),

@@ -143,6 +143,11 @@ static bool walk(pyu_thread_reader *reader, pyu_sampled_thread *thread, pyu_stac
         whole = pyu_walk_running(&reader->unwinder, &thread->state, stack, doubts, error);
     if (!whole && pyu_error_is_fatal(error))
         return false;
+    if (is_still && stack->may_be_mid_call &&
+        (thread->state.is_attached || pyu_is_last_holder(reader->table, thread))) {
+        stack->fault = PYU_FAULT_NONE;
+        return true;
+    }
     bool is_sound = whole || stack->fault == PYU_FAULT_NO_BASE_FRAME;
     return !(is_sound && stack->has_own_end) || accept_own_end(reader, thread, stack, error);
 }

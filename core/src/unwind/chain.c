@@ -211,12 +211,14 @@ static bool check_end(chain *walk, uint64_t last, pyu_error *error) {
         return fail(walk, fault, "the base frame", walk->thread->base_frame,
                     "is not where the chain ends", error);
     }
-    /* The counter lags by one in the middle of a call or a return. */
+    /* In the middle of a call or a return the counter is off by one, either way. One too many
+     * is also what a lost generator frame would leave. */
     int64_t surplus = walk->thread->depth - walk->depth;
     if (!pyu_has(layout->thread_calls_left) || !last ||
         (surplus <= 0 && surplus >= -1 - walk->delegating))
         return true;
     walk->stack->has_own_end = surplus > 0;
+    walk->stack->may_be_mid_call = surplus == 1;
     walk->stack->fault = fault;
     return PYU_FAIL(error, PYU_CORRUPT, last,
                     "the chain has %" PRId64 " frames, and the interpreter counts %" PRId64,
@@ -253,7 +255,7 @@ bool pyu_walk_chain(pyu_walker *walker, const pyu_thread_state *thread, pyu_stac
                     pyu_error *error) {
     stack->frames.count = 0;
     stack->fault = PYU_FAULT_NONE;
-    stack->has_own_end = false;
+    stack->has_own_end = stack->may_be_mid_call = false;
     chain walk = {walker, walker->layout, thread, stack, .anchoring = pyu_anchoring_open(thread)};
     bool complete = follow(&walk, error);
     if (!complete && stack->fault == PYU_FAULT_NONE)

@@ -117,6 +117,7 @@ static bool walk(pyu_inspector *inspector, const pyu_thread_state *state, pyu_th
     bool is_greenlet = false;
     if (!pyu_is_in_greenlet(&inspector->objects, state, stack, &is_greenlet, error))
         return false;
+    is_complete |= stack->may_be_mid_call && (thread->gil == PYU_GIL_HOLDS || state->is_attached);
     if (is_greenlet) {
         thread->checked_by = PYU_CHECK_GREENLET;
     } else if (!is_complete) {

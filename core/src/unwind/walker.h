@@ -23,7 +23,8 @@ typedef struct pyu_frame {
 typedef struct pyu_stack {
     PYU_ARRAY(pyu_frame) frames; /* outermost first */
     pyu_fault fault;
-    bool has_own_end; /* sound, but it ends short of the thread's start, as a greenlet's does */
+    bool has_own_end;     /* sound, but it ends short of the thread's start, as a greenlet's does */
+    bool may_be_mid_call; /* whole after all, if its thread is running Python */
 } pyu_stack;
 
 typedef struct pyu_walker {

@@ -1,5 +1,5 @@
-# The default gives exact stacks of code that cannot be read as it runs, without stopping it. The
-# target and the debugger share one processor here, so that no other load can make a tick late.
+# The default preempts code that cannot be read as it runs, and gives exact stacks of it. How many
+# ticks become stops depends on the machine's load, so `sampling.py distance` measures that.
 # PYTHONS: supported
 # DEBUGGERS: gdb
 import os
@@ -8,7 +8,6 @@ from harness.possible import PossibleStacks, read_folded
 from harness.session import Session
 from harness.target import Target
 
-os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 with Session() as session:
     for workload in ("coroutines", "recursion"):
         possible = PossibleStacks("workloads.py", workload)
@@ -16,9 +15,10 @@ with Session() as session:
             session.attach(target)
             before = os.sched_getscheduler(target.pid), os.sched_getaffinity(target.pid)
             summary = session.json("py-sample 1000 --rate 5000 --json -o p.folded")
-            assert summary["preemptions"] > 0 and summary["stops"] < 10, summary
-            assert summary["samples"] > 980 and summary["empty"] == 0, summary
-            for frames in read_folded("p.folded"):
+            stacks = read_folded("p.folded")
+            assert summary["preemptions"] > 0 and len(stacks) > 1, summary
+            assert sum(stacks.values()) + sum(summary["rejected"].values()) == 1000, summary
+            for frames in stacks:
                 possible.check(frames)
             assert (os.sched_getscheduler(target.pid), os.sched_getaffinity(target.pid)) == before
             session.kill()

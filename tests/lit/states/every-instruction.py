@@ -3,6 +3,8 @@
 # PYTHONS: supported
 # DEBUGGERS: gdb
 # MATRIX: whole
+import re
+
 from harness.possible import PossibleStacks, run_program
 from harness.target import Target
 
@@ -15,6 +17,8 @@ for (verdict, frames), count in stacks.items():
         tour.check(frames)
     else:
         print(count, verdict, frames[-2:])
+        counts = re.search(r"has (\d+) frames, and the interpreter counts (\d+)", verdict)
+        assert not counts or abs(int(counts[1]) - int(counts[2])) > 1, "A call was under way"
         incomplete += count
 assert tour.seen == tour.paths, f"The steps missed {tour.paths - tour.seen}"
 steps = sum(stacks.values())
