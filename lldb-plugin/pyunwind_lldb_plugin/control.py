@@ -43,6 +43,16 @@ def _was_sent_by_kill(thread: lldb.SBThread) -> bool:
     return not thread.GetSiginfo().GetChildMemberWithName("si_code").GetValueAsSigned(-1)
 
 
+def _stop_at_break(thread: lldb.SBThread) -> Stop:
+    """LLDB's own breakpoints, as in the loader, show if another thread stops at the same time."""
+    numbers = map(thread.GetStopReasonDataAtIndex, range(0, thread.GetStopReasonDataCount(), 2))
+    users = [number for number in numbers if number < 1 << 63]  # its own are negative
+    if thread.GetStopReasonDataCount() and not users:
+        return Stop()
+    kind = "breakpoint" if thread.GetStopReason() == lldb.eStopReasonBreakpoint else "watchpoint"
+    return stop_at(kind, users[0] if users else 0, thread.GetFrameAtIndex(0).GetFunctionName())
+
+
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
         self._presses = cleanup.enter_context(ctrl_c.noted())  # until all is put back
@@ -142,9 +152,7 @@ class LldbControl:
             stops = self._signals.GetShouldStop(thread.GetStopReasonDataAtIndex(0))
             return Stop(reason="signal", detail=name) if stops else Stop()
         if reason in _BREAKS:
-            function = thread.GetFrameAtIndex(0).GetFunctionName()
-            kind = "breakpoint" if reason == lldb.eStopReasonBreakpoint else "watchpoint"
-            return stop_at(kind, thread.GetStopReasonDataAtIndex(0), function)
+            return _stop_at_break(thread)
         if reason == lldb.eStopReasonTrace and _was_sent_by_kill(thread):
             return Stop(reason="signal", detail="SIGTRAP")  # which lldb-server takes for a step
         if reason in _CRASHES:

@@ -9,7 +9,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from harness.environments import UNSHARE, only_child
-from harness.profiles import find_summary, read_folded
+from harness.process import wait_until
+from harness.profiles import find_summary, read_folded, wait_for_ticks
 from harness.session import Session
 from harness.target import Target
 
@@ -33,9 +34,16 @@ def check(session, target, pid):
         assert session.json("py-stack --json")["threads"] == [thread]
 
     session.break_at("getppid")
-    target.send("go")
-    summary = find_summary(session.run("py-sample 100000 --json -o ids.folded"))
-    assert summary["ended_by"] == "breakpoint", summary
+    target.send("start a thread")
+    session.send("py-sample --until-stop --json -o ids.folded")
+    target.receive()
+    wait_for_ticks(session)
+    target.send("end it")
+    wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 2)
+    target.send("stop")
+    summary = find_summary(session.reply().output)
+    # 3.8 loads a library as a thread exits, which must not end the run.
+    assert summary["ended_by"] == "breakpoint" and "getppid" in summary["detail"], summary
     labels = {}
     for label, frames, _ in read_folded("ids.folded"):
         function = frames[0].split()[0].replace("<module>", "main")

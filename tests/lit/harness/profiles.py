@@ -1,8 +1,12 @@
 """What the tests of py-sample share."""
 
 import json
+import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+
+from harness.process import wait_until
 
 
 def read_folded(path):
@@ -48,6 +52,21 @@ def sample(session, options):
     rows = read_folded("p.folded")
     assert sum(samples for _, _, samples in rows) == summary["samples"], summary
     return summary, rows
+
+
+def wait_for_ticks(session):
+    """Waits until the sampler has taken more ticks. While the target runs undisturbed, it is the
+    only thread of the debugger that wakes often."""
+
+    def wakings():
+        counts = Counter()
+        for status in Path(f"/proc/{session.process.pid}/task").glob("*/status"):
+            with suppress(OSError):
+                counts[status] = int(re.search(r"\nvoluntary\S+\s+(\d+)", status.read_text())[1])
+        return counts
+
+    before = wakings()
+    wait_until(lambda: max((wakings() - before).values(), default=0) > 100)
 
 
 def by_thread(rows):

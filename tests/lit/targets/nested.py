@@ -20,8 +20,14 @@ def early():
     stay("early")
 
 
+def await_order():
+    while not poll_order():
+        time.sleep(0.001)
+
+
 def passing():
-    time.sleep(0.3)
+    announce()
+    await_order()
     ids["passing"] = None
 
 
@@ -30,12 +36,11 @@ def main():
     while "early" not in ids:
         time.sleep(0.001)
     announce(main=_thread.get_native_id(), **ids)
-    while not poll_order():
-        time.sleep(0.001)
+    await_order()
     _thread.start_new_thread(passing, ())
     while "passing" not in ids:
         time.sleep(0.001)
-    time.sleep(0.05)
+    await_order()
     os.getppid()
     os._exit(0)
 
