@@ -43,14 +43,11 @@ def _was_sent_by_kill(thread: lldb.SBThread) -> bool:
     return not thread.GetSiginfo().GetChildMemberWithName("si_code").GetValueAsSigned(-1)
 
 
-def _stop_at_break(thread: lldb.SBThread) -> Stop:
-    """LLDB's own breakpoints, as in the loader, show if another thread stops at the same time."""
+def _is_at_own_breakpoint(thread: lldb.SBThread) -> bool:
+    """One of LLDB's, as in the loader. It shows if another thread stops at the same time."""
     numbers = map(thread.GetStopReasonDataAtIndex, range(0, thread.GetStopReasonDataCount(), 2))
-    users = [number for number in numbers if number < 1 << 63]  # its own are negative
-    if thread.GetStopReasonDataCount() and not users:
-        return Stop()
-    kind = "breakpoint" if thread.GetStopReason() == lldb.eStopReasonBreakpoint else "watchpoint"
-    return stop_at(kind, users[0] if users else 0, thread.GetFrameAtIndex(0).GetFunctionName())
+    is_negative = [number >= 1 << 63 for number in numbers]
+    return thread.GetStopReason() in _BREAKS and bool(is_negative) and all(is_negative)
 
 
 class LldbControl:
@@ -95,9 +92,19 @@ class LldbControl:
     def resume(self, by: Callable[[], lldb.SBError] | None = None) -> Stop:
         """`by` takes the place of a plain `continue`."""
         stop = self._continue(by or self._process.Continue)
-        if stop.reason not in ("exit", "error"):
+        while stop.reason not in ("exit", "error"):
+            is_stray = not stop.reason and self._has_stray_stops()
             self._take_repeated_stops()
+            if not is_stray:
+                break
+            stop = self._continue(self._process.Continue)
         return stop
+
+    def _has_stray_stops(self) -> bool:
+        """Whether lldb-server stopped the threads for LLDB's own ends, and then reported that."""
+        if not self._repeats_stops or self._is_aside:
+            return False
+        return any(map(_is_at_own_breakpoint, self._process))
 
     def _take_repeated_stops(self) -> None:
         """In another PID namespace a signal has no sender, so lldb-server does not know its own.
@@ -151,8 +158,10 @@ class LldbControl:
             # One that does not stop the target can still coincide with a stop.
             stops = self._signals.GetShouldStop(thread.GetStopReasonDataAtIndex(0))
             return Stop(reason="signal", detail=name) if stops else Stop()
-        if reason in _BREAKS:
-            return _stop_at_break(thread)
+        if reason in _BREAKS and not _is_at_own_breakpoint(thread):
+            function = thread.GetFrameAtIndex(0).GetFunctionName()
+            kind = "breakpoint" if reason == lldb.eStopReasonBreakpoint else "watchpoint"
+            return stop_at(kind, thread.GetStopReasonDataAtIndex(0), function)
         if reason == lldb.eStopReasonTrace and _was_sent_by_kill(thread):
             return Stop(reason="signal", detail="SIGTRAP")  # which lldb-server takes for a step
         if reason in _CRASHES:
