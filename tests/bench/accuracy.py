@@ -22,6 +22,7 @@ WORKLOADS = (
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 SWITCH_GENERATORS = ("generators", "coroutines", "phases")
 MOST_IMPOSSIBLE, MOST_DISTANCE = 1e-5, 0.04
+TURN = 400  # ticks
 
 
 def possible_stacks(workload):
@@ -126,14 +127,26 @@ def run_peers(options):
         table.row(name, python, workload, impossible, accepted, share, round(accepted / seconds))
 
 
+def _take_turns(debugger, workload, options, turns):
+    """The stacks of the default, those of the odd and the even turns of --blocking, and the sums
+    of the default's summaries. Shares drift with the machine's speed, so the turns are short."""
+    runs = sample(debugger, workload, *[options, f"{options} --blocking"] * turns)
+    stacks = [
+        sum((counts for _, counts in part), Counter())
+        for part in (runs[::2], runs[1::4], runs[3::4])
+    ]
+    keys = ("ticks", "stops", "preemptions", "seconds")
+    return *stacks, {key: sum(summary[key] for summary, _ in runs[::2]) for key in keys}
+
+
 def run_distance(options):
-    half = math.ceil(600 * options.scale)
+    turns = 2 * math.ceil(1.5 * options.scale)
     rate = f"--rate {options.rate}" if options.rate else ""
     table = Table(
-        f"The default beside `--blocking`, over {2 * half:,} ticks at {options.rate or 1000} Hz",
+        f"The default beside `--blocking`, over {turns * TURN:,} ticks at {options.rate or 1000} Hz",
         "The total variation distance by line must be 0.04 at most; the aim is 0.01. The figure"
         " in brackets leaves out the innermost frame's line. The noise is what chance would give,"
-        " judged by the two halves of `--blocking`; `--scale` lowers it. Stops must be 1% of the"
+        " judged by the turns of `--blocking`; `--scale` lowers it. Stops must be 1% of the"
         " ticks at most, as root on an idle machine; the aim is none. 99% of the ticks must be"
         " accepted; the aim is 99.9%.",
         "debugger | Python | workload | distance | noise | meets | stops | meets | accepted | meets"
@@ -143,11 +156,9 @@ def run_distance(options):
         options.debuggers or ["gdb"], options.pythons or PYTHONS[-1:], options.workloads
     ):
         use_python(python)
-        blocking = f"{half} --blocking {rate}"
-        runs = sample(debugger, workload, blocking, f"{2 * half} {rate}", blocking)
-        (_, before), (summary, default), (_, after) = runs
-        reference, ticks = before + after, summary["ticks"]
-        far, noise = distance(reference, default), distance(before, after) / math.sqrt(2)
+        default, odd, even, summary = _take_turns(debugger, workload, f"{TURN} {rate}", turns)
+        reference, ticks = odd + even, summary["ticks"]
+        far, noise = distance(reference, default), distance(odd, even) / math.sqrt(2)
         # Noise only adds to a distance, so it can explain a miss but not a pass.
         is_noise = MOST_DISTANCE < far < MOST_DISTANCE + noise and noise > MOST_DISTANCE / 2
         accepted = sum(default.values()) / ticks  # a workload has one thread
