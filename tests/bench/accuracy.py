@@ -143,7 +143,7 @@ def run_distance(options):
     turns = 2 * math.ceil(1.5 * options.scale)
     rate = f"--rate {options.rate}" if options.rate else ""
     table = Table(
-        f"The default beside `--blocking`, over {turns * TURN:,} ticks at {options.rate or 1000} Hz",
+        f"The default beside `--blocking`: {turns * TURN:,} ticks at {options.rate or 1000} Hz",
         "The total variation distance by line must be 0.04 at most; the aim is 0.01. The figure"
         " in brackets leaves out the innermost frame's line. The noise is what chance would give,"
         " judged by the turns of `--blocking`; `--scale` lowers it. Stops must be 1% of the"
