@@ -274,6 +274,8 @@ typedef struct pyu_snapshot_options {
     const uint32_t *variable_threads;
     size_t variable_thread_count;
     uint64_t task_kinds; /* only for tasks: 1 << each pyu_task_kind to read; 0 for asyncio alone */
+    /* Optional, and only for tasks: it takes the place of a search of the heap. */
+    const struct pyu_greenlet_search *greenlet_search;
 } pyu_snapshot_options;
 
 /* Reads every thread of every interpreter, oldest first. A thread that cannot be read whole gets a
@@ -742,6 +744,8 @@ typedef struct pyu_tasks_view {
     /* For each pyu_task_kind: NULL, or why some or all of those tasks may be missing. */
     const char *const *kind_problems;
     size_t kind_count;
+    /* For each task: which of its awaiter's trio nurseries it is in, from 1 for the outermost; or 0. */
+    const uint32_t *nurseries;
 } pyu_tasks_view;
 
 /* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem
@@ -750,6 +754,21 @@ PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_optio
                             pyu_tasks **tasks, pyu_error *error);
 PYU_API const pyu_tasks_view *pyu_tasks_describe(const pyu_tasks *tasks);
 PYU_API void pyu_tasks_destroy(pyu_tasks *tasks);
+
+/* To find parked greenlets, pyu_tasks_take reads the whole heap of a target that has loaded that
+ * library. This does that part beforehand, so that a later stop can be short. It reads `process`,
+ * and passes over the pages that were never used. Unless `is_running`, the target must stay stopped
+ * until its tasks are taken. */
+typedef struct pyu_greenlet_search pyu_greenlet_search;
+
+PYU_API bool pyu_greenlet_search_take(const pyu_runtime *runtime, pyu_process *process,
+                                      bool is_running, pyu_greenlet_search **search,
+                                      pyu_error *error);
+/* For a stopped target: whether the greenlets that were made since the search began can be found
+ * too. If not, tasks that are taken with it have a problem that says so. */
+PYU_API bool pyu_greenlet_search_is_current(const pyu_runtime *runtime,
+                                            const pyu_greenlet_search *search);
+PYU_API void pyu_greenlet_search_destroy(pyu_greenlet_search *search);
 
 /* ---- Profiles ---- */
 

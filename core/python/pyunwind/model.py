@@ -111,6 +111,7 @@ class Task(NamedTuple):
     frames: Sequence[int]  # indexes into Tasks.locations, innermost first
     awaited_by: Sequence[int]  # indexes into Tasks.tasks
     kind: str = "asyncio"  # or "trio" or "greenlet"
+    nursery: int | None = None  # which of its awaiter's it is in, from 1
 
 
 class Tasks(NamedTuple):

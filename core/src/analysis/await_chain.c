@@ -140,9 +140,9 @@ bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, uint64_t c
             break;
         if (pyu_closes_cycle(&finder, object))
             return pyu_fail_corrupt(error, COROUTINE, object, "is part of a cycle");
-        if (graph->frames.frames.count >= 8 * (size_t)PYU_MAX_FRAMES)
+        if (graph->frames.frames.count >= PYU_MAX_TASK_FRAMES)
             return PYU_FAIL(error, PYU_LIMIT, object, "the tasks have more than %d frames in all",
-                            8 * PYU_MAX_FRAMES);
+                            PYU_MAX_TASK_FRAMES);
         if (!take_generator(graph, task, &object, error))
             return false;
     }

@@ -4,8 +4,9 @@
 #include "objects/code.h"
 #include "objects/containers.h"
 #include "objects/str.h"
+#include "target/heap_scan.h"
 
-enum { WINDOW = 1 << 18, MAX_REGIONS = 1 << 22, MAX_CODES = 1 << 22, MAX_CONSTANTS = 1 << 22 };
+enum { MAX_CODES = 1 << 22, MAX_CONSTANTS = 1 << 22 };
 enum { MAX_TYPE_CANDIDATES = 8, CO_OPTIMIZED = 1, SHARED_COUNT_SHIFT = 2 };
 
 typedef struct candidate {
@@ -86,45 +87,24 @@ static bool note_function(search *self, uint64_t function, pyu_error *error) {
            (pyu_map_put(&self->functions, code, 0, name) || PYU_FAIL_MEMORY(error));
 }
 
-static bool scan_region(search *self, const pyu_region *region, uint64_t *window,
+static bool visit_words(void *context, uint64_t address, const uint64_t *words, size_t count,
                         pyu_error *error) {
-    for (uint64_t at = region->start; at < region->end; at += pyu_min(WINDOW, region->end - at)) {
-        size_t size = pyu_min(WINDOW, region->end - at);
-        if (!pyu_read_once(&self->objects.reader, at, window, size, "memory", error))
-            return tolerate(false, error);
-        for (size_t i = 0; i < size / sizeof *window; i++) {
-            if (window[i] != self->code_type && window[i] != self->function_type)
-                continue;
-            uint64_t object = at + i * sizeof *window - (uint64_t)self->objects.layout->object_type;
-            if (window[i] == self->code_type ? !add_candidate(self, object, PYU_NONE, error)
-                                             : !tolerate(note_function(self, object, error), error))
-                return false;
-        }
+    search *self = context;
+    for (size_t i = 0; i < count; i++) {
+        if (words[i] != self->code_type && words[i] != self->function_type)
+            continue;
+        uint64_t object = address + i * sizeof *words - (uint64_t)self->objects.layout->object_type;
+        if (words[i] == self->code_type ? !add_candidate(self, object, PYU_NONE, error)
+                                        : !tolerate(note_function(self, object, error), error))
+            return false;
     }
     return true;
 }
 
-/* Of the files, only the interpreter's own data has code objects. To read a mapped data file would
- * fetch it all from the disk. */
+/* Of the files, only the interpreter's own data has code objects. */
 static bool scan_heap(search *self, pyu_error *error) {
-    const pyu_target *target = self->objects.reader.target;
-    pyu_region none;
-    size_t count = target->regions ? target->regions(target->context, &none, 0) : 0;
-    if (!count || count > MAX_REGIONS)
-        return PYU_FAIL(error, PYU_UNSUPPORTED, 0, "the process's memory cannot be listed");
-    pyu_region *regions = calloc(count, sizeof *regions);
-    uint64_t *window = malloc(WINDOW);
-    bool ok = (regions && window) || PYU_FAIL_MEMORY(error);
-    count = ok ? pyu_min(target->regions(target->context, regions, count), count) : 0;
-    for (size_t i = 0; ok && i < count; i++) {
-        const pyu_region *region = &regions[i];
-        bool is_own = region->start <= self->code_type && self->code_type < region->end;
-        if ((region->flags & PYU_REGION_WRITABLE) && (is_own || !(region->flags & PYU_REGION_FILE)))
-            ok = scan_region(self, region, window, error);
-    }
-    free(regions);
-    free(window);
-    return ok;
+    pyu_heap_scan scan = {visit_words, self, .file_address = self->code_type, .budget = UINT64_MAX};
+    return pyu_scan_heap(&self->objects.reader, &scan, error);
 }
 
 /* An executable has a stub or a copy of a library's symbol. The one in use has been made ready. */

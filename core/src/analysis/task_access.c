@@ -2,7 +2,7 @@
 
 #include "objects/containers.h"
 
-static bool check_work(const pyu_task_graph *graph, uint64_t object, pyu_error *error) {
+bool pyu_task_check_work(const pyu_task_graph *graph, uint64_t object, pyu_error *error) {
     return graph->objects->fields_read < graph->work_limit ||
            PYU_FAIL(error, PYU_LIMIT, object, "the tasks are past the limit of %d reads",
                     PYU_MAX_TASK_WORK);
@@ -10,13 +10,13 @@ static bool check_work(const pyu_task_graph *graph, uint64_t object, pyu_error *
 
 bool pyu_task_word(pyu_task_graph *graph, uint64_t object, int32_t offset, uint64_t *word,
                    const char *what, pyu_error *error) {
-    return check_work(graph, object, error) &&
+    return pyu_task_check_work(graph, object, error) &&
            pyu_read_field(graph->objects, object, offset, word, what, error);
 }
 
 bool pyu_task_is_a(pyu_task_graph *graph, uint64_t object, uint64_t class, bool *is,
                    pyu_error *error) {
-    return check_work(graph, object, error) &&
+    return pyu_task_check_work(graph, object, error) &&
            pyu_is_instance(graph->objects, object, class, is, error);
 }
 
@@ -25,7 +25,7 @@ bool pyu_task_set_members(pyu_task_graph *graph, uint64_t object, pyu_addresses 
     pyu_set set;
     if (!object)
         return true;
-    if (!check_work(graph, object, error) || !pyu_set_open(graph->objects, object, &set, error))
+    if (!pyu_task_check_work(graph, object, error) || !pyu_set_open(graph->objects, object, &set, error))
         return false;
     if (set.slots > 8 * (uint64_t)PYU_MAX_TASKS)
         return pyu_fail_corrupt(error, "the set", object, "has an impossible size");
@@ -46,7 +46,7 @@ bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t object, pyu_addre
     pyu_sequence sequence;
     if (!object)
         return true;
-    if (!check_work(graph, object, error) ||
+    if (!pyu_task_check_work(graph, object, error) ||
         !pyu_locate_sequence(graph->objects, object, &sequence, error))
         return false;
     if (sequence.count > PYU_MAX_TASKS)

@@ -6,6 +6,7 @@
 
 typedef PYU_ARRAY(uint64_t) pyu_addresses;
 
+bool pyu_task_check_work(const pyu_task_graph *graph, uint64_t object, pyu_error *error);
 bool pyu_task_word(pyu_task_graph *graph, uint64_t object, int32_t offset, uint64_t *word,
                    const char *what, pyu_error *error);
 /* Whether the object is of this class, which may be 0, or of a subclass. */

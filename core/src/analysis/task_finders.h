@@ -9,7 +9,7 @@
 typedef bool pyu_task_finder(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
                              pyu_error *error);
 
-pyu_task_finder pyu_read_asyncio_tasks;
+pyu_task_finder pyu_read_asyncio_tasks, pyu_read_trio_tasks, pyu_read_greenlets;
 
 /* ---- For every finder ---- */
 

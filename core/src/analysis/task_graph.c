@@ -6,6 +6,8 @@
 
 static pyu_task_finder *const FINDERS[PYU_TASK_KINDS] = {
     [PYU_TASK_ASYNCIO] = pyu_read_asyncio_tasks,
+    [PYU_TASK_TRIO] = pyu_read_trio_tasks,
+    [PYU_TASK_GREENLET] = pyu_read_greenlets,
 };
 
 bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error) {
@@ -69,7 +71,7 @@ bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu
     graph->problems[PYU_TASK_ASYNCIO] = list->problem;
     graph->work_limit = graph->objects->fields_read + PYU_MAX_TASK_WORK;
     for (unsigned kind = 0; kind < PYU_TASK_KINDS; kind++) {
-        if (graph->wanted_kinds >> kind & 1 && FINDERS[kind] &&
+        if (graph->wanted_kinds >> kind & 1 &&
             !read_kind(graph, list, kind, error))
             return false;
     }

@@ -5,7 +5,7 @@
 #include "unwind/walker.h"
 
 enum { PYU_MAX_TASKS = 1 << 22, PYU_MAX_TASK_WORK = 100000000 };
-enum { PYU_TASK_KINDS = PYU_TASK_GREENLET + 1 };
+enum { PYU_TASK_KINDS = PYU_TASK_GREENLET + 1, PYU_MAX_TASK_FRAMES = 8 * PYU_MAX_FRAMES };
 
 typedef struct pyu_task_node {
     uint64_t address;
@@ -16,6 +16,7 @@ typedef struct pyu_task_node {
     uint32_t name, problem; /* strings of `strings`, or PYU_NONE */
     uint32_t first_frame, frame_count, first_awaiter, awaiter_count;
     uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
+    uint32_t nursery; /* as in pyu_tasks_view */
     bool awaits_a_task;
     bool is_damaged; /* it has a problem, other than a sound chain that ends in compiled code */
     uint32_t mark;   /* scratch for walks over the graph */
@@ -33,6 +34,7 @@ typedef struct pyu_task_graph {
     pyu_code_cache *codes;
     pyu_interner *strings; /* for names and problems */
     uint64_t wanted_kinds; /* 1 << each pyu_task_kind to read */
+    const pyu_greenlet_search *greenlet_search; /* or NULL */
 
     PYU_ARRAY(pyu_task_node) tasks;
     pyu_stack frames;             /* each task's suspended ones, outermost first */

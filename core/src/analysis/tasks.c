@@ -8,7 +8,7 @@ struct pyu_tasks {
     pyu_interner interner;
     pyu_catalog catalog;
     PYU_ARRAY(pyu_asyncio_task) tasks;
-    PYU_ARRAY(uint32_t) frames, awaiters, kinds;
+    PYU_ARRAY(uint32_t) frames, awaiters, kinds, nurseries;
     pyu_variables variables;
     pyu_error problems[PYU_TASK_KINDS];
     const char *messages[PYU_TASK_KINDS];
@@ -42,11 +42,28 @@ static bool assign_frames(pyu_task_graph *graph, const pyu_stack *stack, uint64_
     return true;
 }
 
+/* A running task may have switched to another greenlet, as SQLAlchemy's asyncio layer makes it. */
+static bool assign_parked_frames(pyu_task_graph *graph, pyu_stack *stack, pyu_error *error) {
+    for (size_t i = 0; graph->by_running_frame.count && i < graph->tasks.count; i++) {
+        const pyu_task_node *task = &graph->tasks.items[i];
+        if (task->kind != PYU_TASK_GREENLET)
+            continue;
+        stack->frames.count = 0;
+        for (size_t at = 0; at < task->frame_count; at++) {
+            if (!PYU_PUSH(stack->frames, graph->frames.frames.items[task->first_frame + at]))
+                return PYU_FAIL_MEMORY(error);
+        }
+        if (!assign_frames(graph, stack, task->pthread, error))
+            return false;
+    }
+    return true;
+}
+
 static bool add_running_frames(pyu_task_graph *graph, const pyu_thread_list *list,
                                pyu_error *error) {
     pyu_walker walker = pyu_walker_open(graph->objects, graph->strings, graph->codes, false);
     pyu_stack stack = {0};
-    bool ok = true;
+    bool ok = assign_parked_frames(graph, &stack, error);
     for (size_t i = 0; ok && graph->by_running_frame.count && i < list->threads.count; i++) {
         const pyu_thread_state *state = &list->threads.items[i].state;
         ok = (pyu_walk_chain(&walker, state, &stack, error) || !pyu_error_is_fatal(error)) &&
@@ -79,7 +96,7 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
             .awaiter_count = node->awaiter_count,
             .is_running = node->running_frame != 0,
         };
-        ok = PYU_PUSH(self->tasks, task) && PYU_PUSH(self->kinds, node->kind);
+        ok = PYU_PUSH(self->tasks, task) && PYU_PUSH(self->kinds, node->kind) && PYU_PUSH(self->nurseries, node->nursery);
         for (size_t at = node->frame_count; ok && at-- > 0;)
             ok =
                 PYU_PUSH(self->frames, graph->frames.frames.items[node->first_frame + at].location);
@@ -121,6 +138,7 @@ static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
         .loaded_kinds = graph->loaded_kinds,
         .kind_problems = self->messages,
         .kind_count = PYU_TASK_KINDS,
+        .nurseries = self->nurseries.items,
     };
 }
 
@@ -161,6 +179,7 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
     pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     pyu_code_cache codes = pyu_code_cache_open(&objects, &self->interner, PYU_CODES_FOR_ONE_STOP);
     pyu_task_graph graph = pyu_task_graph_open(&objects, &codes, &self->interner);
+    graph.greenlet_search = wanted.greenlet_search;
     if (wanted.task_kinds)
         graph.wanted_kinds = wanted.task_kinds;
     pyu_thread_list list = {0};
@@ -192,6 +211,7 @@ void pyu_tasks_destroy(pyu_tasks *tasks) {
     free(tasks->variables.items);
     free(tasks->awaiters.items);
     free(tasks->kinds.items);
+    free(tasks->nurseries.items);
     pyu_interner_free(&tasks->interner);
     free(tasks);
 }

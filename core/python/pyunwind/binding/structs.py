@@ -127,6 +127,7 @@ class SnapshotOptions(Structure):
         ("variable_threads", POINTER(c_uint32)),
         ("variable_thread_count", c_size_t),
         ("task_kinds", c_uint64),
+        ("greenlet_search", c_void_p),
     )
 
 

@@ -37,6 +37,7 @@ class _View(Structure):
         ("loaded_kinds", c_uint64),
         ("kind_problems", POINTER(c_char_p)),
         ("kind_count", c_size_t),
+        ("nurseries", c_void_p),
     )
 
 
@@ -66,7 +67,9 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
     binder = VariableBinder(locations, strings, variable_frames)
     tasks = []
     kinds = numbers("I", view.kinds, view.task_count)
-    for row, kind in zip(records(_TASK_FORMAT, view.tasks, view.task_count), kinds):
+    nurseries = numbers("I", view.nurseries, view.task_count)
+    rows = records(_TASK_FORMAT, view.tasks, view.task_count)
+    for row, kind, nursery in zip(rows, kinds, nurseries):
         address, pthread, interpreter, name, problem, frame, depth, awaiter, count = row[:9]
         variable, variable_count, running = row[9:]
         own: Sequence[int] = frames[frame : frame + depth]
@@ -84,6 +87,7 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
                 own,
                 awaiters[awaiter : awaiter + count],
                 _KINDS[kind],
+                nursery or None,
             )
         )
     codes = read_codes(view.catalog.contents, locations)

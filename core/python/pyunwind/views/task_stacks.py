@@ -41,6 +41,7 @@ def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -
             "interpreter": task.interpreter,
             "running": task.is_running,
             "awaited_by": [hex(found.tasks[index].address) for index in task.awaited_by],
+            "nursery": task.nursery,
             "verdict": "complete" if task.problem is None else "incomplete",
             "problem": task.problem,
             "omitted_frames": len(task.frames) - len(shown),
@@ -111,14 +112,23 @@ class TaskText:
         return self._style.problem(f"Deadlock: {names[0]} awaits {rest}.")
 
     def _names(self, indexes: Sequence[int]) -> str:
+        if len({_name(self._found.tasks[index]) for index in indexes}) == 1:
+            indexes = indexes[:1]
         names = ", ".join(_name(self._found.tasks[index]) for index in indexes[:_MAX_NAMES])
         more = len(indexes) - _MAX_NAMES
         return f"{names} and {more} more" if more > 0 else names
 
     def _heading(self, group: list[int], depth: int) -> str:
         task = self._found.tasks[group[0]]
-        noun = "task" if len(group) == 1 else f"{len(group)} tasks"
-        title = f"{f'awaits {noun}' if depth else noun.capitalize()} {self._names(group)}"
+        noun = "greenlet" if task.kind == "greenlet" else "task"
+        title = noun if len(group) == 1 else plural(len(group), noun)
+        if not depth:
+            title = title.capitalize()
+        elif task.nursery:
+            title = f"nursery {task.nursery} has {title}"
+        else:
+            title = f"awaits {title}"
+        title += f" {self._names(group)}"
         if depth > _MAX_INDENT:
             title += f" at depth {depth}"
         if not depth and task.pthread in self._threads:
@@ -129,6 +139,8 @@ class TaskText:
         style, shown = self._style, task.frames[:limit]
         if task.problem is not None:
             yield style.problem(f"<incomplete: {task.problem}>")
+        elif not task.frames and task.kind == "greenlet":
+            yield aside(style, "no Python frames")
         number, locations = 0, self._found.locations
         for item in fold_libraries(shown, locations) if self._own_code else shown:
             if isinstance(item, LibraryRun):

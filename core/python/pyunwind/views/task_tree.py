@@ -64,7 +64,7 @@ class TaskTree:
         key: Hashable = index
         if task.problem is None and len(task.awaited_by) < 2:
             below = tuple(sorted(self._shape_of[child] for child in self.children[index]))
-            place = task.kind, task.pthread, task.interpreter, task.is_running
+            place = task.kind, task.nursery, task.pthread, task.interpreter, task.is_running
             key = task.frames, place, below, tuple(self.links[index])
         return self._shapes.setdefault(key, len(self._shapes))
 
