@@ -11,11 +11,17 @@ _LIBRARY = re.compile(
     r"|(^|/)lib(64)?/python3(\.\d+t?|\d+t?\.zip)/"
     r"|(^|/)(cpython|Python-3)[^/]*/Lib/"  # an interpreter that runs where it was built
 )
+_INSTALLED_COMMAND = re.compile(r"(^|/)bin/[^/.]+$")
 
 
 def is_library_file(file: str) -> bool:
     """Goes by the path alone, so that a core and a saved profile get the same answer."""
     return _LIBRARY.search(file) is not None
+
+
+def is_entry_point(function: str, file: str) -> bool:
+    """The top level of a script such as bin/gunicorn, which only calls an installed package."""
+    return function == "<module>" and _INSTALLED_COMMAND.search(file) is not None
 
 
 @functools.lru_cache(maxsize=4096)

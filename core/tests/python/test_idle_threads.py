@@ -154,3 +154,5 @@ class OwnCode(unittest.TestCase):
         )
         self.assertEqual(rows(([MAIN, CONCAT, WORK], 9)), [])
         self.assertEqual(rows(([WAIT, CONCAT], 9)), [])
+        self.assertEqual(rows(([Location("<module>", "/v/bin/gunicorn", 11), CONCAT], 9)), [])
+        self.assertEqual(len(rows(([Location("main", "/v/bin/tool", 11), CONCAT], 9))), 1)

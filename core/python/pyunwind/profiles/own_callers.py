@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from typing import Collection, NamedTuple
 
-from pyunwind.library_code import is_library_file
+from pyunwind.library_code import is_entry_point, is_library_file
 from pyunwind.model import Location
 from pyunwind.profiles.costs import Cost, Function, Tally, function_of, ranked
 from pyunwind.profiles.profile_data import NO_PARENT, Profile
@@ -27,7 +27,8 @@ def own_callers(profile: Profile, costs: Collection[Cost], sort: str) -> dict[Fu
     wanted = {function_of(cost.location): cost for cost in costs if not _is_own(cost.location)}
     if not wanted:
         return {}
-    is_own, functions = list(map(_is_own, places)), list(map(function_of, places))
+    is_own = [_is_own(each) and not is_entry_point(each.function, each.file) for each in places]
+    functions = list(map(function_of, places))
     nearest: list[Location | None] = []  # for each node, the innermost own line of its stack
     keys = []
     for parent, location in profile.nodes:

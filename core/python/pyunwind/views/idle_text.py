@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from typing import Counter
 
-from pyunwind.library_code import is_library_file
+from pyunwind.library_code import is_entry_point, is_library_file
 from pyunwind.model import file_and_line
 from pyunwind.profiles.idle_threads import Idle, Split, running_share
 from pyunwind.profiles.profile_data import Profile
@@ -24,7 +24,10 @@ def _places(profile: Profile, idle: Idle) -> str:
     for node, samples in idle.stacks.items():
         stack = [profile.locations[place] for place in profile.stack(node)]
         lines = [place for place in stack if place.line is not None] or stack
-        place = next((each for each in lines if not is_library_file(each.file)), lines[0])
+        own = (each for each in lines if not is_library_file(each.file))
+        place = next(
+            (each for each in own if not is_entry_point(each.function, each.file)), lines[0]
+        )
         where = file_and_line(place._replace(file=paths.ending(place.file)))
         names[f"{place.function} ({where})" if where else place.function] += samples
     listed = ", ".join(sorted(names, key=lambda name: (-names[name], name))[:_PLACES])

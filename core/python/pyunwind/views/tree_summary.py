@@ -121,7 +121,8 @@ def tree_text(run: TreeRun, profile: Profile, page: Page, view: list[str]) -> st
     sampled = [process for process in run.processes if process.stretches]
     total = _total(run.stretches(), profile, run)
     if len(sampled) > 1:
-        view = [*view, *_rows(run, sampled, page), ""]
+        gap = [""] if view and view[-1] else []
+        view = [*view, *gap, *_rows(run, sampled, page), ""]
         counts = f"{plural(total.samples, 'sample')} of {len(sampled):,} processes"
         facts = [f"{counts} in {run.seconds:.2f} s.", *omissions_of(total)]
     else:
