@@ -273,6 +273,12 @@ NUMBERS: dict[str, Spec] = {
     "opcode_with_handler": {8: "WITH_CLEANUP_START", 9: "WITH_EXCEPT_START"},
     # A `with` keeps a bound __exit__ on the value stack, or else the function and its `self`.
     "with_slots": {8: "1", 14: "2"},
+    "opcode_load_method": {8: "LOAD_METHOD", 12: "LOAD_ATTR"},
+    "method_name_shift": {8: "0", 12: "1"},  # of that opcode's argument
+    # From interp_modules, whose place is published. Before 3.12 the lock is a static variable.
+    "import_lock_distance": {
+        12: "offsetof(struct _import_state, lock) - offsetof(struct _import_state, modules)"
+    },
     "lasti_scale": {8: "1", 10: "2", 11: None},
     "frame_running_state": {8: "1", 10: "FRAME_EXECUTING", 11: None},
     "frame_unwinding_state": {8: "1", 10: "FRAME_UNWINDING", 11: None},
