@@ -12,6 +12,10 @@ from pathlib import Path
 WAIT_SECONDS = 90
 PR_SET_PDEATHSIG = 1
 PR_SET_PTRACER = 0x59616D61
+SYSTEM_CALLS = {
+    "x86_64": {"read": [0], "pause": [34], "futex": [202], "select": [23, 270]},
+    "aarch64": {"read": [63], "pause": [73], "futex": [98], "select": [72]},
+}
 
 _prctl = ctypes.CDLL(None).prctl
 
@@ -46,8 +50,10 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def sleeps_in(tid, place):
-    return place in Path(f"/proc/{tid}/wchan").read_text()
+def sleeps_in(tid, call):
+    """Goes by the system call's number, since the names in `wchan` differ between kernels."""
+    number = Path(f"/proc/{tid}/syscall").read_text().split()[0]
+    return number in map(str, SYSTEM_CALLS[os.uname().machine][call])
 
 
 def open_fifo(path):

@@ -22,7 +22,7 @@ def marked(kind):
 
 
 def idle_workers():
-    return {pid for pid in marked("worker") - marked("hung") if sleeps_in(pid, "poll_schedule")}
+    return {pid for pid in marked("worker") - marked("hung") if sleeps_in(pid, "select")}
 
 
 def hang():

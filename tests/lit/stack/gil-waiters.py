@@ -11,7 +11,7 @@ from harness.target import Target
 def contend(target):
     """Wakes the waiter only once the main thread has the GIL for good."""
     waiter = target.facts["waiter"]
-    wait_until(lambda: sleeps_in(waiter, "pipe"))
+    wait_until(lambda: sleeps_in(waiter, "read"))
     target.send("hold")
     wait_until(lambda: sleeps_in(target.pid, "pause"))
     Path(f"/proc/{target.pid}/fd/{target.facts['wake']}").write_text("x")
