@@ -4,6 +4,9 @@ A rehearsal of the command's reads, while the process runs, shows which pages it
 is then held only to copy those, and a rehearsal on the copy shows whether they were enough. If they
 are not after a few tries, the rehearsal itself is done in a hold.
 
+The heap is too large to copy, so it is searched for greenlets before all that. If the search may
+have missed some of the copied moment, it is made again in the last hold.
+
 Whatever a command reads beyond its rehearsal comes from the running process.
 """
 
@@ -16,7 +19,7 @@ import gc
 from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_void_p
 from typing import Any, Callable, Iterator
 
-from pyunwind.binding import structs
+from pyunwind.binding import greenlets, structs
 from pyunwind.binding.callbacks import Guard
 from pyunwind.binding.catalog import phrase
 from pyunwind.binding.library import Function
@@ -94,23 +97,50 @@ def _copy_known_pages(
     return target.copied_pages() == known
 
 
+class _GreenletSearch:
+    def __init__(self, target: ProcessTarget, debugger: Debugger, is_wanted: bool) -> None:
+        self._open = functools.partial(open_session, target, debugger)
+        self._is_wanted = is_wanted
+        self._was_held = False
+
+    def take(self, is_running: bool) -> None:
+        if self._is_wanted:
+            self._was_held = not is_running
+            with contextlib.suppress(CommandError), self._open() as session:
+                greenlets.search_heap(session.runtime, is_running)
+
+    def is_current(self) -> bool:
+        """One that was made in a hold is asked only if that hold broke."""
+        if not self._is_wanted:
+            return True
+        with contextlib.suppress(CommandError), self._open() as session:
+            return not self._was_held and greenlets.is_search_current(session.runtime)
+        return False
+
+
 @contextlib.contextmanager
 def copied_moment(
-    target: ProcessTarget, debugger: Debugger, rehearse: Callable[[], object]
+    target: ProcessTarget, debugger: Debugger, rehearse: Callable[[], object], has_tasks: bool
 ) -> Iterator[None]:
     def work() -> None:
         target.copy_moment()
+        if not search.is_current():
+            search.take(is_running=False)
         _attempt(rehearse)
 
+    search = _GreenletSearch(target, debugger, has_tasks)
     with open_session(target, debugger) as session:  # a search for the runtime is not to be copied
         target.start_copy()
         session.end_stop()
         session.stamp = target.stamp()  # by which the session keeps this runtime
         runtime = session.runtime
     try:
+        search.take(is_running=True)
         _attempt(rehearse)
-        if not any(_copy_known_pages(target, runtime, rehearse) for _ in range(_SHORT_HOLDS)):
+        is_copied = any(_copy_known_pages(target, runtime, rehearse) for _ in range(_SHORT_HOLDS))
+        if not (is_copied and search.is_current()):
             _while_held(target, runtime, work)
         yield
     finally:
+        greenlets.forget_search(runtime)
         target.end_copy()

@@ -57,7 +57,8 @@ class ProcessReader(ShellConsole, Debugger):
                 target.stopper.copy_threads()
             if name not in ("sample", "info"):
                 rehearse = moment.rehearsal_of(self._command, options, target, self)
-                cleanup.enter_context(moment.copied_moment(target, self, rehearse))
+                has_tasks = getattr(options, "tasks", False)
+                cleanup.enter_context(moment.copied_moment(target, self, rehearse, has_tasks))
             yield target
 
     def _close(self, target: ProcessTarget) -> None:

@@ -126,6 +126,7 @@ bool pyu_greenlet_library_open(pyu_object_reader *objects, const pyu_thread_list
             return false;
         if (base) {
             library->interpreter = interpreter;
+            library->module = module;
             return read_release(library, module, error) && choose_layout(library, error) &&
                    find_classes(library, base, error);
         }

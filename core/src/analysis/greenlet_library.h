@@ -9,6 +9,7 @@ typedef struct pyu_greenlet_library {
     pyu_object_reader *objects;
     const pyu_thread_list *list;
     uint64_t interpreter; /* the first that has loaded it, or 0 */
+    uint64_t module;
     unsigned major, minor, micro;
     pyu_map classes;     /* greenlet and all its subclasses */
     uint64_t class_sum;  /* of their addresses, to tell a change */

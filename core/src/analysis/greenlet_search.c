@@ -23,6 +23,7 @@ struct pyu_greenlet_search {
 typedef struct scanner {
     const pyu_greenlet_library *library;
     pyu_addresses *candidates;
+    bool has_met_module; /* or else Python's objects are not where the search looks */
     bool filter[FILTER_SIZE]; /* rules out nearly every word without a look into the map */
 } scanner;
 
@@ -34,6 +35,7 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
                         pyu_error *error) {
     scanner *self = context;
     uint64_t first = address - (uint64_t)self->library->objects->layout->object_type;
+    self->has_met_module |= self->library->module - address < count * sizeof *words;
     for (size_t i = 0; i < count; i++) {
         if (!self->filter[filter_slot(words[i])] ||
             pyu_map_get(&self->library->classes, words[i], 0) == PYU_NONE)
@@ -47,7 +49,7 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
     return true;
 }
 
-static bool scan_heap(pyu_greenlet_library *library, bool is_running, pyu_addresses *candidates,
+static bool scan_heap(pyu_greenlet_library *library, const pyu_process *process, bool is_running, pyu_addresses *candidates,
                       pyu_error *error) {
     scanner self = {.library = library, .candidates = candidates};
     for (size_t i = 0; i < library->classes.capacity; i++) {
@@ -56,12 +58,16 @@ static bool scan_heap(pyu_greenlet_library *library, bool is_running, pyu_addres
     }
     pyu_heap_scan scan = {.visit = visit_words,
                           .context = &self,
+.process = process,
                           .budget = (uint64_t)MAX_HEAP_GIB << 30,
                           .is_running = is_running};
-    return pyu_scan_heap(&library->objects->reader, &scan, error) &&
-           (!scan.is_over_budget ||
-            PYU_FAIL(error, PYU_LIMIT, 0, "the search for greenlets stops at %d GiB of memory",
-                     MAX_HEAP_GIB));
+    if (!pyu_scan_heap(&library->objects->reader, &scan, error))
+        return false;
+    if (scan.is_over_budget)
+        return PYU_FAIL(error, PYU_LIMIT, 0, "the search for greenlets stops at %d GiB of memory",
+                        MAX_HEAP_GIB);
+    return self.has_met_module ||
+           PYU_FAIL(error, PYU_UNSUPPORTED, 0, "the search for greenlets did not find Python's heap");
 }
 
 static const pyu_interpreter *interpreter_of(const pyu_greenlet_library *library) {
@@ -79,8 +85,8 @@ static uint64_t generation_head(const pyu_greenlet_library *library, int32_t gen
 
 static bool fail_outdated(pyu_error *error) {
     return PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                    "the process ran on while its heap was searched, and may have made more "
-                    "greenlets; a debugger would hold it throughout");
+                    "the process ran on while its heap was searched, so the newest greenlets may "
+                    "not be here");
 }
 
 /* The frozen generation and the counts of collections end just before the flag `collecting`. */
@@ -175,19 +181,19 @@ static int by_address(const void *left, const void *right) {
 bool pyu_find_greenlet_candidates(pyu_greenlet_library *library, const pyu_greenlet_search *earlier,
                                   pyu_addresses *candidates, pyu_error *error) {
     bool ok = earlier ? bring_up_to_date(library, earlier, candidates, error)
-                      : scan_heap(library, false, candidates, error);
+                      : scan_heap(library, NULL, false, candidates, error);
     if (candidates->count)
         qsort(candidates->items, candidates->count, sizeof *candidates->items, by_address);
     return ok;
 }
 
-static bool run_search(pyu_greenlet_library *library, pyu_greenlet_search *search,
+static bool run_search(pyu_greenlet_library *library, const pyu_process *process, pyu_greenlet_search *search,
                        pyu_error *error) {
     search->class_sum = library->class_sum;
     search->has_mark = read_mark(library, &search->mark, error);
     if (!search->has_mark && pyu_error_is_fatal(error))
         return false;
-    if (!scan_heap(library, search->was_running, &search->candidates, error))
+    if (!scan_heap(library, process, search->was_running, &search->candidates, error))
         search->problem = *error;
     return !pyu_error_is_fatal(&search->problem);
 }
@@ -207,7 +213,7 @@ bool pyu_greenlet_search_take(const pyu_runtime *runtime, pyu_process *process, 
     if (ok && !pyu_greenlet_library_open(&objects, &list, &library, error))
         ok = !pyu_error_is_fatal(error); /* the reader of tasks meets it again, if it lasts */
     else if (ok && library.interpreter)
-        ok = run_search(&library, self, error);
+        ok = run_search(&library, process, self, error);
     pyu_greenlet_library_free(&library);
     pyu_thread_list_free(&list);
     pyu_object_reader_free(&objects);

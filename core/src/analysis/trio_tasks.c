@@ -72,7 +72,7 @@ static bool note_runner(void *context, const pyu_frame_variable *variable, pyu_e
 }
 
 static bool is_run(const pyu_task_graph *graph, const pyu_frame *frame) {
-    pyu_catalog catalog = pyu_interner_catalog(graph->strings);
+    pyu_catalog catalog = pyu_interner_catalog(graph->codes->interner);
     const uint64_t *bounds = &catalog.string_starts[catalog.locations[frame->location].function];
     return bounds[1] - bounds[0] == strlen("run") &&
            memcmp(catalog.text + bounds[0], "run", strlen("run")) == 0;
@@ -83,7 +83,7 @@ static bool is_run(const pyu_task_graph *graph, const pyu_frame *frame) {
 static bool find_runner_threads(finder *self, pyu_error *error) {
     pyu_task_graph *graph = self->graph;
     const pyu_thread_list *list = self->list;
-    pyu_walker walker = pyu_walker_open(self->objects, graph->strings, graph->codes, false);
+    pyu_walker walker = pyu_walker_open(self->objects, graph->codes->interner, graph->codes, false);
     pyu_classifier classifier =
         pyu_classifier_open(self->objects, list->interpreters.items[0].address);
     pyu_stack stack = {0};

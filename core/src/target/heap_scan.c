@@ -1,5 +1,7 @@
 #include "target/heap_scan.h"
 
+#include "target/page_use.h"
+
 enum { WINDOW = 1 << 18, PAGE = 4096, MAX_REGIONS = 1 << 22, USUAL_REGIONS = 1024 };
 
 bool pyu_list_regions(const pyu_target *target, pyu_regions *regions, pyu_error *error) {
@@ -33,11 +35,14 @@ static bool scan_window(pyu_memory_reader *reader, pyu_heap_scan *scan, pyu_rang
 }
 
 static bool scan_region(pyu_memory_reader *reader, pyu_heap_scan *scan, const pyu_region *region,
-                        void *buffer, pyu_error *error) {
+                        const pyu_page_use *use, void *buffer, pyu_error *error) {
     bool has_read = true;
     for (uint64_t at = region->start; at < region->end && (has_read || scan->is_running);) {
-        pyu_range window = {at, pyu_min(WINDOW, region->end - at), buffer};
-        if (!scan_window(reader, scan, window, &has_read, error))
+        uint64_t unused =
+            region->flags & PYU_REGION_FILE ? 0 : pyu_unused_bytes(use, at, region->end - at);
+        pyu_range window = {at, unused ? unused : pyu_min(WINDOW, region->end - at), buffer};
+        if (unused ? !pyu_memory_reader_step(reader, error)
+                   : !scan_window(reader, scan, window, &has_read, error))
             return false;
         at += window.size;
     }
@@ -52,6 +57,7 @@ static bool is_heap(const pyu_heap_scan *scan, const pyu_region *region) {
 
 bool pyu_scan_heap(pyu_memory_reader *reader, pyu_heap_scan *scan, pyu_error *error) {
     pyu_regions regions = {0};
+    pyu_page_use use = pyu_page_use_open(scan->process);
     void *buffer = malloc(WINDOW);
     bool ok = buffer ? pyu_list_regions(reader->target, &regions, error) : PYU_FAIL_MEMORY(error);
     for (size_t i = 0; ok && i < regions.count; i++) {
@@ -63,9 +69,10 @@ bool pyu_scan_heap(pyu_memory_reader *reader, pyu_heap_scan *scan, pyu_error *er
             continue;
         }
         scan->budget -= region->end - region->start;
-        ok = scan_region(reader, scan, region, buffer, error);
+        ok = scan_region(reader, scan, region, &use, buffer, error);
     }
     free(regions.items);
     free(buffer);
+    pyu_page_use_close(&use);
     return ok;
 }

@@ -18,6 +18,7 @@ typedef struct pyu_heap_scan {
     /* To read a mapped data file would fetch it all from the disk. So the only region of a file
      * that is read is the one with this address, if any. */
     uint64_t file_address;
+    const pyu_process *process; /* optional: its pages that were never used are passed over */
     uint64_t budget; /* in bytes; a region that does not fit in the rest of it is left out */
     bool is_running; /* a region may have got holes since it was listed */
     bool is_over_budget;

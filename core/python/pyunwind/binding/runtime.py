@@ -81,6 +81,8 @@ class Runtime:
     def _open(self, target: Target, console: Console, cleanup: contextlib.ExitStack) -> None:
         self.handle = c_void_p()
         self.process: c_void_p | None = None  # the direct reader
+        self.runs_free = bool(target.kind.direct)  # no debugger keeps the target stopped
+        self.greenlet_search = c_void_p()  # owned by whoever made it
         self._callbacks = Callbacks(target, console)
         self._is_mapped_core = bool(target.kind.core_memory)
         self.guard = self._callbacks.guard
@@ -110,6 +112,11 @@ class Runtime:
             return f"through the debugger ({self.indirect_reason})"
         return f"direct, by {phrase(_process_read_path(self.process))}"
 
+    @property
+    def cut_warning(self) -> str | None:
+        """Of a core that has lost its end."""
+        return self._callbacks.gaps.warning
+
     def cancel(self) -> None:
         """From any thread: gives up the read in progress, and later ones."""
         self._callbacks.is_cancelled = True
@@ -130,7 +137,7 @@ class Runtime:
             succeeded = function(*arguments, byref(error))
         if succeeded:
             return
-        cut = self._callbacks.gaps.warning
+        cut = self.cut_warning
         if cut and error.status not in (Status.CANCELLED, Status.NO_MEMORY):
             raise CommandError(
                 f"{cut.capitalize()}, and {phrase(error.message)}.\n"

@@ -15,6 +15,7 @@ from pyunwind.binding.catalog import (
     read_strings,
     records,
 )
+from pyunwind.binding.greenlets import greenlet_search
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.variables import VariableBinder
@@ -99,13 +100,17 @@ def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:
     options.task_kinds = (1 << len(_KINDS)) - 1
     handle = c_void_p()
     try:
-        runtime.call(
-            _take,
-            runtime.handle,
-            byref(options),
-            byref(handle),
-            if_unsupported="Leave out --tasks.",
-        )
-        return _copy(_describe(handle).contents, variable_frames)
+        with greenlet_search(runtime) as options.greenlet_search:
+            runtime.call(
+                _take,
+                runtime.handle,
+                byref(options),
+                byref(handle),
+                if_unsupported="Leave out --tasks.",
+            )
+        found = _copy(_describe(handle).contents, variable_frames)
     finally:
         _destroy(handle)
+    if "greenlet" in found.kinds and runtime.cut_warning:  # no list has a gap to show the loss
+        return found._replace(kinds={**found.kinds, "greenlet": runtime.cut_warning})
+    return found
