@@ -744,7 +744,8 @@ typedef struct pyu_tasks_view {
     /* For each pyu_task_kind: NULL, or why some or all of those tasks may be missing. */
     const char *const *kind_problems;
     size_t kind_count;
-    /* For each task: which of its awaiter's trio nurseries it is in, from 1 for the outermost; or 0. */
+    /* For each task: which of its awaiter's trio nurseries it is in, from 1 for the outermost; or
+     * 0. */
     const uint32_t *nurseries;
 } pyu_tasks_view;
 
@@ -808,6 +809,9 @@ PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile)
 /* With PYU_TASKS_ALL: the most waiting tasks that gave no sample at one tick, for lack of a known
  * thread or because their class cannot be read. */
 PYU_API uint64_t pyu_profile_omitted_tasks(const pyu_profile *profile);
+/* Where tasks were asked for: 1 << each pyu_task_kind that the target uses, and that was not
+ * followed. That is so of greenlets, and of a release of trio whose layout is not known. */
+PYU_API uint64_t pyu_profile_omitted_task_kinds(const pyu_profile *profile);
 PYU_API void pyu_profile_destroy(pyu_profile *profile);
 
 /* A thread's samples of one stack in a row. A tick without a sample of that thread ends a run. */

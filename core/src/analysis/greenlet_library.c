@@ -141,7 +141,8 @@ void pyu_greenlet_library_free(pyu_greenlet_library *library) {
 /* A word that cannot be read is 0. Only a fatal error fails. */
 static bool peek(pyu_greenlet_library *self, uint64_t base, int32_t offset, uint64_t *word,
                  pyu_error *error) {
-    bool is_read = pyu_is_pointer(base) && pyu_read_member(self->objects, base, offset, word, error);
+    bool is_read =
+        pyu_is_pointer(base) && pyu_read_member(self->objects, base, offset, word, error);
     if (!is_read)
         *word = 0;
     return is_read || !pyu_is_pointer(base) || !pyu_error_is_fatal(error);
@@ -222,7 +223,8 @@ static bool find_main(pyu_greenlet_library *self, uint64_t object, uint64_t impl
     return true;
 }
 
-/* A main greenlet ends with the library's state of its thread, which is NULL once that has ended. */
+/* A main greenlet ends with the library's state of its thread, which is NULL once that has ended.
+ */
 static bool has_living_thread(pyu_greenlet_library *self, uint64_t main, bool *has,
                               pyu_error *error) {
     uint64_t implementation = 0, same = main, state = 0;

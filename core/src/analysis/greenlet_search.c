@@ -23,7 +23,7 @@ struct pyu_greenlet_search {
 typedef struct scanner {
     const pyu_greenlet_library *library;
     pyu_addresses *candidates;
-    bool has_met_module; /* or else Python's objects are not where the search looks */
+    bool has_met_module;      /* or else Python's objects are not where the search looks */
     bool filter[FILTER_SIZE]; /* rules out nearly every word without a look into the map */
 } scanner;
 
@@ -49,8 +49,8 @@ static bool visit_words(void *context, uint64_t address, const uint64_t *words, 
     return true;
 }
 
-static bool scan_heap(pyu_greenlet_library *library, const pyu_process *process, bool is_running, pyu_addresses *candidates,
-                      pyu_error *error) {
+static bool scan_heap(pyu_greenlet_library *library, const pyu_process *process, bool is_running,
+                      pyu_addresses *candidates, pyu_error *error) {
     scanner self = {.library = library, .candidates = candidates};
     for (size_t i = 0; i < library->classes.capacity; i++) {
         if (library->classes.slots[i].value != PYU_NONE)
@@ -58,7 +58,7 @@ static bool scan_heap(pyu_greenlet_library *library, const pyu_process *process,
     }
     pyu_heap_scan scan = {.visit = visit_words,
                           .context = &self,
-.process = process,
+                          .process = process,
                           .budget = (uint64_t)MAX_HEAP_GIB << 30,
                           .is_running = is_running};
     if (!pyu_scan_heap(&library->objects->reader, &scan, error))
@@ -66,8 +66,8 @@ static bool scan_heap(pyu_greenlet_library *library, const pyu_process *process,
     if (scan.is_over_budget)
         return PYU_FAIL(error, PYU_LIMIT, 0, "the search for greenlets stops at %d GiB of memory",
                         MAX_HEAP_GIB);
-    return self.has_met_module ||
-           PYU_FAIL(error, PYU_UNSUPPORTED, 0, "the search for greenlets did not find Python's heap");
+    return self.has_met_module || PYU_FAIL(error, PYU_UNSUPPORTED, 0,
+                                           "the search for greenlets did not find Python's heap");
 }
 
 static const pyu_interpreter *interpreter_of(const pyu_greenlet_library *library) {
@@ -187,8 +187,8 @@ bool pyu_find_greenlet_candidates(pyu_greenlet_library *library, const pyu_green
     return ok;
 }
 
-static bool run_search(pyu_greenlet_library *library, const pyu_process *process, pyu_greenlet_search *search,
-                       pyu_error *error) {
+static bool run_search(pyu_greenlet_library *library, const pyu_process *process,
+                       pyu_greenlet_search *search, pyu_error *error) {
     search->class_sum = library->class_sum;
     search->has_mark = read_mark(library, &search->mark, error);
     if (!search->has_mark && pyu_error_is_fatal(error))

@@ -130,9 +130,9 @@ static bool list_tasks(finder *self, uint64_t runner, pyu_error *error) {
     pyu_addresses members = {0};
     uint64_t set = 0;
     self->tasks.count = 0;
-    bool ok = get_attribute(self, runner, "tasks", &set, error) &&
-              pyu_task_continue_after(graph, pyu_task_set_members(graph, set, &members, error),
-                                      error);
+    bool ok =
+        get_attribute(self, runner, "tasks", &set, error) &&
+        pyu_task_continue_after(graph, pyu_task_set_members(graph, set, &members, error), error);
     for (size_t i = 0; ok && i < members.count; i++)
         ok = pyu_task_continue_after(graph, list_task(self, members.items[i], error), error);
     free(members.items);
@@ -244,7 +244,8 @@ static bool add_runners(finder *self, pyu_items *threads, pyu_error *error) {
             return true;
         if (!pyu_dict_get(self->objects, attributes, "runner", &runner, error) ||
             (runner && !has_threads && !find_runner_threads(self, error)) ||
-            (runner && !pyu_task_continue_after(self->graph, add_runner(self, runner, error), error)))
+            (runner &&
+             !pyu_task_continue_after(self->graph, add_runner(self, runner, error), error)))
             return false;
         has_threads |= runner != 0;
     }

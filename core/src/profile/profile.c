@@ -83,6 +83,10 @@ const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile) {
     return &profile->view;
 }
 
+uint64_t pyu_profile_omitted_task_kinds(const pyu_profile *profile) {
+    return profile->omitted_task_kinds;
+}
+
 uint64_t pyu_profile_omitted_tasks(const pyu_profile *profile) {
     return profile->omitted_tasks;
 }

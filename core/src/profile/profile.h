@@ -19,7 +19,7 @@ struct pyu_profile {
     PYU_ARRAY(pyu_count) counts;
     pyu_map node_index, count_index;
     pyu_timeline timeline;
-    uint64_t omitted_tasks;
+    uint64_t omitted_tasks, omitted_task_kinds;
     pyu_catalog catalog;
     pyu_profile_view view;
 };

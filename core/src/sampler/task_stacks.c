@@ -27,6 +27,29 @@ static void count_omitted(const pyu_task_stacks *stacks, const pyu_thread_table 
         stacks->profile->omitted_tasks = omitted;
 }
 
+/* To find greenlets takes a search of the whole heap, which no tick can afford. */
+static bool read_graph(pyu_task_stacks *stacks, const pyu_thread_table *table, pyu_error *error) {
+    const uint64_t trio = 1 << PYU_TASK_TRIO, greenlet = 1 << PYU_TASK_GREENLET;
+    pyu_task_graph *graph = &stacks->graph;
+    if (!pyu_task_libraries_update(&stacks->libraries, graph->objects, &table->list, error))
+        return false;
+    graph->wanted_kinds |= stacks->libraries.kinds & trio;
+    if (!pyu_task_graph_read(graph, &table->list, error))
+        return false;
+    pyu_status *status = &graph->problems[PYU_TASK_TRIO].status;
+    stacks->knows_trio |= *status == PYU_OK && graph->tasks.count &&
+                          graph->tasks.items[graph->tasks.count - 1].kind == PYU_TASK_TRIO;
+    uint64_t *omitted = &stacks->profile->omitted_task_kinds;
+    *omitted |= stacks->libraries.kinds & greenlet;
+    if (stacks->knows_trio) {
+        *omitted &= ~trio;
+    } else if (*status == PYU_UNSUPPORTED) { /* no later tick would do better, so none is dropped */
+        *omitted |= trio;
+        *status = PYU_OK;
+    }
+    return true;
+}
+
 void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
                           pyu_code_cache *codes, pyu_profile *profile, pyu_task_choice choice) {
     *stacks = (pyu_task_stacks){.profile = profile,
@@ -36,7 +59,7 @@ void pyu_task_stacks_init(pyu_task_stacks *stacks, pyu_object_reader *objects,
 
 bool pyu_task_stacks_prepare(pyu_task_stacks *stacks, const pyu_thread_table *table,
                              pyu_error *error) {
-    return pyu_task_graph_read(&stacks->graph, &table->list, error);
+    return read_graph(stacks, table, error);
 }
 
 bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table, bool is_stopped,
@@ -44,7 +67,7 @@ bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table
     pyu_interner_free(&stacks->names);
     stacks->names = (pyu_interner){0};
     bool had_heads = stacks->graph.has_heads;
-    if (!pyu_task_graph_read(&stacks->graph, &table->list, error))
+    if (!read_graph(stacks, table, error))
         return false;
     stacks->needs_debugger = !had_heads && stacks->graph.has_heads && !is_stopped;
     stacks->graph.has_heads &= !stacks->needs_debugger;
@@ -95,6 +118,8 @@ void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, 
     size_t depth = 0;
     uint32_t running = find_running(stacks, &thread->stack, &depth);
     const pyu_error *problem = &graph->problems[PYU_TASK_ASYNCIO];
+    if (problem->status == PYU_OK)
+        problem = &graph->problems[PYU_TASK_TRIO];
     pyu_fault fault = problem->status != PYU_OK ? pyu_fault_of(problem)
                       : running != PYU_NONE     ? trace_lineage(stacks, running)
                                                 : PYU_FAULT_NONE;

@@ -1,10 +1,12 @@
-/* Stacks that follow asyncio's awaits: a task's frames under those of the tasks that await it. */
+/* Stacks that follow the awaits of asyncio and trio: a task's frames under those of the tasks that
+ * await it. */
 #ifndef PYU_SAMPLER_TASK_STACKS_H
 #define PYU_SAMPLER_TASK_STACKS_H
 
 #include "analysis/task_graph.h"
 #include "sampler/collector.h"
 #include "sampler/recorder.h"
+#include "sampler/task_libraries.h"
 
 enum { PYU_MAX_LINEAGE = 1000 };
 
@@ -12,6 +14,8 @@ typedef struct pyu_task_stacks {
     pyu_profile *profile;
     pyu_task_graph graph;
     pyu_task_choice choice;
+    pyu_task_libraries libraries;
+    bool knows_trio;     /* its tasks have been read once, so its layout is known */
     bool needs_debugger; /* the last read is void, since it could not look a section up */
     pyu_interner names;  /* of this tick's tasks: a profile must not grow with each new one */
     pyu_stack stack;

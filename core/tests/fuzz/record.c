@@ -1,6 +1,7 @@
 /* record EXERCISE PID CHOICE STRIDE: runs an exercise on a real process, and prints the image of
  * what it read. With a stride, the process runs up to that many instructions before each tick.
- * Standard input lists its symbols, as lines of "ADDRESS NAME". */
+ * Standard input lists its symbols, as lines of "ADDRESS NAME". Each one named "heap" is an object
+ * for a search of the heap to find: all of it would make too large an image. */
 #include "../programs/tracee.h"
 #include "base/array.h"
 #include "base/map.h"
@@ -12,6 +13,7 @@
 
 /* For the mutator, even where nothing changed. */
 enum { SPARE_CHANGES = 4 };
+enum { OBJECT_HEAD = 32 };
 
 typedef struct word {
     uint64_t address, first, latest;
@@ -70,6 +72,18 @@ static size_t look_up(void *context, const char *name, uint64_t *addresses, size
         return 1;
     }
     return 0;
+}
+
+static size_t list_regions(void *context, pyu_region *regions, size_t capacity) {
+    const recorder *self = context;
+    size_t count = 0;
+    for (size_t i = 0; i < self->known.count && count < capacity; i++) {
+        const image_symbol *object = &self->known.items[i];
+        if (strcmp(object->name, "heap") == 0)
+            regions[count++] =
+                (pyu_region){object->address, object->address + OBJECT_HEAD, PYU_REGION_WRITABLE};
+    }
+    return count;
 }
 
 static void let_run(void *context) {
@@ -159,7 +173,8 @@ int main(int argc, char **argv) {
                    .memory = {.context = &self, .read = read_and_note},
                    .pointer_size = 8,
                    .context = &self,
-                   .lookup = look_up},
+                   .lookup = look_up,
+                   .regions = list_regions},
         .choice = strtoull(argv[3], NULL, 10),
         .let_run = self.stride ? let_run : NULL,
     };

@@ -56,7 +56,8 @@ class Recorder:
         """Gives the target's first message, and a function that records one image."""
         options = {"python": self.python, "environment": {"PYTHONHASHSEED": "1"}}
         with Target(script, *arguments, **options) as target:
-            symbols = "".join(list_symbols(target.pid)).encode()
+            heap = [f"{address} heap\n" for address in target.facts.get("heap", ())]
+            symbols = "".join([*list_symbols(target.pid), *heap]).encode()
 
             def record(choice, stride=0):
                 numbers = map(str, (target.pid, choice, stride))
@@ -106,7 +107,9 @@ def objects(recorder):
 
 
 def tasks(recorder):
-    if recorder.minor >= 11:
+    if recorder.has_greenlet:
+        yield from recorder.record("greenlets_and_trio.py", choices=[0, 1, 3])
+    elif recorder.minor >= 11:
         yield from recorder.record("tasks.py", 3, "foreign", choices=range(4))
 
 
@@ -135,6 +138,8 @@ def make(fuzzer, record_program, every_python):
     names = matrix.GROUPS["supported"] if every_python else FEW_PYTHONS
     names = [name for name in names if matrix.find_python(name)] or ["system"]
     if fuzzer == "stacks":
+        names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
+    if fuzzer == "tasks":
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
     if fuzzer == "values":
         names += filter(matrix.find_python, matrix.GROUPS["numpy"])

@@ -36,14 +36,29 @@ static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
     for (size_t kind = 0; kind < view->kind_count; kind++)
         check_message(view->kind_problems[kind]);
     bool has_graph = view->awaiter_count > 0;
+    if (has_graph && view->loaded_kinds >> PYU_TASK_GREENLET & 1)
+        has_graph = view->kinds[view->task_count - 1] == PYU_TASK_GREENLET;
     pyu_tasks_destroy(tasks);
     return has_graph;
+}
+
+static size_t (*list_regions)(void *context, pyu_region *regions, size_t capacity);
+
+/* An image calls every other range a file's, where no greenlet would be sought. */
+static size_t list_as_heap(void *context, pyu_region *regions, size_t capacity) {
+    size_t count = list_regions(context, regions, capacity);
+    for (size_t i = 0; i < count && i < capacity; i++)
+        regions[i].flags &= ~(uint64_t)PYU_REGION_FILE;
+    return count;
 }
 
 bool exercise_tasks(const subject *given) {
     pyu_error error;
     pyu_runtime *runtime = NULL;
-    if (!check_outcome(pyu_runtime_open(&given->target, &runtime, &error), &error))
+    pyu_target target = given->target;
+    list_regions = target.regions;
+    target.regions = list_as_heap;
+    if (!check_outcome(pyu_runtime_open(&target, &runtime, &error), &error))
         return false;
     uint64_t choice = given->choice % CHOICES;
     pyu_sampler_options options = {.tasks =

@@ -1,5 +1,6 @@
-/* starve PID: makes each allocation fail in turn, in every entry point, on a real interpreter that
- * stands still. It prints how many each one makes, or 0 after a fault. */
+/* starve PID [tasks]: makes each allocation fail in turn, in every entry point or in those of
+ * tasks, on a real interpreter that stands still. It prints how many each one makes, or 0 after a
+ * fault. */
 #include "../exercises.h"
 #include "tracee.h"
 
@@ -26,12 +27,29 @@ static size_t look_up_runtime(void *context, const char *name, uint64_t *address
     return strcmp(name, "_PyRuntime") == 0;
 }
 
+typedef struct searched_subject {
+    subject real;
+    pyu_process *process;
+} searched_subject;
+
+static bool exercise_search(void *context, uint64_t *digest, pyu_error *error) {
+    searched_subject self = *(searched_subject *)context;
+    pyu_greenlet_search *search = NULL;
+    if (!pyu_greenlet_search_take(self.real.runtime, self.process, true, &search, error))
+        return false;
+    self.real.snapshot.greenlet_search = search;
+    self.real.snapshot.variable_frames = 0;
+    bool ok = exercise_tasks(&self.real, digest, error);
+    pyu_greenlet_search_destroy(search);
+    return ok;
+}
+
 static void starve(const char *name, exercise run, void *context) {
     printf("%s %zu\n", name, fail_each_allocation(run, context));
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2)
+    if (argc != 2 && argc != 3)
         return 2;
     pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
     pyu_error error;
@@ -46,18 +64,25 @@ int main(int argc, char **argv) {
     subject real = {
         .target = &target,
         .runtime = runtime,
-        .snapshot = {.struct_size = sizeof real.snapshot, .variable_frames = SIZE_MAX},
+        .snapshot = {.struct_size = sizeof real.snapshot,
+                     .variable_frames = SIZE_MAX,
+                     .task_kinds = UINT64_MAX},
     };
 
-    starve("process", exercise_process, &pid);
-    starve("runtime", exercise_runtime, &real);
-    starve("snapshot", exercise_snapshot, &real);
-    starve("collector", exercise_collector, &real);
-    real.sampling = (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
-    starve("native", exercise_sampler, &real);
+    if (argc == 2) {
+        starve("process", exercise_process, &pid);
+        starve("runtime", exercise_runtime, &real);
+        starve("snapshot", exercise_snapshot, &real);
+        starve("collector", exercise_collector, &real);
+        real.sampling =
+            (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
+        starve("native", exercise_sampler, &real);
+    }
     uint64_t digest = 0;
     if (exercise_tasks(&real, &digest, &error) || error.status != PYU_UNSUPPORTED) {
         starve("tasks", exercise_tasks, &real);
+        if (argc == 3)
+            starve("search", exercise_search, &(searched_subject){real, process});
         real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
         starve("task-samples", exercise_sampler, &real);
     }

@@ -37,7 +37,7 @@ def check(session, target, pid):
     target.send("start a thread")
     session.send("py-sample --until-stop --json -o ids.folded")
     target.receive()
-    wait_for_ticks(session)
+    wait_for_ticks(session.process.pid)
     target.send("end it")
     wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 2)
     target.send("stop")

@@ -54,13 +54,13 @@ def sample(session, options):
     return summary, rows
 
 
-def wait_for_ticks(session):
+def wait_for_ticks(pid):
     """Waits until the sampler has taken more ticks. While the target runs undisturbed, it is the
-    only thread of the debugger that wakes often."""
+    only thread of its process that wakes often."""
 
     def wakings():
         counts = Counter()
-        for status in Path(f"/proc/{session.process.pid}/task").glob("*/status"):
+        for status in Path(f"/proc/{pid}/task").glob("*/status"):
             with suppress(OSError):
                 counts[status] = int(re.search(r"\nvoluntary\S+\s+(\d+)", status.read_text())[1])
         return counts

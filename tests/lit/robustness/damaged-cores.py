@@ -1,6 +1,6 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
 # and time, as does the launcher alone. PYUNWIND_TEST_SCALE multiplies the number of cores.
-# PYTHONS: oldest 3.12 3.14t newest numpy-2
+# PYTHONS: oldest 3.12 3.14t newest numpy-2 greenlet-3.12
 # REQUIRES: kernel-cores
 # MATRIX: whole
 import json
@@ -19,9 +19,11 @@ MOST_MEGABYTES = 512  # more than the debugger had after the sound core
 MOST_SECONDS = 20  # of processor time, for all commands on one core
 
 HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
-with Target("arrays.py", "few") if HAS_NUMPY else Target("medley.py") as target:
+HAS_GREENLET = matrix.this_python() in matrix.GROUPS["greenlet"]
+SCRIPT = "arrays.py few" if HAS_NUMPY else "greenlets_and_trio.py" if HAS_GREENLET else "medley.py"
+with Target(*SCRIPT.split()) as target:
     path = target.dump_core()
-TASKS = "--tasks" if not HAS_NUMPY and tasks_are_readable(target) else ""
+TASKS = "--tasks" if HAS_GREENLET or (not HAS_NUMPY and tasks_are_readable(target)) else ""
 launcher = Launcher()
 launcher.debugger = None
 SHOW_VALUES = [
@@ -44,6 +46,8 @@ COMMANDS = [
     "py-source",
     *(SHOW_ARRAYS if HAS_NUMPY else SHOW_VALUES),
 ]
+if HAS_GREENLET:  # so that the damage falls on what tasks are made of
+    COMMANDS = ["py-stack --tasks --locals --limit 1 --json", "py-stack all --tasks"]
 
 
 def run_commands(session):

@@ -26,7 +26,9 @@ def search_heap(runtime: Runtime, is_running: bool) -> None:
 
 def is_search_current(runtime: Runtime) -> bool:
     with runtime.guard.reraising():
-        return bool(runtime.greenlet_search and _is_current(runtime.handle, runtime.greenlet_search))
+        return bool(
+            runtime.greenlet_search and _is_current(runtime.handle, runtime.greenlet_search)
+        )
 
 
 def forget_search(runtime: Runtime) -> None:

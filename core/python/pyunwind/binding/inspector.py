@@ -24,7 +24,7 @@ from pyunwind.binding.catalog import (
     read_strings,
 )
 from pyunwind.binding.library import Function
-from pyunwind.binding.runtime import Runtime
+from pyunwind.binding.runtime import Runtime, command_error
 from pyunwind.binding.variables import VariableBinder
 from pyunwind.model import ExceptionState, Location, Snapshot, ThreadState
 
@@ -43,6 +43,9 @@ _read_value = Function(
 )
 _is_object = Function(
     "pyu_inspector_is_object", c_bool, c_void_p, c_uint64, POINTER(c_bool), _ERROR
+)
+_find_module = Function(
+    "pyu_inspector_find_module", c_bool, c_void_p, c_size_t, c_char_p, POINTER(c_uint64), _ERROR
 )
 _thread_count = Function("pyu_snapshot_thread_count", c_size_t, c_void_p)
 _thread = Function("pyu_snapshot_thread", POINTER(structs.Thread), c_void_p, c_size_t)
@@ -161,6 +164,17 @@ class Inspector:
         if "\0" not in name:
             self._call(_find_variable, frame, name.encode("utf-8", "surrogatepass"), byref(found))
         return found.value or None
+
+    def has_module(self, name: str) -> bool:
+        """In the main interpreter. False too if its modules cannot be read."""
+        module, error = c_uint64(), structs.Error()
+        is_read = self.attempt(
+            _find_module, structs.NONE, name.encode(), byref(module), byref(error)
+        )
+        if not is_read and error.status in (structs.Status.CANCELLED, structs.Status.NO_MEMORY):
+            self.is_sound = False
+            raise command_error(error)
+        return is_read and module.value != 0
 
     def is_object(self, address: int) -> bool:
         answer = c_bool()

@@ -17,10 +17,17 @@ _ERROR = POINTER(structs.Error)
 _HANDLE = POINTER(c_void_p)
 _describe = Function("pyu_profile_describe", POINTER(structs.ProfileView), c_void_p)
 _omitted_tasks = Function("pyu_profile_omitted_tasks", c_uint64, c_void_p)
+_omitted_kinds = Function("pyu_profile_omitted_task_kinds", c_uint64, c_void_p)
 _destroy = Function("pyu_profile_destroy", None, c_void_p)
 _runs_open = Function("pyu_runs_open", c_bool, c_void_p, c_uint32, _HANDLE, _ERROR)
 _runs_next = Function("pyu_runs_next", c_bool, c_void_p, _HANDLE, POINTER(c_size_t), _ERROR)
 _runs_destroy = Function("pyu_runs_destroy", None, c_void_p)
+
+_KIND_WARNINGS = {  # by pyu_task_kind
+    1: "trio's tasks were not followed, since the layout of its release is not known",
+    2: "greenlets were not followed: a parked one gives no samples, and a running one is not shown"
+    " under a task; the stack command's --tasks shows the parked ones",
+}
 
 
 class ProfileHandle:
@@ -52,6 +59,8 @@ def copy_profile(handle: ProfileHandle) -> Profile:
     warnings = [_order_warning(phrase(problem))] if problem else []
     if omitted := _omitted_tasks(handle.pointer):
         warnings.append(_tasks_warning(omitted))
+    kinds = _omitted_kinds(handle.pointer)
+    warnings += [warning for kind, warning in _KIND_WARNINGS.items() if kinds >> kind & 1]
     catalog = view.catalog.contents
     strings = read_strings(catalog)
     threads = records(structs.PROFILE_THREAD_FORMAT, view.threads, view.thread_count)

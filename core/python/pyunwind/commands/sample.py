@@ -113,7 +113,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         help="sample only this thread, by number or name; can be repeated",
     )
     add_native_options(parser)
-    add("--tasks", action="store_true", help="show the asyncio tasks that await the running one")
+    add("--tasks", action="store_true", help="show the tasks that await the running one")
     add("--waiting-tasks", action="store_true", help="like --tasks, and count waiting tasks too")
     add_view_options(parser)
     add_output_options(parser)

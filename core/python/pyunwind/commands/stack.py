@@ -20,10 +20,11 @@ from pyunwind.system.sources import Sources
 from pyunwind.text import Style
 from pyunwind.threads.gil_waiters import mark_gil_waiters
 from pyunwind.threads.native_frames import NativeFrames
+from pyunwind.threads.parked_greenlets import sign_of_greenlets
 from pyunwind.threads.selection import Selection, check_thread_words
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
-from pyunwind.views.task_stacks import TaskText, tasks_json
+from pyunwind.views.task_stacks import TaskText, greenlets_json, greenlets_text, tasks_json
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("threads", nargs="*", metavar="THREAD", help="a debugger thread number or a Python name")
     add_native_options(parser)
     add("--locals", action="store_true", help="show variables, which can hold secrets")
-    add("--tasks", action="store_true", help="also show every unfinished asyncio task")
+    add("--tasks", action="store_true", help="also show asyncio and trio tasks, and greenlets")
     add("--own-code", action="store_true", help="in text, fold the frames of libraries")
     add("--limit", type=positive_integer, metavar="FRAMES", help="show only the innermost frames")
     add("--json", action="store_true", help="print one line of JSON, with every frame")
@@ -65,6 +66,7 @@ def _render(
         variable_frames = min(options.limit or sys.maxsize, sys.maxsize) if options.locals else 0
         snapshot, selection = session.read_stacks(session.select(options.threads), variable_frames)
         tasks = take_tasks(runtime, variable_frames) if options.tasks else None
+        greenlets = None if tasks else sign_of_greenlets(session.inspector, snapshot)
         hosts = session.select(["all"]).threads if tasks else []
         info = runtime.info
         local_pid = None if runtime.process is None else target.kind.pid
@@ -87,14 +89,14 @@ def _render(
                 check_sources(runtime, sources, tasks, _shown(tasks.tasks, options.limit))
     status = _status(snapshot, selection, tasks)
     if options.json:
-        more = tasks_json(tasks, hosts, options.limit) if tasks else ()
+        more = tasks_json(tasks, hosts, options.limit) if tasks else greenlets_json(greenlets)
         return Result(render_json(info, snapshot, selection, options.limit, more), status)
     texts = [
         StackText(snapshot, sources, style, options.own_code).render(info, selection, options.limit)
     ]
     if tasks:
         texts.append(TaskText(tasks, hosts, sources, style, options.own_code).render(options.limit))
-    return Result(texts, status)
+    return Result([*texts, *greenlets_text(greenlets, style)], status)
 
 
 def read_document(debugger: Debugger, options: argparse.Namespace) -> tuple[Result, Sources]:

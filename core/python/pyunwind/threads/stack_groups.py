@@ -6,6 +6,7 @@ import contextlib
 from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
 from pyunwind.model import ExceptionState, Identity, Location, Variables
+from pyunwind.threads.parked_greenlets import GREENLET_NOTES
 
 if TYPE_CHECKING:
     from pyunwind.system.sources import Sources
@@ -42,7 +43,7 @@ class Frames:
 class Stack(NamedTuple):
     """All that must be equal. Who holds the GIL is left out: it changes too often to matter."""
 
-    kind: str  # "thread" or "task"
+    kind: str  # "thread", "task" or "greenlet"
     frames: Frames
     omitted: int
     problem: str | None
@@ -90,6 +91,8 @@ def _notes(document: dict[str, Any]) -> Iterator[str]:
     for key, noun in (("problem", "threads"), ("tasks_problem", "tasks")):
         if problem := _get(document, key, str, _NONE):
             yield f"{noun} may be missing: {problem}"
+    if (sign := _get(document, "greenlets", str, _NONE)) in GREENLET_NOTES:
+        yield GREENLET_NOTES[sign]
     if not document["threads"]:
         yield "no thread has a Python stack"
 
@@ -121,7 +124,10 @@ class StackGroups:
         threads = _records(_get(document, "threads", list))
         tasks = _records(_get(document, "tasks", list, _NONE) or [])
         found = [self._entry("thread", thread) for thread in threads]
-        found += [self._entry("task", task) for task in tasks]
+        for task in tasks:
+            found.append(
+                self._entry("greenlet" if task.get("kind") == "greenlet" else "task", task)
+            )
         identity = Identity(
             _get(document, "pid", int, _NONE),
             _get(document, "host", str, _NONE),
@@ -153,7 +159,11 @@ class StackGroups:
 
         def rarity(group: tuple[Stack, list[Member]]) -> tuple[object, ...]:
             stack, members = group
-            return len({each.process for each in members}), stack.kind == "task", place(members[0])
+            return (
+                len({each.process for each in members}),
+                stack.kind != "thread",
+                place(members[0]),
+            )
 
         groups = ((stack, sorted(members, key=place)) for stack, members in self._members.items())
         return sorted(groups, key=rarity)

@@ -112,7 +112,7 @@ class MergedText:
     def _heading(self, stack: Stack, members: list[Member]) -> list[str]:
         style, indexes = self._style, dict.fromkeys(member.process for member in members)
         title = _processes(len(indexes))
-        if len(members) > len(indexes) or stack.kind == "task":
+        if len(members) > len(indexes) or stack.kind != "thread":
             title += f", {plural(len(members), stack.kind)}"
         notes = [exception_note(stack.exception)] if stack.exception else []
         if len(members) > 1 and (stack.omitted or stack.problem):

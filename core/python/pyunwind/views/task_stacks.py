@@ -9,6 +9,7 @@ from pyunwind.machine import OsThread
 from pyunwind.model import Task, Tasks
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
+from pyunwind.threads.parked_greenlets import GREENLET_NOTES
 from pyunwind.threads.selection import PairedThread
 from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.library_frames import LibraryRun, fold_libraries
@@ -49,6 +50,15 @@ def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -
         frames = ", ".join(map(encoded.__getitem__, shown))
         entries.append(f'{json.dumps(head)[:-1]}, "frames": [{frames}]}}')
     yield f', "tasks_problem": {json.dumps(found.problem)}, "tasks": [{", ".join(entries)}]'
+
+
+def greenlets_json(sign: str | None) -> list[str]:
+    """This and the next stand in for the tasks, without --tasks."""
+    return [f', "greenlets": "{sign}"'] if sign else []
+
+
+def greenlets_text(sign: str | None, style: Style) -> list[str]:
+    return ["\n", style.note(f"{GREENLET_NOTES[sign].capitalize()}."), "\n"] if sign else []
 
 
 def _name(task: Task) -> str:

@@ -1,0 +1,16 @@
+# In the shell, parked greenlets and trio's tasks agree with each library's own view.
+# PYTHONS: greenlet-3.11 greenlet-3.12 greenlet-3.14 greenlet-3.14t 3.13 3.15
+# DEBUGGERS: gdb
+# NEEDS: greenlet-3.14
+# REQUIRES: kernel-cores
+from functools import partial
+
+from harness import matrix
+from harness.launcher import Launcher
+from harness.task_readers import assert_greenlets_match, assert_trio_matches, in_shell
+
+launcher = Launcher()
+launcher.debugger = None
+if matrix.this_python() in matrix.GROUPS["greenlet"]:
+    assert_greenlets_match(partial(in_shell, launcher))
+assert_trio_matches(partial(in_shell, launcher))
