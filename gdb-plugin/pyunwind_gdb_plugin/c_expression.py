@@ -6,14 +6,18 @@ import contextlib
 
 import gdb
 
-from pyunwind.debugger import no_pointer
+from pyunwind.debugger import no_pointer, refuse_assignment
 from pyunwind_gdb_plugin.changes import change
+from pyunwind_gdb_plugin.query import execute
 
 
 def evaluate_pointer(expression: str) -> int:
     with contextlib.ExitStack() as cleanup:
         change(cleanup, "may-call-functions", "off")
+        change(cleanup, "may-write-memory", "off")
         try:
+            # GDB cannot forbid writes to registers while it has a process.
+            refuse_assignment(expression, execute(f"macro expand {' '.join(expression.split())}"))
             value = gdb.parse_and_eval(expression)
             if value.type.code == gdb.TYPE_CODE_REF:
                 value = value.referenced_value()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Callable, ContextManager, Hashable, Mapping, NamedTuple, Protocol
 
 from pyunwind.errors import CommandError
@@ -152,6 +153,12 @@ class Console(Protocol):
 
     def source_paths(self) -> SourcePaths:
         """It is asked with or without a target, since a profile outlives its own."""
+
+
+def refuse_assignment(expression: str, expanded: str) -> None:
+    """For `evaluate_pointer`. `expanded` is the expression without macros."""
+    if re.search(r"\+\+|--|<<=|>>=|(?<![=!<>])=(?!=)", expanded):
+        raise no_pointer(expression, "it would change the program")
 
 
 def no_pointer(expression: str, reason: str) -> CommandError:
