@@ -12,10 +12,13 @@ import lldb
 
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError
+from pyunwind.system import procfs
 from pyunwind.traps.interface import Listener, Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, TrapTable, no_hardware
 from pyunwind_lldb_plugin import adapter, ctrl_c, trap_hooks, watch_notice
 from pyunwind_lldb_plugin.control import run_control
+from pyunwind_lldb_plugin.detach_log import DetachLog
+from pyunwind_lldb_plugin.signal_relay import SignalRelay
 
 _GONE = (lldb.eStateInvalid, lldb.eStateUnloaded, lldb.eStateExited, lldb.eStateDetached)
 _STRIDES = {
@@ -81,6 +84,7 @@ class LldbTraps(TrapTable):
         self._stopped_thread = 0
         self._interrupts_until = 0.0
         self._judged_stop = -1
+        self._declined_at = 0.0  # when the last hit let the process go on, if it did
         self._lasting_stop = 0  # the last that is known to last
         self._judge: int | None = None  # the thread of LLDB's that is in a callback
         self.last_stop = 0  # LLDB's number for the last stop that a trap asked for
@@ -122,11 +126,12 @@ class LldbTraps(TrapTable):
                 control.supervise(lambda: stops.append(control.resume(by)), watch)
             finally:
                 self._run = None
+                was_ended, self._must_end = self._must_end, False
         self._lasting_stop = process.GetStopID()
         traps, stop = self.stopped_by, stops[0]
         if stride and thread.GetStopReason() != lldb.eStopReasonPlanComplete:
             self._execute("thread plan discard 1", thread)  # or the next run would finish it
-        elif stride and not (traps or stop.reason or self._must_end):
+        elif stride and not (traps or stop.reason or was_ended):
             return Outcome([], Stop())
         if traps:
             process.SetSelectedThreadByID(self._stopped_thread)
@@ -134,7 +139,7 @@ class LldbTraps(TrapTable):
                 console.move_to(process.GetSelectedThread())
             console.write("".join(self._texts))
             return Outcome(traps, Stop())
-        if self._must_end and stop.reason in (None, "breakpoint"):
+        if was_ended and stop.reason in (None, "breakpoint"):
             stop = Stop(reason="interrupt")
         elif stop.reason is None:
             stop = Stop(reason="signal", detail="SIGSTOP")
@@ -171,6 +176,7 @@ class LldbTraps(TrapTable):
     def _follow(self) -> None:
         debugger = self.target.GetDebugger()
         trap_hooks.install(debugger, lambda: _before_resume(debugger), _before_release)
+        _signals.take_endings()
         mask = lldb.SBTarget.eBroadcastBitModulesUnloaded
         self.target.GetBroadcaster().AddListener(self._unloads, mask)
         if self._listeners and self._loader is None:
@@ -244,9 +250,8 @@ class LldbTraps(TrapTable):
         if is_suspended == self._is_suspended:
             return
         self._is_suspended = is_suspended
-        if is_suspended:  # the user's own would kill the process too
-            points = self.target.watchpoint_iter()
-            self._suspended = [point.GetID() for point in points if point.IsEnabled()]
+        if is_suspended:
+            self._suspended = self._enabled_watchpoints()
         numbers = [*self._watchpoints(), *self._suspended]
         deadline = time.monotonic() + _STOPPING_SECONDS
         while numbers and is_suspended and time.monotonic() < deadline:
@@ -260,6 +265,55 @@ class LldbTraps(TrapTable):
             if self.settled_state() != lldb.eStateRunning and not any(is_enabled):
                 break
         self._enable(not is_suspended)
+
+    def around_detach(self, is_before: bool) -> None:
+        """Any of LLDB's processes may be the one. It has been halted, and the others go on."""
+        if not self._is_suspended:
+            self._suspended = self._enabled_watchpoints() if is_before else self._suspended
+            self._enable(not is_before)
+
+    def interrupt(self) -> bool:
+        """Whether the process was running. It takes no lock of LLDB's, which a command may hold."""
+        process, start = self.target.GetProcess(), time.monotonic()
+        if not self.is_in_use:
+            return False
+        self._must_end = True  # until the user runs it again
+        was_running = self._judge is not None or start < self._declined_at + _SETTLING_SECONDS
+        was_running |= procfs.is_running(process.GetProcessID())
+        calm = 0  # LLDB drops an interrupt that comes between a hit and the next resume
+        while self._must_end and calm < 2 and time.monotonic() < start + _STOPPING_SECONDS:
+            judged = self._judged_stop
+            process.SendAsyncInterrupt()
+            time.sleep(_FINISHING_SECONDS)
+            was_hit = self._judge is not None or self._judged_stop != judged
+            was_running, calm = was_running or was_hit, 0 if was_hit else calm + 1
+        self._must_end = False
+        return was_running
+
+    def before_resume(self) -> None:
+        self._must_end = False
+        self.update()
+
+    def leave(self) -> None:
+        """As LLDB ends. It takes a process that it launched with it."""
+        process = self.target.GetProcess()
+        parent = procfs.parent(process.GetProcessID())
+        if self.is_in_use and not (parent and parent == procfs.tracer(process.GetProcessID())):
+            self.interrupt()
+            self.suspend(True)
+            process.Detach()
+
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self._points or self._listeners)
+
+    @property
+    def has_traps(self) -> bool:
+        return bool(self._points)
+
+    def _enabled_watchpoints(self) -> list[int]:
+        """The user's own would kill the process too."""
+        return [point.GetID() for point in self.target.watchpoint_iter() if point.IsEnabled()]
 
     def _enable(self, is_enabled: bool) -> None:
         for number in {*self._watchpoints(), *self._suspended}:
@@ -298,6 +352,7 @@ class LldbTraps(TrapTable):
         with trap_hooks.noting_wrappers(self.target.GetDebugger(), names):
             point = self._break(place) if place.kind is TrapKind.EXECUTE else self._watch(place)
         self._points[place], self._wrappers[place] = point.GetID(), names
+        _listen_for_detach()
 
     def _break(self, place: Place) -> lldb.SBBreakpoint:
         point = self.target.BreakpointCreateByAddress(place.address)
@@ -341,6 +396,7 @@ class LldbTraps(TrapTable):
         else:
             self.target.DeleteWatchpoint(number)
         trap_hooks.forget_wrappers(self.target.GetDebugger(), self._wrappers.pop(place))
+        _listen_for_detach()
 
     def on_hit(self, frame: lldb.SBFrame, number: int, is_watchpoint: bool) -> bool:
         for place, each in self._points.items():
@@ -355,6 +411,9 @@ class LldbTraps(TrapTable):
             if self._is_suspended:
                 self._enable(False)
             text = "" if self._is_suspended else self.dispatch(place, hit)
+        if text is None and self._must_end and self._run is None:
+            text = f"{INTERRUPTED}\n"
+        self._declined_at = time.monotonic() if text is None else 0.0
         if text is not None:
             self.last_stop = self.target.GetProcess().GetStopID()
         if self._run is None:
@@ -406,12 +465,42 @@ def has_stopped(process: lldb.SBProcess) -> bool:
 def _before_resume(debugger: lldb.SBDebugger) -> None:
     target = debugger.GetSelectedTarget()
     if target.IsValid() and (table := _table_of(target)):
-        table.update()
+        table.before_resume()
+    _guard_ctrl_c()
 
 
 def _before_release() -> None:
     for table in _tables:
         table.suspend(True)
+    _guard_ctrl_c()  # for a launch
+
+
+def _guard_ctrl_c() -> None:
+    if any(table.is_in_use for table in _tables):
+        _signals.take_ctrl_c()
+
+
+def _listen_for_detach() -> None:
+    _detaches.turn(any(table.has_traps for table in _tables))
+
+
+def _around_detach(is_before: bool) -> None:
+    for table in _tables:
+        if table.has_traps:
+            table.around_detach(is_before)
+
+
+def _interrupt() -> bool:
+    return sum(table.interrupt() for table in _tables) > 0
+
+
+def _leave() -> None:
+    for table in _tables:
+        table.leave()
+
+
+_detaches = DetachLog(lambda: _around_detach(True), lambda: _around_detach(False))
+_signals = SignalRelay(_interrupt, _leave)
 
 
 def _table_at(frame: lldb.SBFrame) -> LldbTraps | None:

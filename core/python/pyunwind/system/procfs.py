@@ -85,6 +85,11 @@ def is_stopped(pid: int) -> bool:
     return live_status(pid).get("State", "").startswith("T")
 
 
+def is_running(pid: int) -> bool:
+    """Or asleep: neither a signal nor a debugger has stopped it."""
+    return live_status(pid).get("State", "X")[0] in "RSD"
+
+
 def await_death(pid: int, seconds: float) -> int | None:
     """The wait status, once every thread is a zombie. None if one lives on, as in an exec."""
     deadline = time.monotonic() + seconds
