@@ -4,8 +4,7 @@ import threading
 
 
 class Account:
-    def __init__(self, owner: str, balance: int) -> None:
-        self.owner = owner
+    def __init__(self, balance: int) -> None:
         self.balance = balance
         self.lock = threading.Lock()
 
@@ -18,7 +17,7 @@ def transfer(source: Account, sink: Account, amount: int) -> None:
             sink.balance += amount
 
 
+RENT, SAVINGS = Account(900), Account(4000)
 both_started = threading.Barrier(2)
-rent, savings = Account("rent", 900), Account("savings", 4000)
-threading.Thread(target=transfer, args=(rent, savings, 50), name="nightly").start()
-transfer(savings, rent, 700)
+threading.Thread(target=transfer, args=(SAVINGS, RENT, 50), name="nightly").start()
+transfer(RENT, SAVINGS, 700)

@@ -326,6 +326,64 @@ PYU_API bool pyu_inspector_read_value(pyu_inspector *inspector, uint64_t object,
 PYU_API bool pyu_inspector_is_object(pyu_inspector *inspector, uint64_t address, bool *is_object,
                                      pyu_error *error);
 
+/* ---- What threads wait for ---- */
+
+/* One thread of the system, and the futex call that it is in. Only the caller can learn that. */
+typedef struct pyu_futex_call {
+    uint64_t tid; /* as the caller knows it */
+    /* The first four arguments. An `address` of 0 stands for a thread that is in no such call. */
+    uint64_t address, operation, expected, timeout;
+    /* 0, or on aarch64 the thread's pc: there the call counts only if the code at pc makes one. */
+    uint64_t pc;
+} pyu_futex_call;
+
+typedef enum pyu_wait_kind {
+    PYU_WAIT_NONE = 0, /* nothing, or nothing of these kinds */
+    PYU_WAIT_LOCK = 1,
+    PYU_WAIT_RLOCK = 2,
+    PYU_WAIT_IMPORT = 3, /* a module's lock, which has its name, or the interpreter's */
+    PYU_WAIT_JOIN = 4,   /* the owner is the thread that is to end */
+    PYU_WAIT_MUTEX = 5,  /* a pthread_mutex_t of glibc */
+    PYU_WAIT_GIL = 6,
+    PYU_WAIT_CONDITION = 7,
+    PYU_WAIT_EVENT = 8,
+    PYU_WAIT_QUEUE = 9,
+    PYU_WAIT_FUTURE = 10, /* the owner is the worker that runs it */
+    PYU_WAIT_SEMAPHORE = 11,
+    PYU_WAIT_BARRIER = 12,
+} pyu_wait_kind;
+
+typedef enum pyu_ownership {
+    PYU_OWNERSHIP_NONE = 0,     /* no thread owns such an object */
+    PYU_OWNERSHIP_RECORDED = 1, /* the object names `owner` */
+    PYU_OWNERSHIP_INFERRED = 2, /* the stack of `owner` shows it */
+    PYU_OWNERSHIP_DOUBTFUL = 3, /* `owner` took it, but may have released it */
+    PYU_OWNERSHIP_UNKNOWN = 4,
+    PYU_OWNERSHIP_GONE = 5,       /* `owner_id` has exited, or did not survive a fork */
+    PYU_OWNERSHIP_UNLISTED = 6,   /* `owner_id` matches no thread, but may exist */
+    PYU_OWNERSHIP_UNREADABLE = 7, /* with PYU_WAIT_NONE, the wait itself could not be read */
+} pyu_ownership;
+
+typedef struct pyu_wait {
+    uint64_t address;   /* of the object */
+    uint64_t owner_id;  /* as the object records it: a mutex's tid, or else an ident; or 0 */
+    uint32_t kind;      /* a pyu_wait_kind */
+    uint32_t ownership; /* a pyu_ownership */
+    uint32_t owner;     /* an index of the calls, or PYU_NONE */
+    uint32_t name;      /* a string, or PYU_NONE */
+    uint32_t taken_at;  /* the location of the owner's `with`, or PYU_NONE */
+    bool has_timeout;
+    bool has_global_name; /* no other object has that name */
+} pyu_wait;
+
+/* Fills one wait for each call. Give a call for every thread of the process, so that any can be
+ * found as an owner. `call_of_thread` has an index of the calls, or PYU_NONE, for each thread of
+ * the snapshot. It may read every stack. The answer is true only if the calls and the memory are of
+ * one moment. */
+PYU_API bool pyu_inspector_read_waits(pyu_inspector *inspector, const pyu_futex_call *calls,
+                                      size_t count, const uint32_t *call_of_thread, bool with_names,
+                                      pyu_wait *waits, pyu_error *error);
+
 /* ---- Inside objects ----
  *
  * These read what an object stores, and know nothing of methods that its class overrides. Any

@@ -10,13 +10,15 @@ from typing import Iterator
 import gdb
 
 from pyunwind.machine import (
-    ARGUMENT_REGISTERS,
+    CALL_REGISTERS,
     DEBUGGER_SIGNALS,
     MAX_NATIVE_FRAMES,
+    FutexCall,
     NativeFrame,
     OsThread,
     Signal,
     Unwind,
+    futex_call_of,
 )
 from pyunwind_gdb_plugin import command_line, query
 from pyunwind_gdb_plugin.query import ask
@@ -39,11 +41,12 @@ def _keeping_selection() -> Iterator[None]:
                     frame.select()
 
 
-def _arguments() -> tuple[int, ...]:
-    for names in ARGUMENT_REGISTERS:
+def _futex_call() -> FutexCall | None:
+    for names in CALL_REGISTERS:
         with contextlib.suppress(gdb.error, ValueError):
-            return tuple(int(gdb.newest_frame().read_register(name)) for name in names)
-    return ()
+            frame = gdb.newest_frame()
+            return futex_call_of([int(frame.read_register(name)) for name in names])
+    return None
 
 
 def _source(frame: gdb.Frame) -> tuple[str, int] | None:
@@ -109,12 +112,12 @@ class GdbMachine:
                 return Unwind(frames, problem=str(error).rstrip("."))
         return Unwind(frames)
 
-    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
+    def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         found = []
         with _keeping_selection():
             for thread in threads:
                 self._switch(thread)
-                found.append(_arguments())
+                found.append(_futex_call())
         return found
 
     def signal(self) -> Signal | None:

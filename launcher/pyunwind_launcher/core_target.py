@@ -26,7 +26,15 @@ from pyunwind.binding.callbacks import Guard
 from pyunwind.binding.catalog import phrase
 from pyunwind.debugger import Region, RunControl, Stamp, TargetKind
 from pyunwind.errors import CommandError
-from pyunwind.machine import DEBUGGER_SIGNALS, MAX_NATIVE_FRAMES, OsThread, Signal, Unwind
+from pyunwind.machine import (
+    DEBUGGER_SIGNALS,
+    MAX_NATIVE_FRAMES,
+    FutexCall,
+    OsThread,
+    Signal,
+    Unwind,
+    futex_call_of,
+)
 from pyunwind.system.regular_files import open_regular
 from pyunwind.system.source_files import path_under
 from pyunwind_launcher.job import path_of
@@ -59,7 +67,8 @@ class _Thread(Structure):
     _fields_ = (
         ("tid", c_uint64),
         ("thread_pointer", c_uint64),
-        ("arguments", c_uint64 * 2),
+        ("call", c_uint64 * 6),
+        ("call_count", c_uint64),
         ("registers", Registers),
     )
 
@@ -210,8 +219,9 @@ class CoreTarget:
         module = self._files.module_at(address)
         return module.path if module else None
 
-    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
-        return [tuple(self._threads[thread].arguments) for thread in threads]
+    def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
+        found = (self._threads[thread] for thread in threads)
+        return [futex_call_of(t.call[: t.call_count]) if t.call_count else None for t in found]
 
     def signal(self) -> Signal | None:
         with contextlib.suppress(ValueError):

@@ -2,7 +2,8 @@
 
 A rehearsal of the command's reads, while the process runs, shows which pages it needs. The process
 is then held only to copy those, and a rehearsal on the copy shows whether they were enough. If they
-are not after a few tries, the rehearsal itself is done in a hold.
+are not, or the rehearsal met a deadlock that this copy does not prove, it is copied again.
+After a few tries, the rehearsal itself is done in a hold.
 
 The heap is too large to copy, so it is searched for greenlets before all that. If the search may
 have missed some of the copied moment, it is made again in the last hold.
@@ -37,15 +38,13 @@ _ERROR = POINTER(structs.Error)
 _hold = Function(
     "pyu_runtime_hold", c_bool, c_void_p, c_void_p, c_void_p, c_bool, _Work, c_void_p, _ERROR
 )
-_take = Function("pyu_snapshot_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), _ERROR)
-_destroy = Function("pyu_snapshot_destroy", None, c_void_p)
 
 
-def _walk_stacks(target: ProcessTarget, debugger: Debugger) -> None:
-    snapshot = c_void_p()
+def _read_threads(target: ProcessTarget, debugger: Debugger) -> None:
+    """An object's name is left out: one that is found later is a true name too."""
     with open_session(target, debugger) as session:
-        session.runtime.call(_take, session.runtime.handle, None, byref(snapshot))
-    _destroy(snapshot)
+        session.inspector.walk_stacks()
+        session.find_waits(session.select(["all"]), target, with_names=False)
 
 
 def rehearsal_of(
@@ -53,7 +52,7 @@ def rehearsal_of(
 ) -> Callable[[], object]:
     """For `stack` or `show`. The debugger must give the target as it is."""
     if "threads" in options and not (options.locals or options.tasks):
-        return functools.partial(_walk_stacks, target, debugger)  # the same reads, all in C
+        return functools.partial(_read_threads, target, debugger)  # the same reads, and no text
     # This writes no file, unwinds nothing, and opens no source.
     quiet = argparse.Namespace(**{**vars(options), "output": None, "native": False, "json": True})
     return functools.partial(command.execute, debugger, quiet)
@@ -66,9 +65,15 @@ def _attempt(rehearse: Callable[[], object]) -> None:
 
 
 def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]) -> None:
+    def copy() -> int:
+        target.calls.before_copy(target.stopper.holds_all())
+        work()
+        target.calls.after_copy()
+        return 0
+
     guard, error, access = Guard(), structs.Error(), target.access
-    callback = _Work(guard.wrap(work, 0))
-    target.prepare_moment()
+    callback = _Work(guard.wrap(copy, 0))
+    target.calls.before_hold()
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -85,6 +90,7 @@ def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]
         )
     if not was_held:
         raise CommandError(refusals.explain_failed_stop(target.pid, phrase(error.message)))
+    target.calls.after_hold()
 
 
 def _copy_known_pages(
@@ -94,7 +100,7 @@ def _copy_known_pages(
     known = target.copied_pages()
     _while_held(target, runtime, target.copy_moment)
     _attempt(rehearse)
-    return target.copied_pages() == known
+    return target.copied_pages() == known and not target.calls.lacks_proof
 
 
 class _GreenletSearch:
@@ -136,6 +142,7 @@ def copied_moment(
         runtime = session.runtime
     try:
         search.take(is_running=True)
+        target.calls.ask_all()
         _attempt(rehearse)
         is_copied = any(_copy_known_pages(target, runtime, rehearse) for _ in range(_SHORT_HOLDS))
         if not (is_copied and search.is_current()):

@@ -11,7 +11,7 @@ from pyunwind.binding import library, structs
 from pyunwind.binding.catalog import phrase
 from pyunwind.debugger import DirectAccess, Region, RunControl, Stamp, TargetKind
 from pyunwind.errors import CommandError
-from pyunwind.machine import MAX_NATIVE_FRAMES, OsThread, Signal, Unwind
+from pyunwind.machine import MAX_NATIVE_FRAMES, FutexCall, OsThread, Signal, Unwind
 from pyunwind.session.inferior import end_session
 from pyunwind.system import procfs
 from pyunwind_launcher import refusals
@@ -55,7 +55,7 @@ class ProcessTarget:
         self._unwinder: NativeUnwinder | None = None
         self._moments = 0
         self._tids: list[int] | None = None  # at the copied moment
-        self._calls = SystemCalls(pid, [])
+        self.calls = SystemCalls(pid)
         with contextlib.ExitStack() as cleanup:
             self._open(cleanup)
             self._cleanup = cleanup.pop_all()
@@ -92,15 +92,11 @@ class ProcessTarget:
         self._moments += 1
         self._tids = procfs.thread_ids(self.pid)
 
-    def prepare_moment(self) -> None:
-        self._calls = SystemCalls(self.pid, procfs.thread_ids(self.pid))
-
     def copy_moment(self) -> None:
         """Call it while the process is held."""
         _refresh_copy(self._copy)
         self._moments += 1
         self._tids = procfs.thread_ids(self.pid)
-        self._calls.look_again()
 
     def copied_pages(self) -> int:
         return int(_count_copy(self._copy))
@@ -178,8 +174,11 @@ class ProcessTarget:
         module = self._maps.files.module_at(address)
         return module.path if module else None
 
-    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
-        return [self._calls.arguments_of(thread.tid) for thread in threads]
+    def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
+        return [self.calls.call_of(thread.tid) for thread in threads]
+
+    def stood_still(self, threads: list[OsThread]) -> bool:
+        return self.calls.stood_still(thread.tid for thread in threads)
 
     def signal(self) -> Signal | None:
         return None

@@ -16,6 +16,7 @@ _create = Function("pyu_tracer_create", c_bool, c_uint64, c_void_p, POINTER(stru
 _destroy = Function("pyu_tracer_destroy", None, c_void_p)
 _stops = Function("pyu_tracer_stops", c_void_p, c_void_p)
 _has_ended = Function("pyu_tracer_has_ended", c_bool, c_void_p)
+_holds_all = Function("pyu_tracer_holds_all", c_bool, c_void_p)
 _copy_threads = Function("pyu_tracer_copy_threads", None, c_void_p)
 _copy_of = Function("pyu_tracer_copy_of", c_void_p, c_void_p, c_uint64)
 _copy_memory = Function("pyu_thread_copy_memory", None, c_void_p, POINTER(structs.Memory))
@@ -38,6 +39,10 @@ class Stopper:
     def has_ended(self) -> bool:
         """Whether the program has exited, or called exec."""
         return bool(_has_ended(self.handle))
+
+    def holds_all(self) -> bool:
+        """Within a hold, whether every thread is stopped."""
+        return bool(_holds_all(self.handle))
 
     def copy_threads(self) -> None:
         """From now on, a stop of all threads keeps their registers and C stacks."""

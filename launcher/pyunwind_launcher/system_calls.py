@@ -1,43 +1,99 @@
-"""The system call that each thread was in at one moment, which tells who waits for the GIL."""
+"""The futex call that each thread was in at one moment, which tells what it waits for.
+
+To ask every thread while the process is held would prolong that. So a thread is asked before and
+after, and its answer counts if it is the same. That is no proof, as a thread may wake in between
+and come back. The threads of a deadlock get one: within the hold, they are asleep before and after
+the copy, and have not been switched out in between.
+"""
 
 from __future__ import annotations
 
-import contextlib
-import os
 import time
+from typing import Iterable
+
+from pyunwind.machine import NO_FUTEX_CALL, FutexCall
+from pyunwind.system import procfs
+from pyunwind.system.futex_calls import RUNNING, read_futex_calls
 
 _MOST_HELD_SECONDS = 0.0002
-_TIMEOUT_ARGUMENT = 3  # of futex
-
-
-def _read(pid: int, tid: int) -> tuple[int, ...]:
-    """The arguments; none if the thread is running."""
-    with contextlib.suppress(OSError, ValueError):
-        file = os.open(f"/proc/{pid}/task/{tid}/syscall", os.O_RDONLY)
-        try:
-            return tuple(int(word, 16) for word in os.read(file, 256).split()[1:-2])
-        finally:
-            os.close(file)
-    return ()
 
 
 class SystemCalls:
-    """Make it just before the process is held. To ask every thread then would prolong that."""
+    """Each hold comes between `before_hold` and `after_hold`, and each copy of memory in it between
+    `before_copy` and `after_copy`."""
 
-    def __init__(self, pid: int, tids: list[int]) -> None:
+    def __init__(self, pid: int) -> None:
         self._pid = pid
-        # A thread that is alone waits for no one.
-        self._arguments = {tid: _read(pid, tid) for tid in tids if len(tids) > 1}
-        # A wait for the GIL has a timeout. The threads that were running come first.
-        restless = [tid for tid, a in self._arguments.items() if not a or a[_TIMEOUT_ARGUMENT]]
-        self._restless = sorted(restless, key=lambda tid: bool(self._arguments[tid]))
+        self._calls: dict[int, FutexCall | None] = {}
+        self._restless: list[int] = []
+        self._asked_in_hold: set[int] = set()
+        self._suspects: set[int] = set()
+        self._switches: dict[int, tuple[str, str] | None] = {}
+        self._still: set[int] = set()
+        self.lacks_proof = False  # `stood_still` has said no since the last copy
 
-    def look_again(self) -> None:
+    def ask_all(self) -> None:
+        tids = procfs.thread_ids(self._pid)
+        self._calls = dict(zip(tids, read_futex_calls(self._pid, tids)))
+
+    def before_hold(self) -> None:
+        self.ask_all()
+        # A wait for the GIL has a timeout. The threads that were running come first.
+        self._restless = [tid for tid, call in self._calls.items() if call == RUNNING]
+        self._restless += [tid for tid, call in self._calls.items() if call and call.timeout]
+
+    def before_copy(self, are_all_stopped: bool) -> None:
+        """A stopped thread looks as if it ran just after the stop, so it must be asked now."""
+        self._asked_in_hold.clear()
+        self._still.clear()
+        self.lacks_proof = False
+        if are_all_stopped:
+            self._ask(self._calls)
         deadline = time.monotonic() + _MOST_HELD_SECONDS
-        for tid in self._restless:
-            self._arguments[tid] = _read(self._pid, tid)
+        for tid in () if are_all_stopped else self._restless:
+            self._ask([tid])
             if time.monotonic() > deadline:
                 break
+        self._switches = {tid: self._count_switches(tid) for tid in self._suspects}
+        self._ask(self._suspects)
 
-    def arguments_of(self, tid: int) -> tuple[int, ...]:
-        return self._arguments.get(tid, ())[:2]
+    def after_copy(self) -> None:
+        suspects = list(self._switches)
+        self._still = {
+            tid
+            for tid, call in zip(suspects, read_futex_calls(self._pid, suspects))
+            if call
+            and call.address
+            and call == self._calls[tid]
+            and self._switches[tid] is not None
+            and self._switches[tid] == self._count_switches(tid)
+        }
+
+    def after_hold(self) -> None:
+        asked = self._asked_in_hold
+        tids = [t for t, call in self._calls.items() if call and call.address and t not in asked]
+        for tid, call in zip(tids, read_futex_calls(self._pid, tids)):
+            if call != self._calls[tid]:
+                self._calls[tid] = NO_FUTEX_CALL
+
+    def call_of(self, tid: int) -> FutexCall | None:
+        call = self._calls.get(tid, NO_FUTEX_CALL)
+        return NO_FUTEX_CALL if call == RUNNING else call
+
+    def stood_still(self, tids: Iterable[int]) -> bool:
+        """If that is not known, the next copy finds out."""
+        asked = set(tids)
+        self._suspects |= asked
+        self.lacks_proof |= not asked <= self._still
+        return asked <= self._still
+
+    def _ask(self, tids: Iterable[int]) -> None:
+        tids = list(tids)
+        self._calls.update(zip(tids, read_futex_calls(self._pid, tids)))
+        self._asked_in_hold.update(tids)
+
+    def _count_switches(self, tid: int) -> tuple[str, str] | None:
+        status = procfs.status(self._pid, tid)
+        if "voluntary_ctxt_switches" not in status:
+            return None
+        return status["voluntary_ctxt_switches"], status["nonvoluntary_ctxt_switches"]

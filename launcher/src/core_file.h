@@ -23,7 +23,7 @@ typedef struct pyu_core_mapping {
 
 typedef struct pyu_core_thread {
     uint64_t tid, thread_pointer;
-    uint64_t arguments[2]; /* of a system call */
+    uint64_t call[PYU_MOST_CALL_REGISTERS], call_count; /* as the architecture lists them */
     pyu_registers registers;
 } pyu_core_thread;
 

@@ -29,8 +29,8 @@ static bool add_thread(pyu_core_notes *notes, note status, unsigned machine) {
         uint64_t *words = thread.registers.words;
         for (size_t i = 0; i < architecture->count; i++)
             words[i] = field(status, STATUS_REGISTERS + i * WORD, WORD);
-        thread.arguments[0] = words[architecture->arguments[0]];
-        thread.arguments[1] = words[architecture->arguments[1]];
+        for (; thread.call_count < architecture->call_count; thread.call_count++)
+            thread.call[thread.call_count] = words[architecture->call[thread.call_count]];
         if (architecture->thread_pointer)
             thread.thread_pointer = words[architecture->thread_pointer];
     }

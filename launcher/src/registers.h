@@ -4,17 +4,18 @@
 
 #include <stdint.h>
 
-enum { PYU_MOST_REGISTERS = 34 };
+enum { PYU_MOST_REGISTERS = 34, PYU_MOST_CALL_REGISTERS = 6 };
 
 typedef struct pyu_registers {
     uint64_t words[PYU_MOST_REGISTERS];
 } pyu_registers;
 
-/* Members other than `machine`, `count` and those named dwarf_ are indexes of `words`. */
+/* Members other than `machine`, the counts and those named dwarf_ are indexes of `words`. */
 typedef struct pyu_architecture {
     uint16_t machine; /* as in an ELF header */
     uint8_t count;
-    uint8_t pc, sp, arguments[2];
+    uint8_t pc, sp;
+    uint8_t call_count, call[PYU_MOST_CALL_REGISTERS]; /* CALL_REGISTERS of machine.py */
     uint8_t link;           /* holds the return address after a call; 0 if the stack does */
     uint8_t thread_pointer; /* 0 if it is in a set of its own */
     uint8_t dwarf_count, dwarf_sp;

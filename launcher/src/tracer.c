@@ -20,7 +20,7 @@ struct pyu_tracer {
     pyu_stops stops;
     uint64_t pid, rival;
     int memory; /* /proc/PID/mem, which is tied to one program's address space */
-    bool copies_threads;
+    bool copies_threads, holds_all;
     PYU_ARRAY(pyu_thread_copy) copies;
     size_t copy_count; /* the others only keep their buffers */
 };
@@ -61,8 +61,10 @@ static pyu_hold_result stop_and_work(const stop *job) {
                                  : pyu_seize_thread(&seizure, job->tid);
     if (is_held && seizure.needs_registers)
         copy_threads(tracer, &seizure);
+    tracer->holds_all = job->is_whole;
     if (is_held)
         job->work(job->context);
+    tracer->holds_all = false;
     bool stood_still = pyu_seizure_release(&seizure);
     tracer->stops.held_nanoseconds += pyu_now() - start;
     tracer->rival = seizure.rival;
@@ -167,6 +169,10 @@ pyu_stops *pyu_tracer_stops(pyu_tracer *tracer) {
 bool pyu_tracer_has_ended(const pyu_tracer *tracer) {
     char byte;
     return pread(tracer->memory, &byte, 1, 0) == 0;
+}
+
+bool pyu_tracer_holds_all(const pyu_tracer *tracer) {
+    return tracer->holds_all;
 }
 
 void pyu_tracer_copy_threads(pyu_tracer *tracer) {

@@ -8,13 +8,15 @@ import os
 import lldb
 
 from pyunwind.machine import (
-    ARGUMENT_REGISTERS,
+    CALL_REGISTERS,
     DEBUGGER_SIGNALS,
     MAX_NATIVE_FRAMES,
+    FutexCall,
     NativeFrame,
     OsThread,
     Signal,
     Unwind,
+    futex_call_of,
 )
 
 
@@ -31,12 +33,12 @@ def _source(frame: lldb.SBFrame) -> tuple[str, int] | None:
     return (os.path.normpath(path), entry.GetLine()) if path else None
 
 
-def _arguments(frame: lldb.SBFrame) -> tuple[int, ...]:
-    for names in ARGUMENT_REGISTERS:
+def _futex_call(frame: lldb.SBFrame) -> FutexCall | None:
+    for names in CALL_REGISTERS:
         registers = [frame.FindRegister(name) for name in names]
         if all(register.IsValid() for register in registers):
-            return tuple(register.GetValueAsUnsigned(0) for register in registers)
-    return ()
+            return futex_call_of([register.GetValueAsUnsigned(0) for register in registers])
+    return None
 
 
 class LldbMachine:
@@ -76,9 +78,9 @@ class LldbMachine:
                 break
         return Unwind(frames, 0 if end == lldb.LLDB_INVALID_ADDRESS else end, numbers=numbers)
 
-    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
+    def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         handles = (self._process.GetThreadByIndexID(thread.number) for thread in threads)
-        return [_arguments(handle.GetFrameAtIndex(0)) for handle in handles]
+        return [_futex_call(handle.GetFrameAtIndex(0)) for handle in handles]
 
     def signal(self) -> Signal | None:
         signals = self._process.GetUnixSignals()

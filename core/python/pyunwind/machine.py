@@ -5,8 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol, Sequence, runtime_checkable
 
 MAX_NATIVE_FRAMES = 100_000
-# The first two arguments of a system call, on x86-64 and on aarch64.
-ARGUMENT_REGISTERS = (("rdi", "rsi"), ("x0", "x1"))
+# On x86-64 and on aarch64: four arguments of a system call, and what tells if a thread is in one.
+CALL_REGISTERS = (("rdi", "rsi", "rdx", "r10", "rax"), ("x0", "x1", "x2", "x3", "x8", "pc"))
+# What the fifth holds, and whether it means a timeout. It is the number of futex or of
+# restart_syscall, or on x86-64 the code with which Linux marks a call that it will restart.
+_IN_FUTEX = ({202: False, 219: True, 2**64 - 512: False, 2**64 - 516: True}, {98: False, 128: True})
 THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
 # How debuggers stop a process for their own ends.
 DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")
@@ -16,6 +19,26 @@ CRASH_SIGNALS = ("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS")
 class OsThread(NamedTuple):
     number: int  # the debugger's own
     tid: int
+
+
+class FutexCall(NamedTuple):
+    address: int
+    operation: int
+    expected: int
+    timeout: int  # 0 for none
+    pc: int = 0  # as in pyu_futex_call
+
+
+NO_FUTEX_CALL = FutexCall(0, 0, 0, 0)
+
+
+def futex_call_of(registers: Sequence[int]) -> FutexCall:
+    """From a stopped thread's CALL_REGISTERS. The arguments alone may be left from an old call."""
+    address, operation, expected, timeout, state, *pc = (each % 2**64 for each in registers)
+    is_timed = _IN_FUTEX[len(pc)].get(state)
+    if is_timed is None:
+        return NO_FUTEX_CALL
+    return FutexCall(address, operation, expected, timeout or is_timed, *pc)
 
 
 class NativeFrame(NamedTuple):
@@ -52,11 +75,19 @@ class Machine(Protocol):
 
     def module_at(self, address: int) -> str | None: ...
 
-    def call_arguments(self, threads: list[OsThread]) -> list[tuple[int, ...]]:
-        """For each thread, its ARGUMENT_REGISTERS; empty if they cannot be read."""
+    def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
+        """None for a thread whose registers cannot be read."""
 
     def signal(self) -> Signal | None:
         """The one that stopped or killed the process, unless it is one of DEBUGGER_SIGNALS."""
+
+
+@runtime_checkable
+class RunsOn(Protocol):
+    """A Machine whose threads are not all stopped while its memory is read."""
+
+    def stood_still(self, threads: list[OsThread]) -> bool:
+        """Whether they provably slept in their futex calls for all of that time."""
 
 
 @runtime_checkable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Collection, Mapping, NamedTuple, Sequence
 
-from pyunwind.machine import Signal
+from pyunwind.machine import OsThread, Signal
 
 
 class RuntimeInfo(NamedTuple):
@@ -85,6 +85,34 @@ class ThreadState(NamedTuple):
     has_unseen_frames: bool = False  # --limit ended the native unwind
 
 
+class Wait(NamedTuple):
+    """What a thread is blocked on. The words are those of pyu_wait."""
+
+    kind: str | None  # None if the wait could not be read
+    address: int
+    name: str | None = None
+    has_global_name: bool = False
+    has_timeout: bool = False
+    ownership: str | None = None
+    owner: OsThread | None = None
+    owner_id: int = 0
+    taken_at: Location | None = None
+
+    @property
+    def evidence(self) -> str | None:
+        """None unless the owner is known."""
+        if self.ownership in ("gone", "unlisted"):
+            return "recorded"
+        return self.ownership if self.ownership in ("recorded", "inferred") else None
+
+
+class Waits(NamedTuple):
+    by_thread: Mapping[OsThread, Wait] = {}
+    names: Mapping[OsThread, str] = {}  # of all threads, since any may be an owner
+    deadlocks: Sequence[Sequence[OsThread]] = ()  # each thread waits for the next
+    problem: str | None = None  # why waits may be missing
+
+
 class Identity(NamedTuple):
     pid: int | None = None
     host: str | None = None
@@ -99,6 +127,7 @@ class Snapshot(NamedTuple):
     collections: int = 0  # garbage collections in progress, in known threads or not
     codes: Mapping[Location, int] = {}  # the addresses of code objects
     identity: Identity = Identity()
+    waits: Waits = Waits()
 
 
 class Task(NamedTuple):

@@ -3,16 +3,14 @@
 #include "analysis/with_blocks.h"
 
 #include "analysis/bytecode.h"
-#include "unwind/walker.h"
+#include "analysis/frame_code.h"
 
 enum { MAX_OLD_BLOCKS = 20, MAX_HANDLERS = 4 * PYU_MAX_WITH_BLOCKS, MAX_SEARCHED_UNITS = 1 << 20 };
 enum { PYTHON_METHOD_WORDS = 4, C_METHOD_WORDS = 5, MAX_PREFIXES = 3 };
 
 typedef struct search {
     pyu_object_reader *objects;
-    const pyu_code *code;
-    uint64_t bytecode;
-    uint64_t values, value_count; /* the value stack */
+    const pyu_frame_code *at;
     pyu_with_blocks *blocks;
 } search;
 
@@ -32,10 +30,10 @@ bool pyu_read_bound_self(pyu_object_reader *objects, uint64_t method, uint64_t *
 }
 
 static bool read_unit(const search *self, uint64_t unit, uint8_t word[2], pyu_error *error) {
-    if (unit >= self->code->units)
-        return pyu_fail_corrupt(error, "the code object", self->code->address,
+    if (unit >= self->at->code->units)
+        return pyu_fail_corrupt(error, "the code object", self->at->code->address,
                                 "has a handler outside its bytecode");
-    return pyu_read_part(self->objects, self->bytecode + 2 * unit, word, 2, error);
+    return pyu_read_part(self->objects, self->at->bytecode + 2 * unit, word, 2, error);
 }
 
 static bool is_with_handler(const search *self, uint32_t unit, bool *is, pyu_error *error) {
@@ -43,17 +41,17 @@ static bool is_with_handler(const search *self, uint32_t unit, bool *is, pyu_err
     uint8_t word[2];
     if (!read_unit(self, unit, word, error) ||
         (strchr("lh", layout->opcode_flows[word[0]]) &&
-         !pyu_restore_opcode(self->objects, self->code->address, unit, word, error)))
+         !pyu_restore_opcode(self->objects, self->at->code->address, unit, word, error)))
         return false;
     *is = word[0] == layout->opcode_with_handler;
     return true;
 }
 
 static bool read_slot(const search *self, uint64_t slot, uint64_t *object, pyu_error *error) {
-    if (slot >= self->value_count)
-        return pyu_fail_corrupt(error, "the code object", self->code->address,
+    if (slot >= self->at->value_count)
+        return pyu_fail_corrupt(error, "the code object", self->at->code->address,
                                 "has a handler outside its value stack");
-    bool ok = pyu_read_member(self->objects, self->values + 8 * slot, 0, object, error);
+    bool ok = pyu_read_member(self->objects, self->at->values + 8 * slot, 0, object, error);
     *object &= ~(uint64_t)self->objects->layout->ref_tag_mask;
     return ok;
 }
@@ -69,7 +67,7 @@ static bool add_block(const search *self, uint64_t depth, uint32_t unit, pyu_err
         return false;
     if (object && self->blocks->count < PYU_MAX_WITH_BLOCKS)
         self->blocks->items[self->blocks->count++] =
-            (pyu_with_block){object, pyu_lines_find(&self->code->lines, unit)};
+            (pyu_with_block){object, pyu_lines_find(&self->at->code->lines, unit)};
     return true;
 }
 
@@ -89,7 +87,7 @@ static bool follow_handlers(const search *self, const pyu_bytes *table, uint32_t
         bool is_with = false;
         unit = handler.target;
         if (i == MAX_HANDLERS)
-            return pyu_fail_corrupt(error, "the code object", self->code->address,
+            return pyu_fail_corrupt(error, "the code object", self->at->code->address,
                                     "has a cycle of handlers");
         if (!is_with_handler(self, unit + 1, &is_with, error) ||
             (is_with && !add_block(self, handler.depth, unit + 1, error)))
@@ -126,7 +124,7 @@ static bool find_setup(const search *self, uint32_t handler, uint32_t *unit, pyu
         if (*unit + 1 + distance * (uint64_t)layout->lasti_scale / 2 == handler)
             return true;
     }
-    return pyu_fail_corrupt(error, "the code object", self->code->address,
+    return pyu_fail_corrupt(error, "the code object", self->at->code->address,
                             "does not set up a block of its frame");
 }
 
@@ -156,32 +154,19 @@ bool pyu_find_with_blocks(pyu_code_cache *codes, uint64_t frame, pyu_with_blocks
                           pyu_error *error) {
     pyu_object_reader *objects = codes->objects;
     const pyu_layout *layout = objects->layout;
-    uint8_t copy[PYU_MAX_EXTENT];
+    pyu_frame_code at;
     blocks->count = 0;
-    if (!pyu_read(&objects->reader, frame, copy, (size_t)layout->frame_extent, "the frame", error))
+    if (!pyu_read_frame_code(codes, frame, &at, error))
         return false;
-    pyu_raw_frame raw = pyu_parse_frame(layout, frame, copy);
-    const pyu_code_position *position =
-        pyu_code_cache_lookup(codes, raw.code, raw.instruction, raw.tlbc_index, error);
-    if (!position)
-        return false;
-    if (position->unit < 0)
+    if (at.unit < 0)
         return true;
-    search self = {objects, &codes->slots.items[position->slot].code, .blocks = blocks};
-    uint32_t stack_size = 0;
-    if (!pyu_read_part(objects, raw.code + (uint64_t)layout->code_stack_size, &stack_size,
-                       sizeof stack_size, error) ||
-        !pyu_code_bytecode(objects, self.code, 0, &self.bytecode, error))
-        return false;
-    self.value_count = stack_size;
-    if (pyu_has(layout->frame_blocks)) {
-        self.values = pyu_load_word(copy, layout->frame_values);
-        return follow_block_stack(&self, copy, (uint32_t)position->unit, error);
-    }
-    self.values = frame + self.code->frame_size - 8 * self.value_count;
+    search self = {objects, &at, blocks};
+    if (pyu_has(layout->frame_blocks))
+        return follow_block_stack(&self, at.copy, (uint32_t)at.unit, error);
     pyu_bytes table = {0};
-    bool ok = pyu_read_code_table(objects, raw.code, layout->code_handlers, &table, error) &&
-              follow_handlers(&self, &table, (uint32_t)position->unit, error);
+    bool ok =
+        pyu_read_code_table(objects, at.code->address, layout->code_handlers, &table, error) &&
+        follow_handlers(&self, &table, (uint32_t)at.unit, error);
     free(table.items);
     return ok;
 }

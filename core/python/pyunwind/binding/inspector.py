@@ -52,7 +52,6 @@ _thread = Function("pyu_snapshot_thread", POINTER(structs.Thread), c_void_p, c_s
 _catalog = Function("pyu_snapshot_catalog", POINTER(structs.Catalog), c_void_p)
 _collection_count = Function("pyu_snapshot_collection_count", c_size_t, c_void_p)
 _problem = Function("pyu_snapshot_problem", c_char_p, c_void_p)
-waits_for_gil = Function("pyu_waits_for_gil", c_bool, c_uint64, c_uint64, c_uint64)
 
 _GIL_STATES = (None, "holds", "waits", "released", "disabled")
 _EXCEPTION_STATES = (None, "raised", "handled", "unreadable")
@@ -109,8 +108,8 @@ class Inspector:
         self.is_sound = True  # until a call fails, after which it can only be closed
         self.runtime = runtime
         self._handle = c_void_p()
-        self._strings: list[str] = []
-        self._locations: list[Location] = []
+        self.strings: list[str] = []
+        self.locations: list[Location] = []
         try:
             runtime.call(_open, runtime.handle, byref(self._handle))
             self._snapshot = _snapshot(self._handle)
@@ -119,7 +118,7 @@ class Inspector:
             count = _thread_count(self._snapshot)
             self._threads = [_thread(self._snapshot, index).contents for index in range(count)]
             # Oldest first, and without their stacks.
-            self.threads = [_listed(i, each, self._strings) for i, each in enumerate(self._threads)]
+            self.threads = [_listed(i, each, self.strings) for i, each in enumerate(self._threads)]
         except BaseException:
             self.close()
             raise
@@ -141,17 +140,21 @@ class Inspector:
         if collections:
             self._read(walked, 0)
         self._read(handles, variable_frames)
-        states, locations = list(self.threads), list(self._locations)
+        states, locations = list(self.threads), list(self.locations)
         for handle in walked:
-            states[handle] = _with_stack(states[handle], self._threads[handle], self._strings)
-        binder = VariableBinder(locations, self._strings, variable_frames)
+            states[handle] = _with_stack(states[handle], self._threads[handle], self.strings)
+        binder = VariableBinder(locations, self.strings, variable_frames)
         for handle in handles if variable_frames else ():
             state, thread = states[handle], self._threads[handle]
             frames = binder.bind(state.frames, thread.variables, thread.variable_count)
             states[handle] = state._replace(frames=frames)
         problem = optional_phrase(_problem(self._snapshot))
-        codes = read_codes(self._catalog, self._locations)
+        codes = read_codes(self._catalog, self.locations)
         return Snapshot(states, locations, problem, collections=collections, codes=codes)
+
+    def walk_stacks(self) -> None:
+        """Makes the reads for every stack, without the cost of copying them out."""
+        self._read(range(len(self.threads)), 0)
 
     def frame_addresses(self, state: ThreadState) -> Sequence[int]:
         """Of a stack that has been read, innermost first. A garbage collection's is 0."""
@@ -162,7 +165,7 @@ class Inspector:
         """From a frame's address to an object's. None if the variable is absent or unbound."""
         found = c_uint64()
         if "\0" not in name:
-            self._call(_find_variable, frame, name.encode("utf-8", "surrogatepass"), byref(found))
+            self.call(_find_variable, frame, name.encode("utf-8", "surrogatepass"), byref(found))
         return found.value or None
 
     def has_module(self, name: str) -> bool:
@@ -178,13 +181,13 @@ class Inspector:
 
     def is_object(self, address: int) -> bool:
         answer = c_bool()
-        self._call(_is_object, address, byref(answer))
+        self.call(_is_object, address, byref(answer))
         return answer.value
 
     def read_value(self, address: int) -> str:
         text = c_uint32()
-        self._call(_read_value, address, byref(text))
-        return self._strings[text.value]
+        self.call(_read_value, address, byref(text))
+        return self.strings[text.value]
 
     def attempt(self, function: Function, *arguments: object) -> bool:
         """Calls one of its functions that leave the snapshot alone. The caller judges a failure."""
@@ -196,14 +199,15 @@ class Inspector:
 
     def _read(self, handles: Sequence[int], variable_frames: int) -> None:
         chosen = (c_uint32 * len(handles))(*handles)
-        self._call(_read_variables, chosen, len(handles), 0, variable_frames)
+        self.call(_read_variables, chosen, len(handles), 0, variable_frames)
 
-    def _call(self, function: Function, *arguments: object) -> None:
+    def call(self, function: Function, *arguments: object) -> None:
+        """Calls one of its functions that may add to the snapshot."""
         self.is_sound = False
         self.runtime.call(function, self._handle, *arguments)
         self._copy_catalog()
         self.is_sound = True
 
     def _copy_catalog(self) -> None:
-        self._strings += read_strings(self._catalog, len(self._strings))
-        self._locations += read_locations(self._catalog, self._strings, len(self._locations))
+        self.strings += read_strings(self._catalog, len(self.strings))
+        self.locations += read_locations(self._catalog, self.strings, len(self.locations))

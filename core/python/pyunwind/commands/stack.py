@@ -18,10 +18,10 @@ from pyunwind.session.inferior import open_session
 from pyunwind.system.output import OutputFile
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style
-from pyunwind.threads.gil_waiters import mark_gil_waiters
 from pyunwind.threads.native_frames import NativeFrames
 from pyunwind.threads.parked_greenlets import sign_of_greenlets
 from pyunwind.threads.selection import Selection, check_thread_words
+from pyunwind.threads.wait_finder import mark_gil_waiters
 from pyunwind.views.stack_json import render_json
 from pyunwind.views.stack_text import StackText
 from pyunwind.views.task_stacks import TaskText, greenlets_json, greenlets_text, tasks_json
@@ -69,11 +69,10 @@ def _render(
         greenlets = None if tasks else sign_of_greenlets(session.inspector, snapshot)
         hosts = session.select(["all"]).threads if tasks else []
         info = runtime.info
-        local_pid = None if runtime.process is None else target.kind.pid
         machine = target.machine()
-        snapshot = snapshot._replace(signal=machine.signal())
-        # Unless a debugger holds it, /proc tells of a later moment than the stacks.
-        selection = mark_gil_waiters(selection, machine, None if target.kind.direct else local_pid)
+        waits = session.find_waits(selection, machine)
+        snapshot = snapshot._replace(signal=machine.signal(), waits=waits)
+        selection = mark_gil_waiters(selection, waits)
         if options.native:
             native = NativeFrames(snapshot, machine, info.address, options.plumbing, options.limit)
             selection = native.add_to(selection, debugger)

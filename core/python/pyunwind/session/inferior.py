@@ -20,10 +20,11 @@ from pyunwind.binding.bytecode import Position, assume_position
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.runtime import Runtime
 from pyunwind.debugger import Console, SelectedFrame, Stamp, Target
-from pyunwind.machine import OsThread
-from pyunwind.model import Snapshot, ThreadState
+from pyunwind.machine import Machine, OsThread
+from pyunwind.model import Snapshot, ThreadState, Waits
 from pyunwind.threads.runners import Runners
 from pyunwind.threads.selection import PairedThread, Selection, select_threads
+from pyunwind.threads.wait_finder import WaitFinder
 
 _idle: dict[Hashable, Session] = {}  # by inferior; one that a command is using is not here
 # By inferior, with the stop's stamp. A hit amid a command, such as py-sample, has its own session.
@@ -81,6 +82,12 @@ class Session:
         states: list[ThreadState] = snapshot.threads
         threads = [PairedThread(states[state.handle], each) for state, each in selection.threads]
         return snapshot, selection._replace(threads=threads)
+
+    def find_waits(self, selection: Selection, machine: Machine, with_names: bool = True) -> Waits:
+        kind = self._target.kind
+        held_pid = kind.pid if self.runtime.process is not None and not kind.direct else None
+        finder = WaitFinder(self.inspector, machine, held_pid)
+        return finder.find(selection, lambda: self.select(["all"]), with_names)
 
     def assume_position(self, position: Position | None) -> None:
         """Until the target runs, a frame is seen at the instruction that it has just fetched."""

@@ -24,6 +24,10 @@ class Selection(NamedTuple):
     is_all: bool
     unpaired: int  # thread states of the whole target that have no debugger thread
 
+    def os_threads(self) -> dict[OsThread, None]:
+        """An ordered set."""
+        return dict.fromkeys([*(each for _, each in self.threads if each), *self.stateless])
+
 
 def check_thread_words(words: Sequence[str]) -> None:
     if "all" in words and len(words) > 1:

@@ -6,10 +6,11 @@ import json
 from json.encoder import encode_basestring_ascii as _quote
 from typing import Iterable, Iterator
 
-from pyunwind.model import Location, RuntimeInfo, Snapshot
+from pyunwind.model import Location, RuntimeInfo, Snapshot, Waits
 from pyunwind.threads.selection import PairedThread, Selection
 from pyunwind.views.frame_variables import variable_keys
 from pyunwind.views.native import native_json, numbered_json, signal_json
+from pyunwind.views.wait_words import wait_json
 
 
 def render_json(
@@ -30,6 +31,8 @@ def render_json(
         "gc": snapshot.collections > 0,
     }
     head["signal"] = signal_json(snapshot.signal)
+    head["deadlocks"] = [[thread.tid for thread in cycle] for cycle in snapshot.waits.deadlocks]
+    head["waits_problem"] = snapshot.waits.problem
     if selection.stateless and not selection.is_all:
         head["without_state"] = [{"tid": t.tid, "thread": t.number} for t in selection.stateless]
     # Frames far outnumber locations, so each location is encoded once.
@@ -38,7 +41,7 @@ def render_json(
     for index, thread in enumerate(selection.threads):
         shown = thread.state.frames[:limit]
         frames = ", ".join(numbered_json(map(encoded.__getitem__, shown), thread.state))
-        opening = _open_list(_thread(thread, len(shown)), "frames")
+        opening = _open_list(_thread(thread, len(shown), snapshot.waits), "frames")
         yield f"{', ' if index else ''}{opening}{frames}]}}"
     yield "]"
     yield from more
@@ -60,14 +63,16 @@ def frame_json(location: Location) -> str:
     )
 
 
-def _thread(thread: PairedThread, shown: int) -> dict[str, object]:
+def _thread(thread: PairedThread, shown: int, waits: Waits) -> dict[str, object]:
     state, os_thread = thread
     return {
         "tid": os_thread.tid if os_thread else None,
         "thread": os_thread.number if os_thread else None,
         "name": state.name,
+        "ident": state.pthread or None,
         "interpreter": state.interpreter,
         "gil": state.gil,
+        "waits_for": os_thread and wait_json(waits.by_thread.get(os_thread)),
         "gc": state.gc,
         "exception": state.exception and state.exception._asdict(),
         "verdict": "complete" if state.problem is None else "incomplete",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Sequence
 
 from pyunwind.machine import CRASH_SIGNALS, OsThread
-from pyunwind.model import RuntimeInfo, Snapshot, ThreadState
+from pyunwind.model import RuntimeInfo, Snapshot, ThreadState, Waits
 from pyunwind.system.sources import Sources
 from pyunwind.text import Style, plural
 from pyunwind.threads.selection import PairedThread, Selection
@@ -13,6 +13,7 @@ from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.library_frames import LibraryRun, fold_libraries
 from pyunwind.views.native import frame_label, native_text, signal_lines
 from pyunwind.views.recursion import Item, Repeat, fold_recursion
+from pyunwind.views.wait_words import WaitText, likeness
 from pyunwind.views.words import PHASES, exception_note, runtime_title, warning_lines
 
 GIL_NOTES = {"holds": "holds the GIL", "waits": "waits for the GIL"}
@@ -26,6 +27,7 @@ class StackText:
         self._snapshot = snapshot
         self._sources = sources
         self._style = style
+        self._waits = WaitText(snapshot.waits)
         self._frames: dict[int, str] = {}
         self._why_stateless = "no Python thread state"
         self._names_interpreters = any(state.interpreter for state in snapshot.threads)
@@ -34,7 +36,7 @@ class StackText:
         # A state that was not read, or not paired, may be a stateless thread's.
         if selection.unpaired or self._snapshot.problem:
             self._why_stateless = "matched to no Python thread state"
-        paragraphs = [self._preamble(info, selection)]
+        paragraphs = [self._preamble(info, selection), *self._waits.deadlocks(self._style)]
         crashed = self._crashed_outside_python(selection)
         if crashed:
             paragraphs += self._crash(crashed, selection, limit)
@@ -42,10 +44,15 @@ class StackText:
                 threads=[thread for thread in selection.threads if thread.os_thread != crashed],
                 stateless=[thread for thread in selection.stateless if thread != crashed],
             )
-        for group in _group_equal_stacks(selection.threads):
+        for group in _group_equal_stacks(selection.threads, self._snapshot.waits):
             paragraphs.append([self._heading(group), *self.stack_lines(group[0].state, limit)])
-        if selection.stateless:
-            paragraphs.append([self._stateless(selection)])
+        stateless: dict[object, list[OsThread]] = {}
+        for thread in selection.stateless:
+            wait = self._snapshot.waits.by_thread.get(thread)
+            stateless.setdefault(likeness(wait), []).append(thread)
+        paragraphs += [
+            [self._stateless(selection._replace(stateless=s))] for s in stateless.values()
+        ]
         return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
     def _crashed_outside_python(self, selection: Selection) -> OsThread | None:
@@ -77,7 +84,9 @@ class StackText:
         title += signal_lines(self._snapshot.signal, self._style)
         if self._snapshot.collections > sum(state.gc for state in self._snapshot.threads):
             title.append("A garbage collection is in progress; its thread is not known.")
-        return title + warning_lines(self._style, info.warning, missing)
+        return title + warning_lines(
+            self._style, info.warning, missing, self._snapshot.waits.problem
+        )
 
     def _heading(self, group: list[PairedThread]) -> str:
         state, os_thread = group[0]
@@ -97,14 +106,20 @@ class StackText:
         elif self._names_interpreters:
             title += f" in interpreter {state.interpreter}"
         if state.gil in GIL_NOTES:
-            notes.append(("each " if len(group) > 1 else "") + GIL_NOTES[state.gil])
+            note = GIL_NOTES[state.gil] + self._style.plain(self._waits.gil_holder(os_thread))
+            notes.append(("each " if len(group) > 1 else "") + note)
         if state.gc:
             notes.append("collects garbage")
         if state.exception:
             notes.append(self._style.plain(exception_note(state.exception)))
         if state.checked_by == "greenlet":
             notes.append("in a greenlet")
-        return self._style.heading(title) + (f": {', '.join(notes)}" if notes else "")
+        wait = self._wait_line([thread.os_thread for thread in group if thread.os_thread])
+        return self._style.heading(title) + (f": {', '.join(notes)}" if notes else "") + wait
+
+    def _wait_line(self, threads: list[OsThread]) -> str:
+        note = self._waits.note(threads) if threads else None
+        return f"\n    {self._style.plain(note)}" if note else ""
 
     def stack_lines(self, state: ThreadState, limit: int | None) -> list[str]:
         lines: list[str] = []
@@ -161,7 +176,7 @@ class StackText:
         note = self._why_stateless
         if self._snapshot.threads and not selection.is_all:
             note += "; use `all` to see the threads that have one"
-        return f"{self._style.heading(title)}: {note}"
+        return f"{self._style.heading(title)}: {note}{self._wait_line(threads)}"
 
 
 def _numbered(threads: list[OsThread]) -> str:
@@ -169,7 +184,7 @@ def _numbered(threads: list[OsThread]) -> str:
     return f"Thread {numbers}" if len(threads) == 1 else f"Threads {numbers}"
 
 
-def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]:
+def _group_equal_stacks(threads: list[PairedThread], waits: Waits) -> list[list[PairedThread]]:
     """Compares whole stacks, whatever --limit shows. An incomplete one equals no other."""
     groups: dict[object, list[PairedThread]] = {}
     for index, thread in enumerate(threads):
@@ -185,6 +200,7 @@ def _group_equal_stacks(threads: list[PairedThread]) -> list[list[PairedThread]]
                 state.checked_by,
                 state.gc,
                 state.exception,
+                likeness(waits.by_thread.get(thread.os_thread)),
             )
         groups.setdefault(key, []).append(thread)
     return list(groups.values())

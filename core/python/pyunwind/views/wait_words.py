@@ -1,0 +1,124 @@
+"""What threads wait for, in words and as JSON."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from typing import Sequence
+
+from pyunwind.machine import OsThread
+from pyunwind.model import Wait, Waits, file_and_line
+from pyunwind.text import Style
+from pyunwind.views.deadlocks import deadlock_lines
+
+_NOUNS = {"rlock": "RLock", "mutex": "C mutex", "join": "thread"}
+_DOES_NOT_EXIST = "that has exited, or was left behind by a fork"
+
+
+def object_words(kind: str, name: str | None, address: str | None) -> str:
+    """Such as `the Lock app.LEDGER`. The address is left out if it is None."""
+    if kind == "gil":
+        return "the GIL"
+    if kind == "import":
+        return f"the import of {name}" if name else "the global import lock"
+    noun = "the end of the thread" if kind == "join" else f"the {_NOUNS.get(kind, kind.title())}"
+    return " ".join(filter(None, [noun, name, address and f"at {address}"]))
+
+
+def likeness(wait: Wait | None) -> object:
+    """Equal for waits that one heading can tell of: all is the same, but perhaps the object."""
+    return wait and (wait[0], *wait[2:])
+
+
+def wait_json(wait: Wait | None) -> dict[str, object] | None:
+    if wait is None:
+        return None
+    place = wait.taken_at if wait.evidence else None
+    return {
+        "kind": wait.kind,
+        "address": hex(wait.address),
+        "name": wait.name,
+        "held_by": wait.owner.tid if wait.owner and wait.evidence else None,
+        "evidence": wait.evidence,
+        "owner": "known" if wait.ownership in ("recorded", "inferred") else wait.ownership,
+        "taken_at": place and {"function": place.function, "file": place.file, "line": place.line},
+        "timeout": wait.has_timeout,
+    }
+
+
+class WaitText:
+    def __init__(self, waits: Waits) -> None:
+        self._waits = waits
+        self._uses = Counter(waits.names.values())
+
+    def deadlocks(self, style: Style) -> list[list[str]]:
+        """A paragraph for each."""
+        return [
+            deadlock_lines(self._label(cycle[0]), [self._link(each) for each in cycle], style)
+            for cycle in self._waits.deadlocks
+        ]
+
+    def note(self, threads: Sequence[OsThread]) -> str | None:
+        """For threads whose waits are alike. Their heading tells of the GIL."""
+        by_thread = self._waits.by_thread
+        wait = by_thread.get(threads[0])
+        if wait is None or wait.kind == "gil":
+            return None
+        count = len({by_thread[thread].address for thread in threads})
+        what = self._object(wait, with_address=count == 1)
+        if count > 1:
+            what += f" ({count} different ones)"
+        verb = ("each " if len(threads) > 1 else "") + "waits"
+        verb += " with a timeout" if wait.has_timeout else ""
+        return f"{verb} for {what}{self._owner(wait, threads, with_place=True)}"
+
+    def gil_holder(self, waiter: OsThread | None) -> str:
+        wait = waiter and self._waits.by_thread.get(waiter)
+        holder = wait.owner if wait and wait.kind == "gil" else None
+        return f", held by {self._label(holder)}" if holder else ""
+
+    def _label(self, thread: OsThread) -> str:
+        name = self._waits.names.get(thread)
+        if name is None:
+            return f"thread {thread.number}"
+        return f'"{name}"' if self._uses[name] == 1 else f'thread {thread.number} "{name}"'
+
+    def _link(self, thread: OsThread) -> str:
+        wait = self._waits.by_thread[thread]
+        is_plain = wait.kind in ("lock", "rlock") and wait.has_global_name
+        what = wait.name if is_plain else self._object(wait, with_address=True)
+        return f"{what}{self._owner(wait, [thread], with_place=False)}"
+
+    def _object(self, wait: Wait, with_address: bool) -> str:
+        if wait.kind == "join" and wait.owner:
+            return f"the end of {self._label(wait.owner)}"
+        address = hex(wait.address) if with_address and not wait.has_global_name else None
+        return object_words(wait.kind or "", wait.name, address)
+
+    def _owner(self, wait: Wait, waiters: Sequence[OsThread], with_place: bool) -> str:
+        if wait.ownership is None or (wait.kind == "join" and wait.ownership != "gone"):
+            return ""
+        if wait.owner is None:
+            return _absent_owner(wait)
+        owner = "itself" if [wait.owner] == waiters else self._label(wait.owner)
+        place = wait.taken_at and os.path.basename(file_and_line(wait.taken_at))
+        if wait.ownership == "doubtful":
+            owner = self._label(wait.owner)
+            return (
+                f", which has no known owner ({owner} took it at {place}, but may have released it)"
+            )
+        verb = "run" if wait.kind == "future" else "held"
+        return f", {verb} by {owner}" + (f" since {place}" if place and with_place else "")
+
+
+def _absent_owner(wait: Wait) -> str:
+    if wait.kind == "join":
+        return f", a thread {_DOES_NOT_EXIST}"
+    who = f"LWP {wait.owner_id}" if wait.kind == "mutex" else f"ident {wait.owner_id}"
+    if wait.ownership == "gone":
+        return f", held by a thread ({who}) {_DOES_NOT_EXIST}"
+    if wait.ownership == "unlisted":
+        return f", held by a thread ({who}) that matches none of these"
+    if wait.ownership == "unreadable":
+        return ", whose owner cannot be read"
+    return ", which has no known owner"

@@ -1,0 +1,119 @@
+#include "analysis/wait_search.h"
+
+#include "objects/dict.h"
+
+enum { MAX_ATTRIBUTES = 256 };
+
+/* Whether the string is `end`, or ends in `separator` and then that. */
+static bool ends_with(const pyu_interner *interner, uint32_t string, char separator,
+                      const char *end) {
+    const uint64_t *starts = &interner->string_starts.items[string];
+    size_t size = starts[1] - starts[0];
+    size_t length = strlen(end);
+    if (size < length)
+        return false;
+    const char *text = (const char *)interner->text.items + starts[1] - length;
+    return memcmp(text, end, length) == 0 && (size == length || text[-1] == separator);
+}
+
+bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame, const char *file,
+                    const char *function) {
+    const pyu_thread *thread = pyu_state_at(search, state);
+    const pyu_interner *interner = &search->inspector->snapshot->interner;
+    if (frame >= thread->frame_count)
+        return false;
+    const pyu_location *location = &interner->locations.items[thread->frames[frame]];
+    return ends_with(interner, location->function, '.', function) &&
+           ends_with(interner, location->file, '/', file);
+}
+
+bool pyu_frame_variable_get(pyu_wait_search *search, uint32_t state, size_t frame, const char *name,
+                            uint64_t *value, pyu_error *error) {
+    uint64_t address = pyu_state_at(search, state)->addresses[frame];
+    return pyu_inspector_find_variable(search->inspector, address, name, value, error);
+}
+
+bool pyu_has_attribute_value(pyu_wait_search *search, uint64_t object, uint64_t value, bool *has,
+                             pyu_error *error) {
+    pyu_items items;
+    uint64_t name = 0;
+    uint64_t found = 0;
+    *has = false;
+    if (!pyu_attribute_items(search->objects, object, &items, error))
+        return false;
+    items.count = pyu_min(items.count, MAX_ATTRIBUTES);
+    while (pyu_items_next(search->objects, &items, &name, &found, error)) {
+        *has = name && found == value;
+        if (*has || !name)
+            return true;
+    }
+    return false;
+}
+
+pyu_lock_classes *pyu_classes_of(pyu_wait_search *search, uint32_t state, pyu_error *error) {
+    pyu_object_reader *objects = search->objects;
+    uint64_t interpreter = pyu_interpreter_of(search, state)->address;
+    pyu_lock_classes *classes =
+        &search->classes[search->inspector->list.threads.items[state].interpreter];
+    uint64_t module = 0;
+    classes->is_read =
+        classes->is_read ||
+        (pyu_module_get(objects, interpreter, "_thread", &module, error) &&
+         pyu_attribute_get(objects, module, "LockType", &classes->lock, error) &&
+         pyu_attribute_get(objects, module, "RLock", &classes->rlock, error) &&
+         pyu_module_get(objects, interpreter, "threading", &module, error) &&
+         pyu_attribute_get(objects, module, "Condition", &classes->condition, error) &&
+         pyu_attribute_get(objects, module, "_active", &classes->active_threads, error));
+    return classes->is_read ? classes : NULL;
+}
+
+/* gevent and eventlet put classes of their own in `_thread`, under these names. */
+static bool is_c_instance(pyu_object_reader *objects, uint64_t object, uint64_t class, bool *is,
+                          pyu_error *error) {
+    pyu_type type;
+    bool is_python = false;
+    if (!pyu_is_instance(objects, object, class, is, error) ||
+        (*is && (!pyu_read_type(objects, class, &type, error) ||
+                 !pyu_is_python_class(objects, &type, &is_python, error))))
+        return false;
+    *is = *is && !is_python;
+    return true;
+}
+
+bool pyu_read_lock_kind(pyu_wait_search *search, uint32_t state, uint64_t object,
+                        pyu_wait_kind *kind, pyu_error *error) {
+    const pyu_lock_classes *classes = pyu_classes_of(search, state, error);
+    bool is_lock = false;
+    bool is_rlock = false;
+    bool ok = classes && is_c_instance(search->objects, object, classes->lock, &is_lock, error) &&
+              (is_lock || is_c_instance(search->objects, object, classes->rlock, &is_rlock, error));
+    *kind = is_lock ? PYU_WAIT_LOCK : is_rlock ? PYU_WAIT_RLOCK : PYU_WAIT_NONE;
+    return ok;
+}
+
+/* A thread of C code can take a lock and then give up its state. libc keeps its id while it lives.
+ */
+static bool may_be_stateless(pyu_wait_search *search, uint64_t pthread) {
+    uint32_t offset = search->objects->layout->pthread_tid;
+    int32_t tid = 0;
+    pyu_error error;
+    return search->has_stateless_threads &&
+           (!offset ||
+            (pyu_read_part(search->objects, pthread + offset, &tid, sizeof tid, &error) &&
+             tid > 0));
+}
+
+void pyu_set_recorded_owner(pyu_wait_search *search, const pyu_map *ids, uint64_t id,
+                            pyu_wait *wait) {
+    wait->owner_id = id;
+    wait->owner = id ? pyu_map_get(ids, id, 0) : PYU_NONE;
+    if (!id)
+        wait->ownership = PYU_OWNERSHIP_UNKNOWN;
+    else if (wait->owner != PYU_NONE)
+        wait->ownership = PYU_OWNERSHIP_RECORDED;
+    else if (!search->knows_all_ids ||
+             (ids == &search->thread_by_pthread && may_be_stateless(search, id)))
+        wait->ownership = PYU_OWNERSHIP_UNLISTED;
+    else
+        wait->ownership = PYU_OWNERSHIP_GONE;
+}
