@@ -805,10 +805,11 @@ typedef struct pyu_tasks_view {
     /* For each task: which of its awaiter's trio nurseries it is in, from 1 for the outermost; or
      * 0. */
     const uint32_t *nurseries;
+    const char *wait_problem; /* NULL, or why awaiters or waits may be missing */
 } pyu_tasks_view;
 
 /* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem
- * and fails nothing else. Fails with PYU_UNSUPPORTED before 3.11. `options` may be NULL. */
+ * and fails nothing else. `options` may be NULL. */
 PYU_API bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *options,
                             pyu_tasks **tasks, pyu_error *error);
 PYU_API const pyu_tasks_view *pyu_tasks_describe(const pyu_tasks *tasks);
@@ -861,6 +862,7 @@ typedef struct pyu_profile_view {
     const pyu_count *counts; /* one for each distinct thread and stack */
     size_t count_count;
     const char *order_problem; /* NULL, or why the order in time is lost; the counts are whole */
+    const char *task_problem;  /* NULL, or why tasks may not be under their awaiters */
 } pyu_profile_view;
 
 PYU_API const pyu_profile_view *pyu_profile_describe(const pyu_profile *profile);
@@ -958,7 +960,7 @@ typedef enum pyu_mode {
 typedef enum pyu_task_choice {
     PYU_TASKS_NONE = 0,
     PYU_TASKS_RUNNING = 1, /* a running asyncio task shows under the tasks that await it */
-    PYU_TASKS_ALL = 2,     /* and each waiting task that awaits no other is a sample too */
+    PYU_TASKS_ALL = 2,     /* and each waiting task that is above no other is a sample too */
 } pyu_task_choice;
 
 typedef struct pyu_thread_id {

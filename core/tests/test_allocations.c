@@ -59,10 +59,8 @@ static void ticking_exactly(scene *s) {
     open_runtime(s);
     subject fake = {.runtime = s->runtime, .sampling.process = process};
     assert_true(fail_each_allocation(exercise_collector, &fake));
-    if (pyu_has(s->py.layout.aio_task_size)) {
-        fake.sampling.tasks = PYU_TASKS_ALL;
-        assert_true(fail_each_allocation(exercise_collector, &fake));
-    }
+    fake.sampling.tasks = PYU_TASKS_ALL;
+    assert_true(fail_each_allocation(exercise_collector, &fake));
     pyu_process_destroy(process);
 }
 

@@ -257,10 +257,6 @@ static bool has_gil(const pyu_layout *layout) {
     return !layout->free_threaded;
 }
 
-static bool has_gil_and_tasks(const pyu_layout *layout) {
-    return has_gil(layout) && pyu_has(layout->aio_task_size);
-}
-
 static bool has_frames_on_heap(const pyu_layout *layout) {
     return !has_chunks(layout);
 }
@@ -273,8 +269,8 @@ int main(void) {
         SCENE_TEST(move_of_the_gil_breaks_a_hold, has_gil),
         SCENE_TEST(idle_threads_are_read_after_the_hold, has_gil),
         SCENE_TEST(holder_that_was_read_running_is_not_taken_for_idle, has_frames_on_heap),
-        SCENE_TEST(held_thread_may_be_gone_when_tasks_are_read, has_gil_and_tasks),
-        SCENE_TEST(stacks_are_of_the_hold_in_which_the_tasks_were_read, has_gil_and_tasks),
+        SCENE_TEST(held_thread_may_be_gone_when_tasks_are_read, has_gil),
+        SCENE_TEST(stacks_are_of_the_hold_in_which_the_tasks_were_read, has_gil),
         SCENE_TEST(child_of_a_chosen_thread_is_left_out, has_gil),
     };
     return run_scene_tests(tests, PYU_COUNT_OF(tests));

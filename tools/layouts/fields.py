@@ -323,25 +323,38 @@ def _after_header(distances: dict[int, int | str]) -> Spec:
 # offsets against asyncio itself.
 ASYNCIO_NUMBERS: dict[str, Spec] = {
     "header": "sizeof(PyObject)",
-    "first_callback": _after_header({11: 8}),
-    "more_callbacks": _after_header({11: 24}),
-    "state": _after_header({11: 72, 13: 80, 14: 88}),
+    "first_callback": _after_header({8: 8}),
+    "more_callbacks": _after_header({8: 24}),
+    "state": _after_header({8: 56, 9: 64, 10: 72, 13: 80, 14: 88}),
     "awaited_by": _after_header({14: 80}),
     "awaited_by_is_set": _after_header({14: 93}),
-    "task_waiter": _after_header({11: 112, 13: 96, 14: 104}),
-    "task_coroutine": _after_header({11: 120, 13: 104, 14: 112}),
-    "task_name": _after_header({11: 128, 13: 112, 14: 120}),
+    "task_waiter": _after_header({8: 88, 9: 128, 10: 136, 11: 112, 13: 96, 14: 104}),
+    "task_coroutine": _after_header({8: 96, 9: 136, 10: 144, 11: 120, 13: 104, 14: 112}),
+    "task_name": _after_header({8: 104, 9: 144, 10: 152, 11: 128, 13: 112, 14: 120}),
+    "task_must_cancel": _after_header({8: 120, 9: 160, 10: 168, 11: 144, 13: 84, 14: 94}),
+    "must_cancel_mask": {8: "1", 13: "4"},
     "task_node": _after_header({14: 136}),
-    "task_size": _after_header({11: 160, 13: 128, 14: "152 + TASK_THREAD_ID_SIZE"}),
+    "task_size": _after_header(
+        {8: 128, 9: 168, 10: 176, 11: 160, 13: 128, 14: "152 + TASK_THREAD_ID_SIZE"}
+    ),
+    # The first releases of 3.10 lack a future's traceback, so its state and all after it lie lower.
+    "late_member_size": {8: "0", 10: "8", 11: "0"},
     # Where a thread keeps its running loop. 3.13 has it at the published size of the state.
-    "thread_dict": {11: "offsetof(PyThreadState, dict)", 13: None},
-    "held_loop": {11: "sizeof(PyObject)", 12: None},  # the dict's value only holds the loop
+    "thread_dict": {8: "offsetof(PyThreadState, dict)", 13: None},
+    "held_loop": {8: "sizeof(PyObject)", 12: None},  # the dict's value only holds the loop
     "running_loop": {14: "offsetof(_PyThreadStateImpl, asyncio_running_loop)"},
     "thread_head": {14: "offsetof(_PyThreadStateImpl, asyncio_tasks_head)"},
     "interp_head": {14: "offsetof(PyInterpreterState, asyncio_tasks_head)"},
     "delegating_state": {11: "FRAME_SUSPENDED", 13: "FRAME_SUSPENDED_YIELD_FROM"},
-    "stack_pointer": {14: "offsetof(_PyInterpreterFrame, stackpointer)"},
-    "awaited_depth": {11: "1", 15: "2"},  # the awaited object's place, from the top of the stack
+    "delegating_opcode": {8: "YIELD_FROM", 11: None},
+    "generator_size": {8: "sizeof(PyGenObject)", 11: None},
+    "stack_pointer": {
+        8: "offsetof(PyFrameObject, f_stacktop)",
+        10: None,
+        14: "offsetof(_PyInterpreterFrame, stackpointer)",
+    },
+    "stack_depth": {10: "offsetof(PyFrameObject, f_stackdepth)", 11: None},
+    "awaited_depth": {8: "1", 15: "2"},  # the awaited object's place, from the top of the stack
     "bound_method_size": "sizeof(PyMethodObject)",
     "function_size": "sizeof(PyFunctionObject)",
     "closure": "offsetof(PyFunctionObject, func_closure)",

@@ -148,7 +148,8 @@ class Tasks(NamedTuple):
     locations: list[Location]
     kinds: Mapping[str, str | None]  # those that may be in use, and why their tasks may be missing
     codes: Mapping[Location, int] = {}  # the addresses of code objects
+    wait_problem: str | None = None  # why asyncio's awaiters or waits may be missing
 
     @property
     def problem(self) -> str | None:
-        return "; ".join(filter(None, self.kinds.values())) or None
+        return "; ".join(filter(None, [*self.kinds.values(), self.wait_problem])) or None

@@ -11,7 +11,7 @@ static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *err
     uint64_t name = 0;
     pyu_type type;
     pyu_str str;
-    if (!pyu_task_word(graph, task->address, objects->layout->aio_task_name, &name, what, error) ||
+    if (!pyu_task_field(graph, task->address, objects->layout->aio_task_name, &name, error) ||
         !pyu_read_type_of(objects, name, &type, error))
         return false;
     if (!(type.flags & PYU_TYPE_INT))
@@ -27,8 +27,8 @@ static bool read_name(pyu_task_graph *graph, pyu_task_node *task, pyu_error *err
 
 static bool read_frames(pyu_task_graph *graph, pyu_task_node *task, pyu_error *error) {
     uint64_t coroutine = 0;
-    return pyu_task_word(graph, task->address, graph->layout->aio_task_coroutine, &coroutine,
-                         "the task", error) &&
+    return pyu_task_field(graph, task->address, graph->layout->aio_task_coroutine, &coroutine,
+                          error) &&
            pyu_read_await_chain(graph, task, coroutine, error);
 }
 
@@ -38,8 +38,7 @@ static bool read_task(pyu_task_graph *graph, const pyu_thread_list *list, uint32
     return (read_name(graph, task, error) || !pyu_error_is_fatal(error)) &&
            (pyu_find_task_thread(graph, list, index, error) || !pyu_error_is_fatal(error)) &&
            (read_frames(graph, task, error) || pyu_task_record_problem(graph, task, "", error)) &&
-           (pyu_read_awaiters(graph, index, error) ||
-            pyu_task_record_problem(graph, task, "its awaiters may be missing: ", error));
+           pyu_task_continue_without_waits(graph, pyu_find_racers(graph, index, error), error);
 }
 
 bool pyu_read_asyncio_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
@@ -48,5 +47,13 @@ bool pyu_read_asyncio_tasks(pyu_task_graph *graph, const pyu_thread_list *list, 
     bool ok = pyu_find_tasks(graph, list, interpreter, error);
     for (size_t i = first; ok && i < graph->tasks.count; i++)
         ok = read_task(graph, list, (uint32_t)i, error);
+    uint64_t address = list->interpreters.items[interpreter].address;
+    if (ok && first < graph->tasks.count)
+        ok = pyu_task_continue_without_waits(graph, pyu_find_anyio_parents(graph, address, error),
+                                             error);
+    for (size_t i = first; ok && i < graph->tasks.count; i++)
+        ok = pyu_read_awaiters(graph, (uint32_t)i, error) ||
+             pyu_task_record_problem(graph, &graph->tasks.items[i],
+                                     "its awaiters may be missing: ", error);
     return ok;
 }

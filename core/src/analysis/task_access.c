@@ -1,6 +1,10 @@
 #include "analysis/task_access.h"
 
-#include "objects/containers.h"
+#include "objects/attributes.h"
+#include "objects/str.h"
+#include "objects/variables.h"
+
+enum { MAX_ATTRIBUTES = 1024 };
 
 bool pyu_task_check_work(const pyu_task_graph *graph, uint64_t object, pyu_error *error) {
     return graph->objects->fields_read < graph->work_limit ||
@@ -25,7 +29,8 @@ bool pyu_task_set_members(pyu_task_graph *graph, uint64_t object, pyu_addresses 
     pyu_set set;
     if (!object)
         return true;
-    if (!pyu_task_check_work(graph, object, error) || !pyu_set_open(graph->objects, object, &set, error))
+    if (!pyu_task_check_work(graph, object, error) ||
+        !pyu_set_open(graph->objects, object, &set, error))
         return false;
     if (set.slots > 8 * (uint64_t)PYU_MAX_TASKS)
         return pyu_fail_corrupt(error, "the set", object, "has an impossible size");
@@ -59,4 +64,87 @@ bool pyu_task_sequence_members(pyu_task_graph *graph, uint64_t object, pyu_addre
             return PYU_FAIL_MEMORY(error);
     }
     return true;
+}
+
+bool pyu_task_field(pyu_task_graph *graph, uint64_t future, int32_t offset, uint64_t *word,
+                    pyu_error *error) {
+    return pyu_task_word(graph, future, offset - graph->classes.missing_size, word, "the task",
+                         error);
+}
+
+/* A core may lack the name of its type, but no other that asyncio stores is so small. */
+bool pyu_task_is_none(pyu_task_graph *graph, uint64_t object, bool *is, pyu_error *error) {
+    pyu_type type;
+    if (!pyu_read_type_of(graph->objects, object, &type, error))
+        return false;
+    *is = !(type.flags & PYU_TYPE_HEAP) && type.basic_size <= graph->layout->aio_header;
+    return true;
+}
+
+bool pyu_task_attribute(pyu_task_graph *graph, uint64_t object, const char *name, uint64_t *value,
+                        pyu_error *error) {
+    pyu_attributes attributes;
+    *value = 0;
+    if (!object)
+        return true;
+    if (!pyu_task_check_work(graph, object, error) ||
+        !pyu_attributes_open(graph->objects, object, &attributes, error))
+        return false;
+    attributes.items.count = pyu_min(attributes.items.count, MAX_ATTRIBUTES);
+    for (int i = 0; i < MAX_ATTRIBUTES && !*value; i++) {
+        uint64_t key = 0, found = 0;
+        bool is_equal = false;
+        if (!pyu_attributes_next(graph->objects, &attributes, &key, &found, error))
+            return false;
+        if (!key)
+            break;
+        if (!pyu_str_equals(graph->objects, key, name, &is_equal, error))
+            return false;
+        *value = is_equal ? found : 0;
+    }
+    return true;
+}
+
+typedef struct variable_search {
+    pyu_task_graph *graph;
+    const char *name;
+    uint64_t value;
+} variable_search;
+
+static bool match_variable(void *context, const pyu_frame_variable *variable, pyu_error *error) {
+    variable_search *self = context;
+    bool is_equal = false;
+    if (!pyu_task_check_work(self->graph, variable->name, error) ||
+        (!self->value &&
+         !pyu_str_equals(self->graph->objects, variable->name, self->name, &is_equal, error)))
+        return false;
+    if (is_equal)
+        self->value = variable->value;
+    return true;
+}
+
+bool pyu_task_variable(pyu_task_graph *graph, uint64_t frame, const char *name, uint64_t *value,
+                       pyu_error *error) {
+    variable_search search = {graph, name, 0};
+    bool ok = pyu_visit_variables(&graph->classifier, frame, match_variable, &search, error);
+    *value = search.value;
+    return ok;
+}
+
+/* Whether the string is `ending`, or ends in the separator and that. */
+static bool ends_in(const pyu_catalog *catalog, uint32_t string, char separator,
+                    const char *ending) {
+    const char *end = catalog->text + catalog->string_starts[string + 1];
+    size_t size = catalog->string_starts[string + 1] - catalog->string_starts[string];
+    size_t wanted = strlen(ending);
+    return size >= wanted && memcmp(end - wanted, ending, wanted) == 0 &&
+           (size == wanted || *(end - wanted - 1) == separator);
+}
+
+bool pyu_task_frame_runs(const pyu_task_graph *graph, const pyu_frame *frame, const char *file,
+                         const char *function) {
+    pyu_catalog catalog = pyu_interner_catalog(graph->codes->interner);
+    const pyu_location *location = &catalog.locations[frame->location];
+    return ends_in(&catalog, location->function, '.', function) &&
+           ends_in(&catalog, location->file, '/', file);
 }

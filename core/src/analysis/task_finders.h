@@ -21,9 +21,20 @@ static inline void pyu_task_note_library(pyu_task_graph *graph) {
 bool pyu_task_add(pyu_task_graph *graph, pyu_task_node task, pyu_error *error);
 /* Lets a search go on after a part of it has failed, and notes that tasks may be missing. */
 bool pyu_task_continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error);
+/* The same where no task is missing, but what one waits for may be. */
+bool pyu_task_continue_without_waits(pyu_task_graph *graph, bool ok, const pyu_error *error);
 /* Turns a failure into the task's own problem. Only a fatal error fails. */
 bool pyu_task_record_problem(pyu_task_graph *graph, pyu_task_node *task, const char *preface,
                              pyu_error *error);
+
+typedef struct pyu_generator_frame {
+    pyu_raw_frame frame; /* its address is 0 if it has finished, and all that is set if it runs */
+    bool is_running;
+    int8_t state; /* the generator's, from 3.11 */
+} pyu_generator_frame;
+
+bool pyu_locate_generator_frame(pyu_task_graph *graph, uint64_t generator,
+                                pyu_generator_frame *found, pyu_error *error);
 /* Keeps the frames that it had read when it fails. Fails with PYU_UNSUPPORTED where the chain goes
  * on in something that has no Python frame. */
 bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, uint64_t coroutine,
@@ -35,6 +46,9 @@ bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t i
                     pyu_error *error);
 bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,
                           pyu_error *error);
+/* These two fill the graph's `parents`, which pyu_read_awaiters uses. */
+bool pyu_find_racers(pyu_task_graph *graph, uint32_t task, pyu_error *error);
+bool pyu_find_anyio_parents(pyu_task_graph *graph, uint64_t interpreter, pyu_error *error);
 bool pyu_read_awaiters(pyu_task_graph *graph, uint32_t task, pyu_error *error);
 
 #endif

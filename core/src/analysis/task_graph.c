@@ -10,12 +10,6 @@ static pyu_task_finder *const FINDERS[PYU_TASK_KINDS] = {
     [PYU_TASK_GREENLET] = pyu_read_greenlets,
 };
 
-bool pyu_tasks_are_readable(const pyu_layout *layout, pyu_error *error) {
-    return pyu_has(layout->aio_task_size) ||
-           PYU_FAIL(error, PYU_UNSUPPORTED, 0,
-                    "asyncio tasks can be read only from CPython 3.11 on");
-}
-
 bool pyu_task_add(pyu_task_graph *graph, pyu_task_node task, pyu_error *error) {
     if (pyu_map_get(&graph->by_address, task.address, 0) != PYU_NONE)
         return true;
@@ -31,6 +25,12 @@ bool pyu_task_add(pyu_task_graph *graph, pyu_task_node task, pyu_error *error) {
 bool pyu_task_continue_after(pyu_task_graph *graph, bool ok, const pyu_error *error) {
     if (!ok && graph->problems[graph->kind].status == PYU_OK)
         graph->problems[graph->kind] = *error;
+    return ok || !pyu_error_is_fatal(error);
+}
+
+bool pyu_task_continue_without_waits(pyu_task_graph *graph, bool ok, const pyu_error *error) {
+    if (!ok && graph->wait_problem.status == PYU_OK)
+        graph->wait_problem = *error;
     return ok || !pyu_error_is_fatal(error);
 }
 
@@ -62,6 +62,11 @@ static void clear(pyu_task_graph *graph) {
         graph->problems[kind].status = PYU_OK;
     pyu_map_clear(&graph->by_address);
     pyu_map_clear(&graph->by_running_frame);
+    pyu_map_clear(&graph->traits);
+    pyu_map_clear(&graph->parents);
+    pyu_classifier_free(&graph->classifier);
+    graph->classifier = (pyu_classifier){0};
+    graph->wait_problem.status = PYU_OK;
     pyu_map_clear(&graph->loops);
     pyu_map_clear(&graph->loop_threads);
 }
@@ -69,10 +74,12 @@ static void clear(pyu_task_graph *graph) {
 bool pyu_task_graph_read(pyu_task_graph *graph, const pyu_thread_list *list, pyu_error *error) {
     clear(graph);
     graph->problems[PYU_TASK_ASYNCIO] = list->problem;
+    if (list->interpreters.count)
+        graph->classifier =
+            pyu_classifier_open(graph->objects, list->interpreters.items[0].address);
     graph->work_limit = graph->objects->fields_read + PYU_MAX_TASK_WORK;
     for (unsigned kind = 0; kind < PYU_TASK_KINDS; kind++) {
-        if (graph->wanted_kinds >> kind & 1 &&
-            !read_kind(graph, list, kind, error))
+        if (graph->wanted_kinds >> kind & 1 && !read_kind(graph, list, kind, error))
             return false;
     }
     for (size_t i = 0; i < graph->tasks.count; i++) {

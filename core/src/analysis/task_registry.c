@@ -18,7 +18,7 @@ enum {
     DEBUG_WORDS = 13,
 };
 enum { MAX_SECTIONS = 8, MAX_STRUCT_SIZE = 1 << 24, NODE_NEXT = 0, NODE_PREVIOUS = 8 };
-enum { NODE_SIZE = 16, PENDING = 0 };
+enum { NODE_SIZE = 16 };
 
 static const char LIST[] = "the list of tasks";
 
@@ -74,9 +74,9 @@ static bool count_foreign(pyu_task_graph *graph, uint64_t object, pyu_error *err
 
 static bool add_task(pyu_task_graph *graph, pyu_task_node task, pyu_error *error) {
     uint64_t state = 0;
-    if (!pyu_task_word(graph, task.address, graph->layout->aio_state, &state, "the task", error))
+    if (!pyu_task_field(graph, task.address, graph->layout->aio_state, &state, error))
         return false;
-    return (uint32_t)state != PENDING || pyu_task_add(graph, task, error);
+    return (uint32_t)state != PYU_FUTURE_PENDING || pyu_task_add(graph, task, error);
 }
 
 /* Each link must be answered by one back, which also rules out a cycle that avoids the head. */
@@ -125,16 +125,15 @@ static bool add_member(pyu_task_graph *graph, pyu_task_node task, bool is_weak, 
     pyu_object_reader *objects = graph->objects;
     int32_t header = objects->layout->aio_header;
     bool is_task = false;
-    pyu_type type;
+    bool has_died = false;
     if ((is_weak &&
          !pyu_task_word(graph, task.address, header, &task.address, "the reference", error)) ||
-        !pyu_read_type_of(objects, task.address, &type, error) ||
+        !pyu_task_is_none(graph, task.address, &has_died, error) ||
         !pyu_task_is_a(graph, task.address, graph->classes.task, &is_task, error))
         return false;
     if (is_task)
         return add_task(graph, task, error);
-    bool is_none = !(type.flags & PYU_TYPE_HEAP) && type.basic_size <= header; /* it has died */
-    return is_none || count_foreign(graph, task.address, error);
+    return has_died || count_foreign(graph, task.address, error);
 }
 
 static bool add_set(pyu_task_graph *graph, uint64_t set, size_t interpreter, bool is_weak,
@@ -150,6 +149,13 @@ static bool add_set(pyu_task_graph *graph, uint64_t set, size_t interpreter, boo
     return ok;
 }
 
+/* The module defines this name after its sets. */
+static bool check_still_loading(pyu_object_reader *objects, uint64_t module, pyu_error *error) {
+    uint64_t function = 0;
+    return pyu_attribute_get(objects, module, "_register_task", &function, error) &&
+           (!function || pyu_task_fail_unknown(error, "asyncio", "its set of tasks"));
+}
+
 static bool add_sets(pyu_task_graph *graph, uint64_t module, size_t interpreter, pyu_error *error) {
     pyu_object_reader *objects = graph->objects;
     uint64_t weak_set = 0;
@@ -158,6 +164,7 @@ static bool add_sets(pyu_task_graph *graph, uint64_t module, size_t interpreter,
     return pyu_attribute_get(objects, module, "_scheduled_tasks", &weak_set, error) &&
            (weak_set || pyu_attribute_get(objects, module, "_all_tasks", &weak_set, error)) &&
            pyu_attribute_get(objects, weak_set, "data", &references, error) &&
+           (references || check_still_loading(objects, module, error)) &&
            add_set(graph, references, interpreter, true, error) &&
            pyu_attribute_get(objects, module, "_eager_tasks", &eager, error) &&
            add_set(graph, eager, interpreter, false, error);
@@ -174,12 +181,17 @@ static bool find_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error 
         !pyu_attribute_get(objects, module, "Future", &found.future, error) ||
         (found.task && !pyu_read_type(objects, found.task, &type, error)))
         return false;
-    if (found.task)
-        pyu_task_note_library(graph);
-    if (found.task && type.basic_size != objects->layout->aio_task_size)
+    if (!found.task)
+        return true;
+    pyu_task_note_library(graph);
+    if (type.basic_size == objects->layout->aio_task_size - objects->layout->aio_late_member_size)
+        found.missing_size = objects->layout->aio_late_member_size;
+    else if (type.basic_size != objects->layout->aio_task_size)
         return pyu_fail_corrupt(error, "the class Task", found.task, "has an unknown layout");
     graph->classes = found;
-    return true;
+    bool ok = pyu_module_get(objects, interpreter, "_functools", &module, error) &&
+              pyu_attribute_get(objects, module, "partial", &graph->classes.partial, error);
+    return pyu_task_continue_without_waits(graph, ok, error);
 }
 
 bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,

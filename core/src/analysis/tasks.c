@@ -10,7 +10,7 @@ struct pyu_tasks {
     PYU_ARRAY(pyu_asyncio_task) tasks;
     PYU_ARRAY(uint32_t) frames, awaiters, kinds, nurseries;
     pyu_variables variables;
-    pyu_error problems[PYU_TASK_KINDS];
+    pyu_error problems[PYU_TASK_KINDS], wait_problem;
     const char *messages[PYU_TASK_KINDS];
     pyu_tasks_view view;
 };
@@ -31,8 +31,15 @@ static bool assign_frames(pyu_task_graph *graph, const pyu_stack *stack, uint64_
             continue;
         pyu_task_node *task = &graph->tasks.items[index];
         task->pthread = pthread;
-        task->first_frame = (uint32_t)graph->frames.frames.count;
-        task->frame_count = (uint32_t)(end - depth);
+        size_t first = graph->frames.frames.count;
+        for (size_t i = 0; !task->is_on_stack && i < task->frame_count; i++) {
+            pyu_frame outer = graph->frames.frames.items[task->first_frame + i];
+            if (!PYU_PUSH(graph->frames.frames, outer))
+                return PYU_FAIL_MEMORY(error);
+        }
+        task->is_on_stack = true;
+        task->first_frame = (uint32_t)first;
+        task->frame_count = (uint32_t)(graph->frames.frames.count - first + end - depth);
         for (size_t i = depth; i < end; i++) {
             if (!PYU_PUSH(graph->frames.frames, stack->frames.items[i]))
                 return PYU_FAIL_MEMORY(error);
@@ -71,7 +78,7 @@ static bool add_running_frames(pyu_task_graph *graph, const pyu_thread_list *lis
     }
     for (size_t i = 0; ok && i < graph->tasks.count; i++) {
         pyu_task_node *task = &graph->tasks.items[i];
-        if (task->running_frame && !task->frame_count)
+        if (task->running_frame && !task->is_on_stack)
             ok = set_problem(graph, task, "it is running, but on no stack that was read", error);
     }
     free(stack.frames.items);
@@ -96,7 +103,8 @@ static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thre
             .awaiter_count = node->awaiter_count,
             .is_running = node->running_frame != 0,
         };
-        ok = PYU_PUSH(self->tasks, task) && PYU_PUSH(self->kinds, node->kind) && PYU_PUSH(self->nurseries, node->nursery);
+        ok = PYU_PUSH(self->tasks, task) && PYU_PUSH(self->kinds, node->kind) &&
+             PYU_PUSH(self->nurseries, node->nursery);
         for (size_t at = node->frame_count; ok && at-- > 0;)
             ok =
                 PYU_PUSH(self->frames, graph->frames.frames.items[node->first_frame + at].location);
@@ -123,6 +131,7 @@ static const char *publish_problems(pyu_tasks *self, const pyu_task_graph *graph
 
 static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
     self->catalog = pyu_interner_catalog(&self->interner);
+    self->wait_problem = graph->wait_problem;
     self->view = (pyu_tasks_view){
         .catalog = &self->catalog,
         .tasks = self->tasks.items,
@@ -139,6 +148,7 @@ static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
         .kind_problems = self->messages,
         .kind_count = PYU_TASK_KINDS,
         .nurseries = self->nurseries.items,
+        .wait_problem = self->wait_problem.status != PYU_OK ? self->wait_problem.message : NULL,
     };
 }
 
@@ -170,8 +180,7 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
                     pyu_tasks **tasks, pyu_error *error) {
     *tasks = NULL;
     pyu_snapshot_options wanted;
-    if (!PYU_COPY_SIZED(pyu_snapshot_options, variable_thread_count, &wanted, options, error) ||
-        !pyu_tasks_are_readable(&runtime->layout, error))
+    if (!PYU_COPY_SIZED(pyu_snapshot_options, variable_thread_count, &wanted, options, error))
         return false;
     pyu_tasks *self = calloc(1, sizeof *self);
     if (!self)

@@ -169,7 +169,6 @@ static bool link_to_parent(finder *self, const trio_task *task, const pyu_map *n
     node->nursery = 1 + pyu_map_get(nurseries, task->parent_nursery, 1);
     node->first_awaiter = (uint32_t)graph->awaiters.count;
     node->awaiter_count = 1;
-    graph->tasks.items[parent].awaits_a_task = true;
     return PYU_PUSH(graph->awaiters, parent) || PYU_FAIL_MEMORY(error);
 }
 

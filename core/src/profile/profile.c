@@ -75,6 +75,8 @@ bool pyu_profile_seal(pyu_profile *profile, pyu_error *error) {
         .counts = profile->counts.items,
         .count_count = profile->counts.count,
         .order_problem = loss->status == PYU_OK ? NULL : loss->message,
+        .task_problem =
+            profile->task_problem.status == PYU_OK ? NULL : profile->task_problem.message,
     };
     return true;
 }

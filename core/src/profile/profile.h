@@ -20,6 +20,7 @@ struct pyu_profile {
     pyu_map node_index, count_index;
     pyu_timeline timeline;
     uint64_t omitted_tasks, omitted_task_kinds;
+    pyu_error task_problem; /* the first, of a release whose layout is not known */
     pyu_catalog catalog;
     pyu_profile_view view;
 };

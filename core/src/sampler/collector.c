@@ -49,8 +49,7 @@ bool pyu_collector_create(const pyu_runtime *runtime, const pyu_sampler_options 
     pyu_task_stacks_init(&self->tasks, &self->objects, &self->codes, profile, options->tasks);
     self->recorder = pyu_recorder_open(profile, &self->table, options->unwind, options->context);
     self->exact = pyu_exact_reader_open(&self->reader, &self->recorder, &self->tasks);
-    if ((options->tasks && !pyu_tasks_are_readable(&runtime->layout, error)) ||
-        !pyu_filter_start(&self->filter, options, &self->table, error) ||
+    if (!pyu_filter_start(&self->filter, options, &self->table, error) ||
         /* This lets the tasks look their section up while the debugger can be asked. */
         (options->tasks && !pyu_task_stacks_prepare(&self->tasks, &self->table, error))) {
         pyu_collector_destroy(self);

@@ -1,8 +1,37 @@
 #include "sampler/task_stacks.h"
 
-/* A task that awaits another shows in that one's stack. */
-static bool is_waiting_leaf(const pyu_task_node *task) {
-    return !task->running_frame && !task->awaits_a_task;
+enum { UNSEEN, ABOVE_ANOTHER, SHOWN, OWN_SAMPLE }; /* a task's mark */
+
+static pyu_task_node *first_awaiter(const pyu_task_graph *graph, const pyu_task_node *task) {
+    return task->awaiter_count ? &graph->tasks.items[graph->awaiters.items[task->first_awaiter]]
+                               : NULL;
+}
+
+static void mark_sample(const pyu_task_graph *graph, pyu_task_node *task) {
+    task->mark = task->running_frame ? SHOWN : OWN_SAMPLE;
+    while ((task = first_awaiter(graph, task)) && task->mark < SHOWN)
+        task->mark = SHOWN;
+}
+
+/* A task shows in the sample of any that it is the first awaiter of. Each other task needs its own,
+ * and so does one of each ring of tasks that only await each other. */
+static void choose_waiting_samples(const pyu_task_graph *graph) {
+    pyu_task_node *tasks = graph->tasks.items;
+    for (size_t i = 0; i < graph->tasks.count; i++)
+        tasks[i].mark = UNSEEN;
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        pyu_task_node *awaiter = first_awaiter(graph, &tasks[i]);
+        if (awaiter)
+            awaiter->mark = ABOVE_ANOTHER;
+    }
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        if (tasks[i].mark == UNSEEN || tasks[i].running_frame)
+            mark_sample(graph, &tasks[i]);
+    }
+    for (size_t i = 0; i < graph->tasks.count; i++) {
+        if (tasks[i].mark == ABOVE_ANOTHER)
+            mark_sample(graph, &tasks[i]);
+    }
 }
 
 /* Waiting tasks are sampled along with their thread's own stack, so they need a thread with one. */
@@ -21,7 +50,7 @@ static void count_omitted(const pyu_task_stacks *stacks, const pyu_thread_table 
     uint64_t omitted = graph->foreign;
     for (size_t i = 0; i < graph->tasks.count; i++) {
         const pyu_task_node *task = &graph->tasks.items[i];
-        omitted += is_waiting_leaf(task) && !has_sampled_thread(task, table);
+        omitted += task->mark == OWN_SAMPLE && !has_sampled_thread(task, table);
     }
     if (omitted > stacks->profile->omitted_tasks)
         stacks->profile->omitted_tasks = omitted;
@@ -71,8 +100,13 @@ bool pyu_task_stacks_read(pyu_task_stacks *stacks, const pyu_thread_table *table
         return false;
     stacks->needs_debugger = !had_heads && stacks->graph.has_heads && !is_stopped;
     stacks->graph.has_heads &= !stacks->needs_debugger;
-    if (stacks->choice == PYU_TASKS_ALL)
+    if (stacks->choice == PYU_TASKS_ALL) {
+        choose_waiting_samples(&stacks->graph);
         count_omitted(stacks, table);
+    }
+    const pyu_error *problem = &stacks->graph.wait_problem;
+    if (problem->status == PYU_UNSUPPORTED && stacks->profile->task_problem.status == PYU_OK)
+        stacks->profile->task_problem = *problem;
     return true;
 }
 
@@ -109,7 +143,7 @@ static uint32_t find_running(const pyu_task_stacks *stacks, const pyu_stack *sta
 
 static bool counts_as_waiting(const pyu_task_stacks *stacks, const pyu_task_node *task,
                               const pyu_sampled_thread *thread) {
-    return stacks->choice == PYU_TASKS_ALL && is_waiting_leaf(task) &&
+    return stacks->choice == PYU_TASKS_ALL && task->mark == OWN_SAMPLE &&
            task->thread_state == thread->state.address;
 }
 
@@ -120,6 +154,8 @@ void pyu_task_stacks_tally(pyu_task_stacks *stacks, pyu_sampled_thread *thread, 
     const pyu_error *problem = &graph->problems[PYU_TASK_ASYNCIO];
     if (problem->status == PYU_OK)
         problem = &graph->problems[PYU_TASK_TRIO];
+    if (problem->status == PYU_OK && graph->wait_problem.status != PYU_UNSUPPORTED)
+        problem = &graph->wait_problem;
     pyu_fault fault = problem->status != PYU_OK ? pyu_fault_of(problem)
                       : running != PYU_NONE     ? trace_lineage(stacks, running)
                                                 : PYU_FAULT_NONE;

@@ -109,7 +109,7 @@ def objects(recorder):
 def tasks(recorder):
     if recorder.has_greenlet:
         yield from recorder.record("greenlets_and_trio.py", choices=[0, 1, 3])
-    elif recorder.minor >= 11:
+    else:
         yield from recorder.record("tasks.py", 3, "foreign", choices=range(4))
 
 

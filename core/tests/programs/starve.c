@@ -78,14 +78,11 @@ int main(int argc, char **argv) {
             (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
         starve("native", exercise_sampler, &real);
     }
-    uint64_t digest = 0;
-    if (exercise_tasks(&real, &digest, &error) || error.status != PYU_UNSUPPORTED) {
-        starve("tasks", exercise_tasks, &real);
-        if (argc == 3)
-            starve("search", exercise_search, &(searched_subject){real, process});
-        real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
-        starve("task-samples", exercise_sampler, &real);
-    }
+    starve("tasks", exercise_tasks, &real);
+    if (argc == 3)
+        starve("search", exercise_search, &(searched_subject){real, process});
+    real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
+    starve("task-samples", exercise_sampler, &real);
     pyu_runtime_destroy(runtime);
     pyu_process_destroy(process);
     return 0;

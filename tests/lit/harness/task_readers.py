@@ -44,7 +44,7 @@ def places(task):
     return [[frame["function"], frame["line"]] for frame in task["frames"]]
 
 
-def _tasks_by_id(document, kind):
+def tasks_by_id(document, kind):
     assert document["tasks_problem"] is None, document["tasks_problem"]
     for task in document["tasks"]:
         assert task["verdict"] == "complete", json.dumps(task)
@@ -56,7 +56,7 @@ def assert_greenlets_match(read, environment=None):
         oracle, readings = target.facts["parked"], list(read(target))
     assert len(oracle) == 28, oracle
     for text, document in readings:
-        tasks = _tasks_by_id(document, "greenlet")
+        tasks = tasks_by_id(document, "greenlet")
         shown = {key: {"tid": task["tid"], "frames": places(task)} for key, task in tasks.items()}
         assert shown == oracle, (shown, oracle)
         named = {task["name"]: task for task in tasks.values() if task["name"]}
@@ -75,7 +75,7 @@ def assert_trio_matches(read):
         oracle, readings = target.facts["tasks"], list(read(target))
     assert ("anyio child" in [task["name"] for task in oracle.values()]) == has_anyio
     for text, document in readings:
-        tasks = _tasks_by_id(document, "trio")
+        tasks = tasks_by_id(document, "trio")
         assert tasks.keys() == oracle.keys(), (tasks, oracle)
         for key, task in tasks.items():
             frames = None if task["running"] else places(task)

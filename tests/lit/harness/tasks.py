@@ -31,9 +31,3 @@ def assert_tasks_match(session, target):
             other = "pong" if task["name"] == "ping" else "ping"
             assert task["frames"][0]["locals"] == {"name": repr(other)}, task
     return len(tasks)
-
-
-def tasks_are_readable(target):
-    """For a target that has called `freeze`."""
-    version = json.loads((target.folder / "oracle.json").read_text())["python"]["version"]
-    return int(version.split(".")[1]) >= 11

@@ -5,7 +5,6 @@ import subprocess
 
 from harness import matrix
 from harness.target import Target
-from harness.tasks import tasks_are_readable
 
 with Target("medley.py") as target:
     program = matrix.prefix() / "core/tests/starve"
@@ -13,4 +12,4 @@ with Target("medley.py") as target:
 print(output)
 counts = {name: int(count) for name, count in map(str.split, output.splitlines())}
 assert all(counts.values()), counts
-assert ("tasks" in counts) == tasks_are_readable(target)
+assert "tasks" in counts, counts

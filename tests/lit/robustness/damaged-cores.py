@@ -12,7 +12,6 @@ from harness.damage import Core, assert_launcher_copes
 from harness.extensions import unwinding_session
 from harness.launcher import Launcher
 from harness.target import Target
-from harness.tasks import tasks_are_readable
 
 CORES = 5 * matrix.scale()
 MOST_MEGABYTES = 512  # more than the debugger had after the sound core
@@ -23,7 +22,7 @@ HAS_GREENLET = matrix.this_python() in matrix.GROUPS["greenlet"]
 SCRIPT = "arrays.py few" if HAS_NUMPY else "greenlets_and_trio.py" if HAS_GREENLET else "medley.py"
 with Target(*SCRIPT.split()) as target:
     path = target.dump_core()
-TASKS = "--tasks" if HAS_GREENLET or (not HAS_NUMPY and tasks_are_readable(target)) else ""
+TASKS = "" if HAS_NUMPY else "--tasks"
 launcher = Launcher()
 launcher.debugger = None
 SHOW_VALUES = [

@@ -25,6 +25,9 @@ async def nap():
 
 
 async def main():
+    if not hasattr(asyncio, "TaskGroup"):
+        naps = [asyncio.create_task(nap(), name="idle") for _ in range(3)]
+        await asyncio.gather(*naps, asyncio.create_task(serve(), name="server"))
     async with asyncio.TaskGroup() as group:
         for _ in range(3):
             group.create_task(nap(), name="idle")

@@ -1,6 +1,7 @@
 """Tasks of every shape, in two loops. asyncio's own view of them goes to tasks.json."""
 
 import asyncio
+import asyncio.staggered
 import contextlib
 import gc
 import json
@@ -40,6 +41,28 @@ async def gatherer():
 async def group():
     async with asyncio.TaskGroup() as tasks:
         spawn("member", forever(), "group", create=tasks.create_task)
+
+
+async def adopt(name, awaiter):
+    """For a task that asyncio itself makes."""
+    asyncio.current_task().set_name(name)
+    edges[name] = [awaiter]
+    await forever()
+
+
+async def racer():
+    """The second starts after the race has begun to wait."""
+    jobs = [lambda n=n: adopt(f"racer-{n}", "racer") for n in range(2)]
+    await asyncio.staggered.staggered_race(jobs, 0)
+
+
+async def collector():
+    for result in asyncio.as_completed([adopt(f"collected-{n}", "collector") for n in range(2)]):
+        await result
+
+
+async def limiter():
+    await asyncio.wait_for(spawn("limited", forever(), "limiter"), 1e6)
 
 
 async def waiter():
@@ -90,7 +113,7 @@ class Opaque:
 
 async def settle():
     loops.append(asyncio.get_running_loop())
-    for _ in range(15):
+    for _ in range(30):
         await asyncio.sleep(0)
 
 
@@ -105,8 +128,9 @@ def chain(awaited):
     for prefix in ("cr", "gi", "ag"):
         frame = getattr(awaited, f"{prefix}_frame", None)
         if frame:
+            code = frame.f_code
             inner = getattr(awaited, "gi_yieldfrom" if prefix == "gi" else f"{prefix}_await")
-            return [*chain(inner), [frame.f_code.co_qualname, frame.f_lineno]]
+            return [*chain(inner), [getattr(code, "co_qualname", code.co_name), frame.f_lineno]]
     if type(awaited).__name__ == "async_generator_asend":
         return chain(gc.get_referents(awaited)[0])
     return []
@@ -127,7 +151,8 @@ def describe(task):
 
 async def main():
     asyncio.current_task().set_name("main")
-    for function in (gatherer, group, waiter, shielder, reader, patron):
+    functions = [gatherer, waiter, shielder, reader, patron, racer, collector, limiter]
+    for function in functions + [group] * hasattr(asyncio, "TaskGroup"):
         spawn(function.__name__, function())
     shared = spawn("shared", forever(), "first", "second")
     spawn("first", join(shared))

@@ -1,4 +1,4 @@
-# PYTHONS: 3.11 3.14.0
+# PYTHONS: 3.8 3.11 3.14.0
 """Tasks read the same from a core. The lists of 3.14.0 are found only through .AsyncioDebug."""
 
 from harness.session import Session

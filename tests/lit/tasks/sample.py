@@ -1,4 +1,4 @@
-# PYTHONS: 3.11 3.14t 3.15
+# PYTHONS: 3.9 3.11 3.14t 3.15
 """py-sample --tasks puts the running task under those that await it."""
 
 import os
@@ -20,10 +20,10 @@ with Target("busy_tasks.py") as target, Session() as session:
         assert samples_in(rows, "nap") == naps * accepted, (summary, rows)
         for _, frames, _ in rows:
             names = [frame.split(" (")[0] for frame in frames]
-            top = ["<task>", "main", "TaskGroup.__aexit__"]
-            names = [name for name in names if name != "TaskGroup._aexit"]
+            top = ["<task>", "main"]
+            names = [name for name in names if not name.startswith("TaskGroup.")]
             if "hot" in names:
-                assert names[:8] == [*top, "<task server>", "serve", "<task>", "crunch", "hot"]
+                assert names[:7] == [*top, "<task server>", "serve", "<task>", "crunch", "hot"]
             if "nap" in names:
                 assert names == [*top, "<task idle>", "nap", "sleep"], names
     assert "--nonblocking" not in session.run("py-sample 3 --tasks --rate max")

@@ -61,6 +61,8 @@ def copy_profile(handle: ProfileHandle) -> Profile:
         warnings.append(_tasks_warning(omitted))
     kinds = _omitted_kinds(handle.pointer)
     warnings += [warning for kind, warning in _KIND_WARNINGS.items() if kinds >> kind & 1]
+    if view.task_problem:
+        warnings.append(f"Some tasks may not be under their awaiters: {phrase(view.task_problem)}.")
     catalog = view.catalog.contents
     strings = read_strings(catalog)
     threads = records(structs.PROFILE_THREAD_FORMAT, view.threads, view.thread_count)

@@ -141,6 +141,7 @@ class ProfileView(Structure):
         ("counts", c_void_p),
         ("count_count", c_size_t),
         ("order_problem", c_char_p),
+        ("task_problem", c_char_p),
     )
 
 

@@ -39,6 +39,7 @@ class _View(Structure):
         ("kind_problems", POINTER(c_char_p)),
         ("kind_count", c_size_t),
         ("nurseries", c_void_p),
+        ("wait_problem", c_char_p),
     )
 
 
@@ -92,7 +93,7 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
             )
         )
     codes = read_codes(view.catalog.contents, locations)
-    return Tasks(tasks, locations, _kinds_in_use(view), codes)
+    return Tasks(tasks, locations, _kinds_in_use(view), codes, optional_phrase(view.wait_problem))
 
 
 def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:
@@ -101,13 +102,7 @@ def take_tasks(runtime: Runtime, variable_frames: int) -> Tasks:
     handle = c_void_p()
     try:
         with greenlet_search(runtime) as options.greenlet_search:
-            runtime.call(
-                _take,
-                runtime.handle,
-                byref(options),
-                byref(handle),
-                if_unsupported="Leave out --tasks.",
-            )
+            runtime.call(_take, runtime.handle, byref(options), byref(handle))
         found = _copy(_describe(handle).contents, variable_frames)
     finally:
         _destroy(handle)

@@ -100,6 +100,10 @@ class TaskText:
             title = f"An unknown number of {_TITLES[kind]}s"
         lines = ["", style.heading(title)]
         lines += warning_lines(style, problem and f"tasks may be missing: {problem}")
+        if kind == "asyncio" and found.wait_problem:
+            lines += warning_lines(
+                style, f"awaiters and waits may be missing: {found.wait_problem}"
+            )
         lines += [self._deadlock(*c) for c in tree.cycles if found.tasks[c[0][0]].kind == kind]
         for group, depth in tree.entries():
             task = found.tasks[group[0]]
