@@ -30,6 +30,7 @@ _TRAP_REASONS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
 _SETTLING_SECONDS = 1
 _STOPPING_SECONDS = 10
 _FINISHING_SECONDS = 0.05
+_SLOW_BYTES = 1 << 18
 
 _tables: list[LldbTraps] = []
 
@@ -94,6 +95,11 @@ class LldbTraps(TrapTable):
         trap_hooks.require_hooks(self.target.GetDebugger())
         if self._live_process() is None:
             raise CommandError(IS_CORE if self._is_core() else NO_PROCESS)
+
+    def stops_slowly(self, address: int) -> bool:
+        """LLDB 19 takes a function with a cold part for one range, and decodes it at each stop."""
+        ranges = self.target.ResolveLoadAddress(address).GetFunction().GetRanges()
+        return any(ranges[at].GetByteSize() > _SLOW_BYTES for at in range(ranges.GetSize()))
 
     def listen(self, listener: Listener) -> None:
         trap_hooks.require_hooks(self.target.GetDebugger())

@@ -8,8 +8,9 @@ from typing import Iterator
 from pyunwind.binding.bytecode import Code, Position, has_jit
 from pyunwind.binding.runtime import Runtime
 from pyunwind.breakpoints.breakpoint import Breakpoint
+from pyunwind.breakpoints.code_copies import CopyTraps, add_copies
 from pyunwind.breakpoints.hit_text import hit_lines
-from pyunwind.breakpoints.line_traps import Arrival, LineTraps
+from pyunwind.breakpoints.line_traps import Arrival, LineTraps, position_at
 from pyunwind.breakpoints.watched_code import Role, Watch
 from pyunwind.debugger import Console, Debugger, Target
 from pyunwind.errors import CommandError, NotPythonError
@@ -31,6 +32,15 @@ _GREENLET_SYMBOLS = ("PyInit__greenlet", "PyInit_greenlet")
 _GREENLET = "while registers are shared, a greenlet that is switched back in can pass it unseen"
 _NO_LOADER = "Code that is loaded or reloaded while no debug register is free is not noticed."
 _WAITING = "It will miss a function that is built from a code object, as by cloudpickle."
+_COPIED = "the program has copied or read its bytecode, and further copies are not noticed"
+_COPIED_ADVICE = "If it makes more, set the breakpoint again once they exist."
+_GATED = "While registers are shared, a copy of the code, as by code.replace(), is not noticed."
+_SLOW = (
+    "This LLDB takes half a second or more over each stop in an interpreter with debug information,"
+    " and a waiting breakpoint stops at each import.",
+    "Use LLDB 21 or later, or GDB, or set the breakpoint after the import.",
+)
+_NO_RELOAD = "A reloaded module is not noticed, as that would slow each import in this LLDB."
 
 _lists: dict[Traps, BreakpointList] = {}
 
@@ -47,11 +57,12 @@ class BreakpointList:
         self._table = table
         self._last_number = 0
         self._lines = LineTraps(table, self._on_watch)
+        self._copies = CopyTraps(table, self._on_copied)
         self._loader = 0  # its address, once this process has one
         self._loader_trap: Trap | None = None
         self._loader_registers = 1  # until this debugger is seen to need none
         self._step_limit: int | None = None  # the registers that a step in progress leaves us
-        self._has_told_of_loader = False
+        self._told: set[str] = set()  # the gaps that have been named in this process
         self._has_greenlet: bool | None = None  # None until it is looked up
 
     def next_number(self) -> int:
@@ -128,16 +139,19 @@ class BreakpointList:
                         f" symbol {_LOADER}.\nSet the breakpoint after the import."
                     )
             self._arm(runtime, must_serve_all=True)
-        self._has_told_of_loader = False
+        self._told -= {_NO_LOADER, _NO_RELOAD, *_SLOW}
         return (self._register_notes() if point.sites else []) + self._new_gaps(target)
 
     def _new_gaps(self, target: Target) -> list[str]:
         """What the present traps cannot see. It may never happen, so the program is not stopped."""
-        notes = []
-        if self.points and self._loader and not (self._loader_trap or self._has_told_of_loader):
-            self._has_told_of_loader = True
-            notes.append(_NO_LOADER)
         gated = {watch.code for watch in self._lines.plan.watches if watch.role is Role.GATE}
+        gaps = [_GATED] if gated else []
+        if self.points and self._loader and self._table.stops_slowly(self._loader):
+            gaps += _SLOW if self._loader_trap else [_NO_RELOAD]
+        elif self.points and self._loader and not self._loader_trap:
+            gaps.append(_NO_LOADER)
+        notes = [gap for gap in gaps if gap not in self._told]
+        self._told.update(notes)
         if gated and self._has_greenlet is None:
             self._has_greenlet = any(map(target.lookup, _GREENLET_SYMBOLS))
         if self._has_greenlet:
@@ -181,7 +195,8 @@ class BreakpointList:
             plan = self._lines.make_plan(runtime, sites, 0)
         if plan.unserved and must_serve_all:
             raise NoRegisterError(f"No breakpoint was set: {_SHORTAGE}.\n{_SHORTAGE_ADVICE}")
-        wants_loader = is_waiting or len(plan.watches) + self._loader_registers <= room
+        has_room = len(plan.watches) + self._loader_registers <= room
+        wants_loader = is_waiting or (has_room and not self._table.stops_slowly(self._loader))
         if not wants_loader:
             self._remove_loader()
         # A step's own trap on a frame is for writes, and the two can then share a register.
@@ -201,7 +216,8 @@ class BreakpointList:
     def _forget_process(self) -> None:
         self._lines.clear()
         self._remove_loader()
-        self._loader, self._has_told_of_loader, self._has_greenlet = 0, False, None
+        self._copies.clear()
+        self._loader, self._told, self._has_greenlet = 0, set(), None
         for point in self.points:
             point.sites, point.problem = [], None
 
@@ -256,8 +272,11 @@ class BreakpointList:
 
     def _on_watch(self, watch: Watch, hit: Hit) -> str | None:
         with open_session(hit.target(), hit.console) as session:
-            arrival = self._lines.examine(session, watch, hit)
-            text = self._arrive(session, hit, arrival) if arrival else ""
+            position, text = position_at(session, hit, watch.code), ""
+            if position and position.code != watch.code and watch.role is Role.FETCH:
+                watch, text = self._on_other_reader(session.runtime, watch, position, hit)
+            arrival = self._lines.examine(session, watch, position)
+            text += self._arrive(session, hit, arrival) if arrival else ""
             if not self.points:
                 self._release()
             elif self._lines.is_stale:
@@ -266,6 +285,28 @@ class BreakpointList:
             if text and arrival:
                 session.assume_position(arrival.position)
         return text or None
+
+    def _on_other_reader(
+        self, runtime: Runtime, watch: Watch, reader: Position, hit: Hit
+    ) -> tuple[Watch, str]:
+        """Returns the watch that the hit stands for, and the text of any problems."""
+        sites = {p: s for p in self.points for s in p.sites if s.code.address == watch.code}
+        bytecode = next((site.bytecode for site in sites.values()), None)
+        if bytecode and bytecode.stores_before_fetch:
+            is_shared = reader.start == bytecode.start
+            if is_shared and add_copies(runtime, self.points, watch.code, reader.code):
+                return watch._replace(code=reader.code), _plain(hit.console, self._arm(runtime))
+        elif bytecode and bytecode.is_current(runtime):
+            if self._copies.await_copy(watch.code, reader, hit):
+                _write(hit.console, _note_problem(list(sites), _COPIED, _COPIED_ADVICE))
+        return watch, ""
+
+    def _on_copied(self, code: int, hit: Hit) -> str | None:
+        with open_session(hit.target(), hit.console) as session:
+            add_copies(session.runtime, self.points, code)
+            problems = self._arm(session.runtime)
+        _write(hit.console, self._new_gaps(hit.target()))
+        return _plain(hit.console, problems) or None
 
     def _arrive(self, session: Session, hit: Hit, arrival: Arrival) -> str:
         stopping, errors = {}, []

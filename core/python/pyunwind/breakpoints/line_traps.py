@@ -77,14 +77,14 @@ class LineTraps:
         self._codes.clear()
         self.apply(Plan([], set(), is_shared=False))
 
-    def examine(self, session: Session, watch: Watch, hit: Hit) -> Arrival | None:
-        """Others read bytecode too, and freed memory is used again."""
+    def examine(self, session: Session, watch: Watch, position: Position | None) -> Arrival | None:
+        """`position` is that of the thread that hit. Freed memory is used again."""
         code = self._codes[watch.code]
         if not code.bytecode.is_current(session.runtime):
             self.is_stale = True
             return None
-        position = _position_of(session, hit, watch.code)
-        if position is None or (watch.role is Role.STORE and position.frame != watch.frame):
+        is_other = position is None or position.code != watch.code
+        if not position or is_other or (watch.role is Role.STORE and position.frame != watch.frame):
             self.is_stale |= watch.role is Role.STORE
             return None
         if watch.role is Role.GATE:
@@ -107,14 +107,15 @@ class LineTraps:
         )
 
 
-def _position_of(session: Session, hit: Hit, code: int) -> Position | None:
-    """That of the thread's innermost frame, if it runs this code."""
+def position_at(session: Session, hit: Hit, code: int) -> Position | None:
+    """That of the thread's innermost frame. It may be None if that does not run this code."""
     running = find_positions(session.runtime)
+    if len(running) == 1:
+        return running[0]
+    own = [position for position in running if position.tid == hit.thread.tid]
     found = [position for position in running if position.code == code]
-    if not found or len(running) == 1:
-        return next(iter(found), None)
-    if any(position.tid == hit.thread.tid for position in running):
-        return next((each for each in found if each.tid == hit.thread.tid), None)
+    if own or not found:
+        return next((each for each in own if each.code == code), next(iter(own), None))
     handles = {state.handle for state, _ in session.select([]).threads}
     if not handles:
         raise CommandError(

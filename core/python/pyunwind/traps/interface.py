@@ -112,6 +112,9 @@ class Traps(Protocol):
     def free_registers(self) -> int:
         """Those that neither traps nor the user's own watchpoints hold."""
 
+    def stops_slowly(self, address: int) -> bool:
+        """Whether the debugger itself takes long over each hit in the function at that address."""
+
     def listen(self, listener: Listener) -> None:
         """Needs no process. A second call with the same listener does nothing."""
 

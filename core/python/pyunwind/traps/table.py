@@ -101,6 +101,9 @@ class TrapTable(abc.ABC):
         ours = sum(self._takes_register(place.kind) for place in self._traps)
         return max(REGISTERS - ours - self._user_registers(), 0)
 
+    def stops_slowly(self, address: int) -> bool:
+        return False
+
     def listen(self, listener: Listener) -> None:
         if listener not in self._listeners:
             self._listeners.append(listener)
