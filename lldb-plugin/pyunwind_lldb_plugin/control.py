@@ -14,7 +14,7 @@ from pyunwind.debugger import Stop, is_request, stop_at
 from pyunwind.sampling.qemu import check_not_qemu
 from pyunwind.sampling.watcher import WATCH_SECONDS
 from pyunwind.system import procfs
-from pyunwind_lldb_plugin import ctrl_c
+from pyunwind_lldb_plugin import ctrl_c, stop_notes
 
 _SETTINGS = {"target.process.follow-fork-mode": "parent", "target.process.stop-on-exec": "true"}
 _BREAKS = (lldb.eStopReasonBreakpoint, lldb.eStopReasonWatchpoint)
@@ -44,19 +44,30 @@ def _was_sent_by_kill(thread: lldb.SBThread) -> bool:
 
 
 def _is_at_own_breakpoint(thread: lldb.SBThread) -> bool:
-    """One of LLDB's, as in the loader. It shows if another thread stops at the same time."""
+    """LLDB's, as in the loader, or a declined trap. It shows if another thread stops as well."""
+    if thread.GetStopReason() not in _BREAKS:
+        return False
     numbers = map(thread.GetStopReasonDataAtIndex, range(0, thread.GetStopReasonDataCount(), 2))
     is_negative = [number >= 1 << 63 for number in numbers]
-    return thread.GetStopReason() in _BREAKS and bool(is_negative) and all(is_negative)
+    return (bool(is_negative) and all(is_negative)) or stop_notes.was_declined(thread)
+
+
+def _is_local(pid: int) -> bool:
+    """LLDB cannot tell its own lldb-server from one on another host."""
+    return procfs.parent(procfs.tracer(pid)) == os.getpid()
+
+
+def repeats_stops(process: lldb.SBProcess) -> bool:
+    """Whether each stop of one thread shows as a SIGSTOP in the others."""
+    return _is_local(process.GetProcessID()) and procfs.is_nested(process.GetProcessID())
 
 
 class LldbControl:
     def __init__(self, process: lldb.SBProcess, cleanup: contextlib.ExitStack) -> None:
         self._presses = cleanup.enter_context(ctrl_c.noted())  # until all is put back
         self._pid = process.GetProcessID()
-        # LLDB cannot tell its own lldb-server from one on another host.
-        self.is_local = procfs.parent(procfs.tracer(self._pid)) == os.getpid()
-        self._repeats_stops = self.is_local and procfs.is_nested(self._pid)
+        self.is_local = _is_local(self._pid)
+        self._repeats_stops = repeats_stops(process)
         self._is_aside = False
         self._process = process
         self._debugger = process.GetTarget().GetDebugger()
@@ -104,7 +115,10 @@ class LldbControl:
         """Whether lldb-server stopped the threads for LLDB's own ends, and then reported that."""
         if not self._repeats_stops or self._is_aside:
             return False
-        return any(map(_is_at_own_breakpoint, self._process))
+        reasons = {thread.GetStopReason() for thread in self._process}
+        if lldb.eStopReasonPlanComplete in reasons:
+            return False
+        return lldb.eStopReasonTrace in reasons or any(map(_is_at_own_breakpoint, self._process))
 
     def _take_repeated_stops(self) -> None:
         """In another PID namespace a signal has no sender, so lldb-server does not know its own.
@@ -116,7 +130,7 @@ class LldbControl:
             return
         for tid in procfs.thread_ids(self._pid):
             if procfs.awaits_stop(self._pid, tid) and self._process.GetThreadByID(tid).IsValid():
-                with self.aside(tid):
+                with stop_notes.same_stop(self._process), self.aside(tid):
                     self._process.Continue()
 
     def _continue(self, by: Callable[[], lldb.SBError]) -> Stop:

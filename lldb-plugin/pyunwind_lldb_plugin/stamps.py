@@ -6,6 +6,7 @@ import lldb
 
 from pyunwind.debugger import Stamp
 from pyunwind.session.inferior import end_session
+from pyunwind_lldb_plugin.stop_notes import stop_id
 
 # An exec unloads every module, so these tell of that too.
 _MODULE_EVENTS = (
@@ -25,6 +26,6 @@ def stamp_of(process: lldb.SBProcess, is_core: bool) -> Stamp:
     return Stamp(
         inferior=process.GetUniqueID(),  # each run, attach and core has its own
         exists=lambda: process.GetState() not in _GONE,
-        stop=process.GetStopID(True),  # it counts the runs of expressions too
+        stop=stop_id(process),
         is_read_only=is_core,
     )

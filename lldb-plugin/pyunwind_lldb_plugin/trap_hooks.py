@@ -20,7 +20,7 @@ _RELEASING = (
     *("platform process launch", "platform process attach"),
 )
 _RESUMING = (
-    *("process continue", "thread continue", "thread until", "thread step-scripted"),
+    *("thread continue", "thread until", "thread step-scripted"),
     *(f"thread step-{how}" for how in ("in", "out", "over", "inst", "inst-over")),
 )
 _HIDDEN_NAME = "pyunwind"
@@ -36,15 +36,17 @@ def require_hooks(debugger: lldb.SBDebugger) -> None:
 
 
 def install(
-    debugger: lldb.SBDebugger, before_resume: Callable[[], None], before_release: Callable[[], None]
+    debugger: lldb.SBDebugger, before_resume: Callable[[bool], bool], before_release: Callable[[], None]
 ) -> None:
+    """`before_resume` is told if the command is a plain `continue`, and says if it has done it."""
     if debugger.GetID() in _hooked:
         return
     _hooked.add(debugger.GetID())
     interpreter = debugger.GetCommandInterpreter()
-    # A hook that returns nothing lets the command go ahead.
+    # A hook that returns nothing or False lets the command go ahead.
+    interpreter.SetCommandOverrideCallback("process continue", lambda *words: before_resume(len(words) == 2))
     for name in _RESUMING:
-        interpreter.SetCommandOverrideCallback(name, lambda *_words: before_resume())
+        interpreter.SetCommandOverrideCallback(name, lambda *_words: before_resume(False))
     for name in _RELEASING:
         interpreter.SetCommandOverrideCallback(name, lambda *_words: before_release())
     debugger.AddDestroyCallback(lambda _id: before_release())

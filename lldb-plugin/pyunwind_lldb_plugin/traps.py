@@ -15,8 +15,8 @@ from pyunwind.errors import INTERRUPTED, CommandError
 from pyunwind.system import procfs
 from pyunwind.traps.interface import Listener, Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, TrapTable, no_hardware
-from pyunwind_lldb_plugin import adapter, ctrl_c, trap_hooks, watch_notice
-from pyunwind_lldb_plugin.control import run_control
+from pyunwind_lldb_plugin import adapter, ctrl_c, stop_notes, trap_hooks, watch_notice
+from pyunwind_lldb_plugin.control import repeats_stops, run_control
 from pyunwind_lldb_plugin.detach_log import DetachLog
 from pyunwind_lldb_plugin.signal_relay import SignalRelay
 
@@ -181,7 +181,7 @@ class LldbTraps(TrapTable):
 
     def _follow(self) -> None:
         debugger = self.target.GetDebugger()
-        trap_hooks.install(debugger, lambda: _before_resume(debugger), _before_release)
+        trap_hooks.install(debugger, functools.partial(_before_resume, debugger), _before_release)
         _signals.take_endings()
         mask = lldb.SBTarget.eBroadcastBitModulesUnloaded
         self.target.GetBroadcaster().AddListener(self._unloads, mask)
@@ -299,6 +299,22 @@ class LldbTraps(TrapTable):
     def before_resume(self) -> None:
         self._must_end = False
         self.update()
+
+    def take_continue(self) -> bool:
+        """Stands in for LLDB's `continue` where that would end at the first declined hit."""
+        process = self.target.GetProcess()
+        is_at_prompt = threading.current_thread() is threading.main_thread()  # and not in an IDE
+        is_stopped = process.GetState() == lldb.eStateStopped
+        if not (self._points and is_at_prompt and is_stopped and repeats_stops(process)):
+            return False
+        console = _console_of(self.target)
+        try:
+            self.run(console)
+        except CommandError as error:
+            console.write(f"error: {error}\n")
+        except KeyboardInterrupt:
+            console.write(f"{INTERRUPTED}\n")
+        return True
 
     def leave(self) -> None:
         """As LLDB ends. It takes a process that it launched with it."""
@@ -422,6 +438,8 @@ class LldbTraps(TrapTable):
         self._declined_at = time.monotonic() if text is None else 0.0
         if text is not None:
             self.last_stop = self.target.GetProcess().GetStopID()
+        elif not self._must_end:
+            stop_notes.note_declined(frame.GetThread())
         if self._run is None:
             if text:
                 hit.console.write(text)
@@ -468,11 +486,14 @@ def has_stopped(process: lldb.SBProcess) -> bool:
     return table is not None and table.last_stop == process.GetStopID()
 
 
-def _before_resume(debugger: lldb.SBDebugger) -> None:
+def _before_resume(debugger: lldb.SBDebugger, is_continue: bool) -> bool:
     target = debugger.GetSelectedTarget()
     if target.IsValid() and (table := _table_of(target)):
         table.before_resume()
+        if is_continue and table.take_continue():
+            return True
     _guard_ctrl_c()
+    return False
 
 
 def _before_release() -> None:
@@ -517,6 +538,7 @@ def on_load(frame: lldb.SBFrame, _location: object, _names: object) -> bool:
     if table := _table_at(frame):
         with table.judging():
             table.update(frame)
+        stop_notes.note_declined(frame.GetThread())
     return False
 
 
