@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import functools
 import re
 import signal
 from typing import Any, Iterator
@@ -18,7 +19,7 @@ import gdb
 
 from pyunwind.debugger import Console, Stop
 from pyunwind.errors import INTERRUPTED, CommandError, reason_of
-from pyunwind.traps.interface import Outcome, Place, Stride, TrapKind
+from pyunwind.traps.interface import Event, Outcome, Place, Stride, TrapKind
 from pyunwind.traps.table import IS_CORE, NEAR, NO_PROCESS, REGISTERS, TrapTable, no_hardware
 from pyunwind_gdb_plugin import adapter, command_line, stamps
 from pyunwind_gdb_plugin.changes import change
@@ -101,6 +102,9 @@ class GdbTraps(TrapTable):
         self._points: dict[Place, _Point] = {}
         self._hits = 0
         self._is_in_hit = False
+        self._is_making_room = False
+        self._deleted: gdb.Breakpoint | None = None  # the user's, which GDB still lists
+        self._users = self._user_registers()
         self._is_striding = False
         self._was_replaced = False
         self._retired: collections.deque[tuple[int, _Point]] = collections.deque()
@@ -110,6 +114,9 @@ class GdbTraps(TrapTable):
         gdb.events.exited.connect(self._on_exit)
         gdb.events.new_objfile.connect(self._on_objfile)
         gdb.events.clear_objfiles.connect(self._on_new_program)
+        gdb.events.breakpoint_created.connect(self._on_user_point)
+        gdb.events.breakpoint_modified.connect(self._on_user_point)
+        gdb.events.breakpoint_deleted.connect(functools.partial(self._on_user_point, is_gone=True))
 
     def check(self) -> None:
         if not self._inferior.pid:
@@ -176,6 +183,7 @@ class GdbTraps(TrapTable):
         return sum(
             point.visible and point.enabled and point.type in _IN_REGISTERS
             for point in gdb.breakpoints() or ()
+            if point is not self._deleted
         )
 
     def _insert(self, place: Place) -> None:
@@ -186,7 +194,8 @@ class GdbTraps(TrapTable):
     def _make(self, place: Place, kind: TrapKind) -> None:
         is_shared = self._user_registers() > 0
         with contextlib.ExitStack() as cleanup:
-            if not self._is_in_hit and (is_shared or self._current_target().kind.is_remote):
+            is_free = not (self._is_in_hit or self._is_making_room)
+            if is_free and (is_shared or self._current_target().kind.is_remote):
                 change(cleanup, "breakpoint always-inserted", "on")  # to hear of a refusal now
             if "c" not in _language():
                 change(cleanup, "language", "c")
@@ -203,7 +212,7 @@ class GdbTraps(TrapTable):
 
     def _delete(self, place: Place) -> None:
         point = self._points.pop(place)
-        if self._is_in_hit and point.is_valid():
+        if (self._is_in_hit or self._is_making_room) and point.is_valid():
             point.enabled = False
         self._retired.append((self._hits, point))
         self._delete_retired()
@@ -229,7 +238,7 @@ class GdbTraps(TrapTable):
     def _delete_retired(self) -> None:
         # One event hits each register at most once, so GDB has done with any that is older.
         newest = self._hits - 2 * REGISTERS if self._is_in_hit else self._hits
-        while self._retired and self._retired[0][0] <= newest:
+        while self._retired and self._retired[0][0] <= newest and not self._is_making_room:
             _, point = self._retired.popleft()
             if point.is_valid():
                 point.delete()
@@ -274,6 +283,21 @@ class GdbTraps(TrapTable):
             self._event, self._target, self._was_replaced = event, None, False
             self.stopped_by = []
             self._ended(self._console)
+
+    def _on_user_point(self, point: gdb.Breakpoint, is_gone: bool = False) -> None:
+        """GDB finds that there are too few registers only as it resumes, and then refuses to."""
+        if not point.visible or point.type not in _IN_REGISTERS or self._is_in_hit:
+            return
+        self._deleted = point if is_gone else None
+        self._is_making_room = True  # GDB may be going through its list, so none is deleted now
+        try:
+            before, self._users = self._users, self._user_registers()
+            if before != self._users and self._inferior.pid and self._is_selected():
+                self._tell(Event.REGISTERS, self._current_target(), self._console)
+                if self._points and self.free_registers() < 0:
+                    self._console.write(f"The program cannot resume. {self._no_register()}\n")
+        finally:
+            self._deleted, self._is_making_room = None, False
 
     def _on_new_program(self, event: Any) -> None:
         if self._process and self._is_selected() and event.progspace == self._inferior.progspace:

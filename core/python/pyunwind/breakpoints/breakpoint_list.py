@@ -176,7 +176,7 @@ class BreakpointList:
     def _registers(self) -> int:
         """Those that are ours or free."""
         for_loader = self._loader_registers if self._loader_trap else 0
-        return self._table.free_registers() + self._lines.registers + for_loader
+        return max(self._table.free_registers() + self._lines.registers + for_loader, 0)
 
     def _arm(self, runtime: Runtime | None, must_serve_all: bool = False) -> list[str]:
         """Brings the traps up to date. Returns sentences about breakpoints that newly lack some."""
@@ -226,6 +226,10 @@ class BreakpointList:
         self._table.unlisten(self._on_event)
 
     def _on_event(self, event: Event, target: Target | None, console: Console) -> None:
+        if event is Event.REGISTERS and target:
+            with _running_runtime(target, console) as runtime:
+                _write(console, self._arm(runtime) + self._new_gaps(target))
+            return
         if event is not Event.LOAD or not target:
             self._forget_process()
             return

@@ -44,7 +44,7 @@ class CopyTraps:
             return self._on_copied(code, later)
 
         self._traps[code] = None
-        if self._table.free_registers():
+        if self._table.free_registers() > 0:
             trap = self._traps[code] = self._table.add(
                 TrapKind.WRITE, reader.field, on_next_instruction, reader.field_size, hit.thread.tid
             )

@@ -108,6 +108,8 @@ class RaiseBreakpoints:
         return [point for point in self.points if not point.watch and not point.problem]
 
     def _on_event(self, event: Event, target: Target | None, console: Console) -> None:
+        if event is Event.REGISTERS:
+            return
         if event is not Event.LOAD:
             self._stop_waiting()
             for point in self.points:

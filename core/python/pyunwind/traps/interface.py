@@ -41,6 +41,7 @@ class Event(enum.Enum):
 
     START = enum.auto()  # a run or an attach; LOAD follows at once
     LOAD = enum.auto()  # libraries were loaded, and none of their code has run
+    REGISTERS = enum.auto()  # in GDB, the user's own watchpoints take more of them, or fewer
     EXEC = enum.auto()  # LOAD follows
     END = enum.auto()  # an exit, a kill or a detach; LLDB tells of it only at the next use
 
@@ -110,7 +111,7 @@ class Traps(Protocol):
         """Raises CommandError without a process, for a core, and on a machine with no registers."""
 
     def free_registers(self) -> int:
-        """Those that neither traps nor the user's own watchpoints hold."""
+        """Those that neither traps nor the user's own watchpoints hold. GDB lets it go below 0."""
 
     def stops_slowly(self, address: int) -> bool:
         """Whether the debugger itself takes long over each hit in the function at that address."""

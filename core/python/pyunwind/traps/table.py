@@ -81,7 +81,7 @@ class TrapTable(abc.ABC):
         trap = Trap(place, callback, tid)
         with self._whole():
             if place not in self._traps:
-                if self._takes_register(kind) and not self.free_registers():
+                if self._takes_register(kind) and self.free_registers() <= 0:
                     raise self._no_register()
                 self._insert(place)
             self._traps.setdefault(place, []).append(trap)
@@ -99,7 +99,7 @@ class TrapTable(abc.ABC):
 
     def free_registers(self) -> int:
         ours = sum(self._takes_register(place.kind) for place in self._traps)
-        return max(REGISTERS - ours - self._user_registers(), 0)
+        return REGISTERS - ours - self._user_registers()
 
     def stops_slowly(self, address: int) -> bool:
         return False
