@@ -36,7 +36,9 @@ def require_hooks(debugger: lldb.SBDebugger) -> None:
 
 
 def install(
-    debugger: lldb.SBDebugger, before_resume: Callable[[bool], bool], before_release: Callable[[], None]
+    debugger: lldb.SBDebugger,
+    before_resume: Callable[[bool], bool],
+    before_release: Callable[[], None],
 ) -> None:
     """`before_resume` is told if the command is a plain `continue`, and says if it has done it."""
     if debugger.GetID() in _hooked:
@@ -44,7 +46,9 @@ def install(
     _hooked.add(debugger.GetID())
     interpreter = debugger.GetCommandInterpreter()
     # A hook that returns nothing or False lets the command go ahead.
-    interpreter.SetCommandOverrideCallback("process continue", lambda *words: before_resume(len(words) == 2))
+    interpreter.SetCommandOverrideCallback(
+        "process continue", lambda *words: before_resume(len(words) == 2)
+    )
     for name in _RESUMING:
         interpreter.SetCommandOverrideCallback(name, lambda *_words: before_resume(False))
     for name in _RELEASING:

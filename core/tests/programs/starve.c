@@ -5,7 +5,6 @@
 #include "tracee.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool exercise_process(void *pid, uint64_t *digest, pyu_error *error) {
@@ -51,26 +50,20 @@ static void starve(const char *name, exercise run, void *context) {
 int main(int argc, char **argv) {
     if (argc != 2 && argc != 3)
         return 2;
-    pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
-    pyu_error error;
-    pyu_process *process = NULL;
-    pyu_runtime *runtime = NULL;
-    tracee_seize(&pid);
-    require(pyu_process_open((uint64_t)pid, &process, &error), &error);
-    pyu_target target = tracee_target(&pid, *pyu_process_memory(process));
-    require(pyu_runtime_open(&target, &runtime, &error), &error);
-    runtime_address = pyu_runtime_describe(runtime)->address;
-    target.lookup = look_up_runtime;
+    tracee held;
+    tracee_open(&held, argv[1]);
+    runtime_address = pyu_runtime_describe(held.runtime)->address;
+    held.target.lookup = look_up_runtime;
     subject real = {
-        .target = &target,
-        .runtime = runtime,
+        .target = &held.target,
+        .runtime = held.runtime,
         .snapshot = {.struct_size = sizeof real.snapshot,
                      .variable_frames = SIZE_MAX,
                      .task_kinds = UINT64_MAX},
     };
 
     if (argc == 2) {
-        starve("process", exercise_process, &pid);
+        starve("process", exercise_process, &held.pid);
         starve("runtime", exercise_runtime, &real);
         starve("snapshot", exercise_snapshot, &real);
         starve("collector", exercise_collector, &real);
@@ -80,10 +73,9 @@ int main(int argc, char **argv) {
     }
     starve("tasks", exercise_tasks, &real);
     if (argc == 3)
-        starve("search", exercise_search, &(searched_subject){real, process});
+        starve("search", exercise_search, &(searched_subject){real, held.process});
     real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
     starve("task-samples", exercise_sampler, &real);
-    pyu_runtime_destroy(runtime);
-    pyu_process_destroy(process);
+    tracee_close(&held);
     return 0;
 }

@@ -2,22 +2,16 @@
 #include "tracee.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 int main(int argc, char **argv) {
     if (argc != 2)
         return 2;
-    pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
+    tracee held;
+    tracee_open(&held, argv[1]);
     pyu_error error;
-    pyu_process *process = NULL;
-    pyu_runtime *runtime = NULL;
-    tracee_seize(&pid);
-    require(pyu_process_open((uint64_t)pid, &process, &error), &error);
-    pyu_target target = tracee_target(&pid, *pyu_process_memory(process));
-    require(pyu_runtime_open(&target, &runtime, &error), &error);
     for (tour_progress progress = {0}; !progress.is_over;) {
         pyu_snapshot *snapshot = NULL;
-        require(pyu_snapshot_take(runtime, NULL, &snapshot, &error), &error);
+        require(pyu_snapshot_take(held.runtime, NULL, &snapshot, &error), &error);
         const pyu_thread *thread = pyu_snapshot_thread(snapshot, 0);
         printf("%s", thread->problem ? thread->problem : "complete");
         for (size_t i = thread->frame_count; i-- > 0;)
@@ -25,9 +19,8 @@ int main(int argc, char **argv) {
         putchar('\n');
         tour_follow(&progress, snapshot);
         pyu_snapshot_destroy(snapshot);
-        tracee_step(pid);
+        tracee_step(held.pid);
     }
-    pyu_runtime_destroy(runtime);
-    pyu_process_destroy(process);
+    tracee_close(&held);
     return 0;
 }

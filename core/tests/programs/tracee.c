@@ -64,6 +64,20 @@ pyu_target tracee_target(pid_t *pid, pyu_memory memory) {
                         .regions = list_regions};
 }
 
+void tracee_open(tracee *self, const char *pid) {
+    pyu_error error;
+    *self = (tracee){.pid = (pid_t)strtol(pid, NULL, 10)};
+    tracee_seize(&self->pid);
+    require(pyu_process_open((uint64_t)self->pid, &self->process, &error), &error);
+    self->target = tracee_target(&self->pid, *pyu_process_memory(self->process));
+    require(pyu_runtime_open(&self->target, &self->runtime, &error), &error);
+}
+
+void tracee_close(tracee *self) {
+    pyu_runtime_destroy(self->runtime);
+    pyu_process_destroy(self->process);
+}
+
 void tour_follow(tour_progress *progress, const pyu_snapshot *snapshot) {
     const pyu_thread *thread = pyu_snapshot_thread(snapshot, 0);
     const pyu_catalog *catalog = pyu_snapshot_catalog(snapshot);

@@ -15,6 +15,17 @@ void tracee_release(pid_t pid);
 /* A target without symbols. `pid` must outlive it. */
 pyu_target tracee_target(pid_t *pid, pyu_memory memory);
 
+typedef struct tracee {
+    pid_t pid;
+    pyu_process *process;
+    pyu_target target;
+    pyu_runtime *runtime;
+} tracee;
+
+/* Seizes the process, and opens its runtime. `self` must stay where it is until it is closed. */
+void tracee_open(tracee *self, const char *pid);
+void tracee_close(tracee *self);
+
 /* The third frame of targets/tour.py runs through its lines once in a round. */
 typedef struct tour_progress {
     int32_t first_line, line;
