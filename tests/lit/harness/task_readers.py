@@ -5,13 +5,28 @@ live, and then from a core.
 """
 
 import json
+import shutil
+import subprocess
+from pathlib import Path
 
 from harness import matrix
 from harness.session import Session
 from harness.target import Target
 
-# trio is all Python, so an interpreter without a copy of its own borrows this one.
-TRIO = matrix.ENVIRONMENTS / "greenlet-3.14/lib/python3.14/site-packages"
+# An interpreter without the libraries borrows these: trio is all Python, and greenlet has its source.
+PACKAGES = matrix.ENVIRONMENTS / "greenlet-3.14/lib/python3.14/site-packages"
+
+
+def build_greenlet():
+    """For this test's interpreter. Returns the variables that find it."""
+    python = Path(matrix.find_python(matrix.this_python()))
+    [include] = python.parents[1].glob("include/python3*")
+    package = Path("packages/greenlet").resolve()
+    package.mkdir(parents=True)
+    shutil.copy(PACKAGES / "greenlet/__init__.py", package)
+    flags = "-w", "-shared", "-fPIC", "-DNDEBUG", f"-I{include}", "-o", package / "_greenlet.so"
+    subprocess.run(["c++", *flags, PACKAGES / "greenlet/greenlet.cpp"], check=True)
+    return {"PYTHONPATH": str(package.parent)}
 
 
 def in_shell(launcher, target):
@@ -71,7 +86,7 @@ def assert_greenlets_match(read, environment=None):
 def assert_trio_matches(read):
     has_anyio = matrix.this_python() == "greenlet-3.12"
     words = 20, *["anyio"] * has_anyio
-    with Target("trio_tasks.py", *words, environment={"TRIO_PATH": str(TRIO)}) as target:
+    with Target("trio_tasks.py", *words, environment={"TRIO_PATH": str(PACKAGES)}) as target:
         oracle, readings = target.facts["tasks"], list(read(target))
     assert ("anyio child" in [task["name"] for task in oracle.values()]) == has_anyio
     for text, document in readings:

@@ -7,10 +7,10 @@ from functools import partial
 
 from harness import matrix
 from harness.launcher import Launcher
-from harness.task_readers import assert_greenlets_match, assert_trio_matches, in_shell
+from harness.task_readers import assert_greenlets_match, assert_trio_matches, build_greenlet, in_shell
 
 launcher = Launcher()
 launcher.debugger = None
-if matrix.this_python() in matrix.GROUPS["greenlet"]:
-    assert_greenlets_match(partial(in_shell, launcher))
+has_greenlet = matrix.this_python() in matrix.GROUPS["greenlet"]
+assert_greenlets_match(partial(in_shell, launcher), None if has_greenlet else build_greenlet())
 assert_trio_matches(partial(in_shell, launcher))
