@@ -74,6 +74,9 @@ def assert_greenlets_match(read, environment=None):
         tasks = tasks_by_id(document, "greenlet")
         shown = {key: {"tid": task["tid"], "frames": places(task)} for key, task in tasks.items()}
         assert shown == oracle, (shown, oracle)
+        [side] = [thread for thread in document["threads"] if thread["name"] == "side"]
+        is_labelled = not document["python"]["version"].startswith(("3.8.", "3.9."))
+        assert (side["checked_by"] == "greenlet") == is_labelled, side
         named = {task["name"]: task for task in tasks.values() if task["name"]}
         assert named.keys() == {"main", "request"}, named
         variables = named["request"]["frames"][1]["locals"]

@@ -2,12 +2,12 @@
 
 import collections
 import gc
+import time
 
 from greenlet import getcurrent, greenlet
 from handshake import ARGUMENTS, announce
 
-parked = collections.deque()
-ballast = [[] for _ in range(300_000)]  # the longer the search, the more is made during it
+parked, ended = collections.deque(), []
 
 
 def wait():
@@ -27,9 +27,8 @@ if "collects" not in ARGUMENTS:
 announce()
 while True:
     add()
-    parked.popleft().switch()
-    ballast.append(bytes(100))  # takes the freed place, so that the next greenlet has a new one
+    ended.append(parked.popleft())  # kept, so that each new one has a new address
+    ended[-1].switch()
     if "collects" in ARGUMENTS:
         gc.collect(1)
-    if len(ballast) > 1_000_000:
-        del ballast[300_000:]
+    time.sleep(0.0002)  # or the young objects are soon too many to go through

@@ -70,7 +70,7 @@ class TaskTree:
 
     def _fold(self, indexes: Iterable[int], depth: int) -> list[tuple[list[int], int]]:
         groups: dict[int, list[int]] = {}
-        for index in indexes:
+        for index in sorted(indexes, key=lambda index: self._tasks[index].nursery or 0):
             groups.setdefault(self._shape_of[index], []).append(index)
         return [(group, depth) for group in reversed(groups.values())]
 
