@@ -13,7 +13,7 @@ from harness import matrix
 from harness.session import Session
 from harness.target import Target
 
-# An interpreter without the libraries borrows these: trio is all Python, and greenlet has its source.
+# Other interpreters borrow from here: trio is all Python, and greenlet comes with its source.
 PACKAGES = matrix.ENVIRONMENTS / "greenlet-3.14/lib/python3.14/site-packages"
 
 

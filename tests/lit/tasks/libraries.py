@@ -8,7 +8,12 @@ from functools import partial
 from harness import matrix
 from harness.launcher import Launcher
 from harness.target import Target
-from harness.task_readers import assert_greenlets_match, assert_trio_matches, build_greenlet, in_shell
+from harness.task_readers import (
+    assert_greenlets_match,
+    assert_trio_matches,
+    build_greenlet,
+    in_shell,
+)
 
 launcher = Launcher()
 launcher.debugger = None
