@@ -1,5 +1,5 @@
 # In the shell, parked greenlets and trio's tasks agree with each library's own view.
-# PYTHONS: greenlet-3.11 greenlet-3.12 greenlet-3.14 greenlet-3.14t 3.13 3.15
+# PYTHONS: greenlet 3.13 3.15
 # DEBUGGERS: gdb
 # NEEDS: greenlet-3.14
 # REQUIRES: kernel-cores
