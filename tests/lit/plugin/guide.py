@@ -1,4 +1,4 @@
-"""The transcripts of docs/guide.md are what the commands print, but for paths and numbers."""
+"""The guide and the README show what the commands print, but for paths and numbers."""
 
 # PYTHONS: newest
 import os
@@ -10,8 +10,14 @@ from harness import matrix
 from harness.extensions import build_crasher, unwinding_session
 from harness.process import WAIT_SECONDS, spawn
 
-GUIDE = (matrix.CHECKOUT / "docs/guide.md").read_text()
-DEADLOCK, CRASH, _, SERVICE, _ = re.findall(r"```\n\(gdb\) (.*?)\n(.*?)```", GUIDE, re.DOTALL)
+
+def transcripts(page):
+    text = (matrix.CHECKOUT / page).read_text()
+    return re.findall(r"```\n\(gdb\) (.*?)\n(.*?)```", text, re.DOTALL)
+
+
+DEADLOCK, CRASH, _, SERVICE, _ = transcripts("docs/guide.md")
+[FIRST_SCREEN] = transcripts("README.md")
 FUTEX, EPOLL_WAIT, EPOLL_PWAIT = "202", "232", "281"
 
 
@@ -49,16 +55,20 @@ def check(session, transcript):
         for line in general(shown).splitlines()
     )
     actual = general(session.run(command))
-    assert re.fullmatch(pattern, actual), f"The guide differs from:\n{actual}"
+    assert re.fullmatch(pattern, actual), f"The page differs from:\n{actual}"
 
 
 with unwinding_session() as session:
-    for example, threads, transcript in (("deadlock", 2, DEADLOCK), ("stuck_service", 1, SERVICE)):
+    for example, threads, shown in (
+        ("deadlock", 2, [DEADLOCK, FIRST_SCREEN]),
+        ("stuck_service", 1, [SERVICE]),
+    ):
         script = matrix.CHECKOUT / f"examples/{example}.py"
         process = spawn([matrix.find_python(matrix.this_python()), script])
         wait_until_stuck(process, threads)
         session.attach(process)
-        check(session, transcript)
+        for transcript in shown:
+            check(session, transcript)
         session.kill()
         process.wait()
 
