@@ -1,5 +1,6 @@
 # Conditions, the list, a re-run, sampling between two breakpoints, and what is refused.
 import shutil
+from pathlib import Path
 
 from harness.breakpoints import hit_of, hits_until_exit, prepare
 from harness.session import Session
@@ -37,6 +38,15 @@ with Session() as session:
     assert "It stops if count == 2" in session.run("py-break")
     session.run("py-break --delete 1")
 
+    Path("other").mkdir()
+    shutil.copy("shop.py", "other")
+    prepare(session, "-S", "-c", "import other.shop, shop")
+    session.run(f"py-break ./{place('module')}")
+    assert f" at {Path.cwd()}/shop.py:" in session.run(start)
+    session.run("py-break --delete all")
+    session.kill()
+
+    prepare(session, "-S", TARGETS / "run_module.py", "shop", 1)
     session.run("py-break Order.total --once --if missing")
     assert "failed: The name `missing` is not defined" in session.run(start)
     assert listed() == []

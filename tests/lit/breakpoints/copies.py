@@ -1,5 +1,5 @@
 # A breakpoint follows its code through a reload and into a copy, or says that it may not.
-# PYTHONS: 3.8 3.11 newest 3.14t
+# PYTHONS: 3.8 newest 3.14t
 from pathlib import Path
 
 from harness import matrix

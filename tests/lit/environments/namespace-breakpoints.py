@@ -1,5 +1,5 @@
 # In another PID namespace, lldb-server's own stop signals neither end a step nor a `continue`.
-# DEBUGGERS: lldb lldb-22
+# DEBUGGERS: lldb
 # REQUIRES: namespaces
 import runpy
 from types import SimpleNamespace

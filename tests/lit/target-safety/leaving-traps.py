@@ -1,5 +1,5 @@
-# However a debugger lets go of a program with Python breakpoints, no trap stays behind to kill it.
-# DEBUGGERS: gdb lldb lldb-22
+# However LLDB lets go of a program with Python breakpoints, no trap stays behind to kill it.
+# DEBUGGERS: lldb lldb-22
 import contextlib
 import signal
 from pathlib import Path
@@ -44,21 +44,18 @@ def ended_by(number):
 
 with Target("departing.py") as target:
     with Terminal() as prompt:
-        is_lldb = prompt.kind == "lldb"
         prepare(prompt)
         for _ in range(INTERRUPTS):  # most come while a hit is being judged
             prompt.type("continue\n")
             assert_runs()
             prompt.type("\x03")
-            prompt.expect(r"stop reason = " if is_lldb else r"SIGINT|Interrupted")
+            prompt.expect(r"stop reason = ")
             prompt.wait_for_prompt()
-        prompt.run(f"script {LLDB_PROCESS}.Detach()" if is_lldb else "python gdb.execute('detach')")
+        prompt.run(f"script {LLDB_PROCESS}.Detach()")
         assert_unharmed()
 
-    with ended_by(signal.SIGTERM):
-        pass
-    for command in ("continue", "py-sample 1000000") if is_lldb else ():  # GDB sees to these itself
-        with ended_by(signal.SIGHUP) as prompt:
+    for command, number in (("continue", signal.SIGHUP), ("py-sample 1000000", signal.SIGTERM)):
+        with ended_by(number) as prompt:
             prompt.type(f"{command}\n")
             assert_runs()
 

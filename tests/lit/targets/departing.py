@@ -1,7 +1,5 @@
 """Calls one function without pause. An order has it call that, run new code, and answer."""
 
-import signal
-
 from handshake import announce, poll_order
 
 
@@ -9,7 +7,6 @@ def visit():
     return 1
 
 
-signal.signal(signal.SIGINT, signal.SIG_IGN)  # GDB passes on a second Ctrl-C
 announce()
 while True:
     visit()

@@ -33,6 +33,8 @@ class CodePlace(NamedTuple):
     def parse(cls, text: str) -> CodePlace:
         path, _, last = text.rpartition(":")
         file = posixpath.normpath(path) if path else None
+        if path.startswith(("./", "../")):  # to tell one's own app.py from Flask's
+            file = posixpath.abspath(path)
         if file and re.fullmatch(r"0*[1-9][0-9]{0,8}", last):
             return cls(text, file, int(last), None)
         if _NAME.fullmatch(last) and not last.endswith(".py") and "\0" not in text:

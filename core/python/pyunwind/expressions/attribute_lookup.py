@@ -196,6 +196,8 @@ def _computed(value: Remote, name: str, owner: int, descriptor: Remote) -> Evalu
         )
     names = set(attribute_names(value))
     stored = next((each for each in (f"_{name}", f"_{name}_") if each in names), None)
+    if value.kind != "type" and name in names_in(heap, value.address, Part.ATTRIBUTES):
+        stored = f"__dict__[{name!r}]"  # as Werkzeug's cached_property keeps it
     noun = "C getter" if _is_like(descriptor, "__name__") else descriptor.type_name
     return RefusedError(f"the {noun} {whole_name}", f"Try `.{stored}`." if stored else "")
 
