@@ -11,17 +11,23 @@ from common import Session, matrix, parse_options, scratch, use_python
 from harness.breakpoints import prepare
 
 PROGRAM = """\
-import sys, time
+import os, sys, time
 def unused():
     return 1
 def checked(number):
     return number
 def compute():
-    sum(number % 7 for number in range(5_000_000))
+    while True:
+        os.getppid()
+        start = time.thread_time()
+        sum([number % 7 for number in range(200_000)])
+        with open("rounds", "a") as file:
+            print(time.thread_time() - start, file=file)
 def check():
     for number in range(500):
         checked(number)
 def load():
+    sys.path.append(sys.argv[2])
     import pandas
 start = time.perf_counter()
 globals()[sys.argv[1]]()
@@ -29,11 +35,12 @@ with open("seconds", "w") as file:
     file.write(str(time.perf_counter() - start))
 """
 CHECKS = 500
-WITH_PANDAS = "numpy-2"
+PAIRS = 100
+WITH_PANDAS, STRIPPED = "numpy-2", "3.13"
 
 
 def time_run(session, work, place):
-    prepare(session, "program.py", work)
+    prepare(session, "program.py", *work.split(maxsplit=1))
     if place:
         session.run(f"py-break {place}")
     session.run(session.dialect.start)
@@ -49,21 +56,39 @@ def compare(session, work, place, runs):
     return [statistics.median(each) for each in zip(*pairs)]
 
 
+def cost_when_not_called(session):
+    """Short rounds of one process take turns, since whole runs differ by more than the goal."""
+    prepare(session, "program.py", "compute")
+    session.break_at("getppid")
+    session.run(session.dialect.start)
+    for _ in range(PAIRS):
+        for command in ("py-break program.py:unused", "py-break --delete all"):
+            session.run(command)
+            session.resume()
+    session.delete_breakpoints()
+    session.kill()
+    rounds = list(map(float, Path("rounds").read_text().split()))
+    assert len(rounds) == 2 * PAIRS
+    return statistics.median(a / b for a, b in zip(rounds[::2], rounds[1::2])) - 1
+
+
 def measure(debugger, options):
     def say(text):
         print(f"{debugger:10} {text}", file=sys.stderr)
 
     use_python(options.python)
     with Session() as session:
-        plain, slowed = compare(session, "compute", "program.py:unused", options.runs)
-        say(f"a function that is not called: {slowed / plain - 1:+.1%}")
-        is_met = slowed / plain < 1.02
+        cost = cost_when_not_called(session)
+        say(f"a function that is not called: {cost:+.1%} of CPU time")
+        is_met = cost < 0.02
         plain, slowed = compare(session, "check", "checked --if number < 0", 1)
         say(f"a false condition: {(slowed - plain) / CHECKS * 1000:.2f} ms a hit")
         is_met &= session.kind != "gdb" or (slowed - plain) / CHECKS < 0.001
-        if matrix.find_python(WITH_PANDAS):
-            use_python(WITH_PANDAS)
-            plain, slowed = compare(session, "load", "absent.py:1", 1)
+        if python := matrix.find_python(WITH_PANDAS):
+            # Its own interpreter has debug information, with which LLDB 19 would take many minutes.
+            use_python(STRIPPED)
+            packages = Path(python).parents[1] / f"lib/python{STRIPPED}/site-packages"
+            plain, slowed = compare(session, f"load {packages}", "absent.py:1", 1)
             say(f"import pandas: {plain:.2f} s, and {slowed:.2f} s while a breakpoint waits")
     return is_met
 
