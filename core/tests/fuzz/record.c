@@ -147,7 +147,8 @@ static exercise *find_exercise(const char *name) {
         exercise *run;
     } all[] = {{"discovery", exercise_discovery}, {"stacks", exercise_stacks},
                {"lines", exercise_lines},         {"values", exercise_values},
-               {"objects", exercise_objects},     {"tasks", exercise_tasks}};
+               {"objects", exercise_objects},     {"tasks", exercise_tasks},
+               {"steps", exercise_steps}};
     for (size_t i = 0; i < PYU_COUNT_OF(all); i++) {
         if (strcmp(all[i].name, name) == 0)
             return all[i].run;

@@ -22,6 +22,7 @@ SEEDED_RUNS = {
     "tasks": 600,
     "values": 1000,
     "objects": 1000,
+    "steps": 400,
     "lines": 2000,
     "discovery": 1000,
     "profile": 20000,

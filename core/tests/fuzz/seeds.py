@@ -113,6 +113,13 @@ def tasks(recorder):
         yield from recorder.record("tasks.py", 3, "foreign", choices=range(4))
 
 
+def steps(recorder):
+    """Each kind of step, with one, two and three registers in turn."""
+    turn = recorder.minor
+    choices = [kind + 3 * ((kind + turn) % 3) for kind in range(3)]
+    return recorder.record("tour.py", choices=choices, stride=150)
+
+
 def profile():
     for order in "<>":
         yield from (tachyon_bytes.every_kind(order, is_compressed) for is_compressed in (0, 1))
@@ -143,9 +150,8 @@ def make(fuzzer, record_program, every_python):
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
     if fuzzer == "values":
         names += filter(matrix.find_python, matrix.GROUPS["numpy"])
-    plan = {each.__name__: each for each in (discovery, stacks, lines, values, objects, tasks)}[
-        fuzzer
-    ]
+    plans = (discovery, stacks, lines, values, objects, tasks, steps)
+    plan = next(each for each in plans if each.__name__ == fuzzer)
     return {
         f"{name}-{number}": image
         for name in names
