@@ -66,7 +66,7 @@ def _attempt(rehearse: Callable[[], object]) -> None:
 
 def _while_held(target: ProcessTarget, runtime: Runtime, work: Callable[[], Any]) -> None:
     def copy() -> int:
-        target.calls.before_copy(target.stopper.holds_all())
+        target.calls.before_copy(target.stopper.stopped_among)
         work()
         target.calls.after_copy()
         return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 from ctypes import POINTER, byref, c_bool, c_uint64, c_void_p
+from typing import Iterable
 
 from pyunwind.binding import structs
 from pyunwind.binding.catalog import phrase
@@ -12,11 +13,12 @@ from pyunwind.errors import CommandError
 from pyunwind_launcher import refusals
 from pyunwind_launcher.shell_library import Function
 
+_ALL = 2**64 - 1
 _create = Function("pyu_tracer_create", c_bool, c_uint64, c_void_p, POINTER(structs.Error))
 _destroy = Function("pyu_tracer_destroy", None, c_void_p)
 _stops = Function("pyu_tracer_stops", c_void_p, c_void_p)
 _has_ended = Function("pyu_tracer_has_ended", c_bool, c_void_p)
-_holds_all = Function("pyu_tracer_holds_all", c_bool, c_void_p)
+_held = Function("pyu_tracer_held", c_uint64, c_void_p)
 _copy_threads = Function("pyu_tracer_copy_threads", None, c_void_p)
 _copy_of = Function("pyu_tracer_copy_of", c_void_p, c_void_p, c_uint64)
 _copy_memory = Function("pyu_thread_copy_memory", None, c_void_p, POINTER(structs.Memory))
@@ -40,9 +42,10 @@ class Stopper:
         """Whether the program has exited, or called exec."""
         return bool(_has_ended(self.handle))
 
-    def holds_all(self) -> bool:
-        """Within a hold, whether every thread is stopped."""
-        return bool(_holds_all(self.handle))
+    def stopped_among(self, tids: Iterable[int]) -> list[int]:
+        """Within a hold, those that it has interrupted."""
+        held = _held(self.handle)
+        return [tid for tid in tids if held in (tid, _ALL)]
 
     def copy_threads(self) -> None:
         """From now on, a stop of all threads keeps their registers and C stacks."""

@@ -9,13 +9,15 @@ the copy, and have not been switched out in between.
 from __future__ import annotations
 
 import time
-from typing import Iterable
+from typing import Callable, Iterable
 
 from pyunwind.machine import NO_FUTEX_CALL, FutexCall
 from pyunwind.system import procfs
 from pyunwind.system.futex_calls import RUNNING, read_futex_calls
 
 _MOST_HELD_SECONDS = 0.0002
+_MOST_SECONDS_TO_STOP = 0.5
+_NAP_SECONDS = 0.0001
 
 
 class SystemCalls:
@@ -27,6 +29,7 @@ class SystemCalls:
         self._calls: dict[int, FutexCall | None] = {}
         self._restless: list[int] = []
         self._asked_in_hold: set[int] = set()
+        self._sleepers: set[int] = set()  # those that have been seen in a futex call
         self._suspects: set[int] = set()
         self._switches: dict[int, tuple[str, str] | None] = {}
         self._still: set[int] = set()
@@ -35,6 +38,7 @@ class SystemCalls:
     def ask_all(self) -> None:
         tids = procfs.thread_ids(self._pid)
         self._calls = dict(zip(tids, read_futex_calls(self._pid, tids)))
+        self._sleepers.update(tid for tid, call in self._calls.items() if call and call.address)
 
     def before_hold(self) -> None:
         self.ask_all()
@@ -42,16 +46,15 @@ class SystemCalls:
         self._restless = [tid for tid, call in self._calls.items() if call == RUNNING]
         self._restless += [tid for tid, call in self._calls.items() if call and call.timeout]
 
-    def before_copy(self, are_all_stopped: bool) -> None:
-        """A stopped thread looks as if it ran just after the stop, so it must be asked now."""
+    def before_copy(self, stopped_among: Callable[[Iterable[int]], list[int]]) -> None:
         self._asked_in_hold.clear()
         self._still.clear()
         self.lacks_proof = False
-        if are_all_stopped:
-            self._ask(self._calls)
+        self._ask_stopped(stopped_among(self._calls))
         deadline = time.monotonic() + _MOST_HELD_SECONDS
-        for tid in () if are_all_stopped else self._restless:
-            self._ask([tid])
+        for tid in self._restless:
+            if tid not in self._asked_in_hold:
+                self._ask([tid])
             if time.monotonic() > deadline:
                 break
         self._switches = {tid: self._count_switches(tid) for tid in self._suspects}
@@ -86,6 +89,15 @@ class SystemCalls:
         self._suspects |= asked
         self.lacks_proof |= not asked <= self._still
         return asked <= self._still
+
+    def _ask_stopped(self, tids: list[int]) -> None:
+        """A stop wakes a sleeper, which seems to run until it has stopped, and again afterwards."""
+        deadline = time.monotonic() + _MOST_SECONDS_TO_STOP
+        self._ask(tids)
+        late = [tid for tid in tids if tid in self._sleepers]
+        while (late := [t for t in late if self._calls[t] == RUNNING]) and time.monotonic() < deadline:
+            time.sleep(_NAP_SECONDS)
+            self._ask(late)
 
     def _ask(self, tids: Iterable[int]) -> None:
         tids = list(tids)

@@ -20,7 +20,8 @@ struct pyu_tracer {
     pyu_stops stops;
     uint64_t pid, rival;
     int memory; /* /proc/PID/mem, which is tied to one program's address space */
-    bool copies_threads, holds_all;
+    bool copies_threads;
+    uint64_t held;
     PYU_ARRAY(pyu_thread_copy) copies;
     size_t copy_count; /* the others only keep their buffers */
 };
@@ -61,10 +62,10 @@ static pyu_hold_result stop_and_work(const stop *job) {
                                  : pyu_seize_thread(&seizure, job->tid);
     if (is_held && seizure.needs_registers)
         copy_threads(tracer, &seizure);
-    tracer->holds_all = job->is_whole;
+    tracer->held = job->is_whole ? UINT64_MAX : job->tid;
     if (is_held)
         job->work(job->context);
-    tracer->holds_all = false;
+    tracer->held = 0;
     bool stood_still = pyu_seizure_release(&seizure);
     tracer->stops.held_nanoseconds += pyu_now() - start;
     tracer->rival = seizure.rival;
@@ -171,8 +172,8 @@ bool pyu_tracer_has_ended(const pyu_tracer *tracer) {
     return pread(tracer->memory, &byte, 1, 0) == 0;
 }
 
-bool pyu_tracer_holds_all(const pyu_tracer *tracer) {
-    return tracer->holds_all;
+uint64_t pyu_tracer_held(const pyu_tracer *tracer) {
+    return tracer->held;
 }
 
 void pyu_tracer_copy_threads(pyu_tracer *tracer) {

@@ -20,8 +20,8 @@ PYU_API void pyu_tracer_destroy(pyu_tracer *tracer);
 PYU_API pyu_stops *pyu_tracer_stops(pyu_tracer *tracer);
 /* Whether the program has exited or called exec. Any thread may ask. */
 PYU_API bool pyu_tracer_has_ended(const pyu_tracer *tracer);
-/* For the work of a hold: whether it runs in a stop of the whole process. */
-PYU_API bool pyu_tracer_holds_all(const pyu_tracer *tracer);
+/* For the work of a hold: the thread that is stopped, UINT64_MAX for all, or 0 for none. */
+PYU_API uint64_t pyu_tracer_held(const pyu_tracer *tracer);
 
 /* From now on, each stop of the whole process copies its threads. */
 PYU_API void pyu_tracer_copy_threads(pyu_tracer *tracer);

@@ -67,12 +67,14 @@ static bool try_object(pyu_wait_search *search, const pyu_waiter *waiter, uint64
     return true;
 }
 
+/* To 3.9 an RLock is as large as a method, so the object itself is tried first. */
 static bool try_slot(pyu_wait_search *search, const pyu_waiter *waiter, uint64_t object,
                      pyu_error *error) {
     uint64_t self = 0;
     return !pyu_is_pointer(object) ||
-           (pyu_read_bound_self(search->objects, object, &self, error) &&
-            try_object(search, waiter, self ? self : object, error)) ||
+           (try_object(search, waiter, object, error) &&
+            (waiter->wait->kind || pyu_read_bound_self(search->objects, object, &self, error)) &&
+            (!self || try_object(search, waiter, self, error))) ||
            !pyu_error_is_fatal(error);
 }
 

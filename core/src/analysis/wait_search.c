@@ -1,5 +1,6 @@
 #include "analysis/wait_search.h"
 
+#include "discovery/runtime.h"
 #include "objects/dict.h"
 
 enum { MAX_ATTRIBUTES = 256 };
@@ -91,16 +92,25 @@ bool pyu_read_lock_kind(pyu_wait_search *search, uint32_t state, uint64_t object
     return ok;
 }
 
-/* A thread of C code can take a lock and then give up its state. libc keeps its id while it lives.
- */
-static bool may_be_stateless(pyu_wait_search *search, uint64_t pthread) {
-    uint32_t offset = search->objects->layout->pthread_tid;
-    int32_t tid = 0;
+bool pyu_read_libc_tid(pyu_wait_search *search, uint64_t pthread, uint64_t *tid) {
+    int32_t stored = 0;
     pyu_error error;
-    return search->has_stateless_threads &&
-           (!offset ||
-            (pyu_read_part(search->objects, pthread + offset, &tid, sizeof tid, &error) &&
-             tid > 0));
+    if (!search->has_sought_tid) {
+        search->has_sought_tid = true;
+        search->tid_offset = search->objects->layout->pthread_tid;
+        if (pyu_has(search->objects->layout->thread_tid))
+            (void)pyu_find_pthread_tid(search->objects->reader.target, &search->tid_offset, &error);
+    }
+    bool is_read = search->tid_offset && pyu_read_part(search->objects, pthread + search->tid_offset,
+                                                       &stored, sizeof stored, &error);
+    *tid = is_read && stored > 0 ? (uint64_t)stored : 0;
+    return search->tid_offset != 0;
+}
+
+/* A thread of C code can take a lock and then give up its state. */
+static bool may_be_stateless(pyu_wait_search *search, uint64_t pthread) {
+    uint64_t tid = 0;
+    return search->has_stateless_threads && (!pyu_read_libc_tid(search, pthread, &tid) || tid);
 }
 
 void pyu_set_recorded_owner(pyu_wait_search *search, const pyu_map *ids, uint64_t id,

@@ -43,7 +43,8 @@ typedef struct pyu_wait_search {
     pyu_path_finder paths;
 
     /* These are read when they are first needed. */
-    bool has_claims, may_lack_claims;
+    bool has_claims, may_lack_claims, has_sought_tid;
+    uint32_t tid_offset;
     PYU_ARRAY(pyu_claim) claims;
     pyu_map claim_by_object, claim_by_semaphore;
     PYU_ARRAY(pyu_joinable) joinables;
@@ -83,6 +84,8 @@ pyu_lock_classes *pyu_classes_of(pyu_wait_search *search, uint32_t state, pyu_er
 /* PYU_WAIT_LOCK, PYU_WAIT_RLOCK, or PYU_WAIT_NONE for anything else. */
 bool pyu_read_lock_kind(pyu_wait_search *search, uint32_t state, uint64_t object,
                         pyu_wait_kind *kind, pyu_error *error);
+/* The id that libc keeps while a thread lives, or 0. False if it is not known where. */
+bool pyu_read_libc_tid(pyu_wait_search *search, uint64_t pthread, uint64_t *tid);
 /* Sets the owner from an id that the object records. `ids` is one of the search's two maps. */
 void pyu_set_recorded_owner(pyu_wait_search *search, const pyu_map *ids, uint64_t id,
                             pyu_wait *wait);

@@ -13,13 +13,11 @@ enum {
 static const uint32_t AARCH64_SYSTEM_CALL = 0xd4000001;
 
 /* A state's own copy of the id can be stale after a fork, where libc's is not. */
-static uint64_t own_tid(pyu_wait_search *search, const pyu_thread *thread) {
-    uint32_t offset = search->objects->layout->pthread_tid;
-    int32_t tid = 0;
-    pyu_error error;
-    bool is_read = offset && pyu_read_part(search->objects, thread->pthread + offset, &tid,
-                                           sizeof tid, &error);
-    return is_read && tid > 0 ? (uint64_t)tid : thread->tid;
+static uint64_t own_tid(pyu_wait_search *search, const pyu_thread *thread, uint64_t callers_tid) {
+    uint64_t tid = 0;
+    if (thread->tid != callers_tid)
+        (void)pyu_read_libc_tid(search, thread->pthread, &tid);
+    return tid ? tid : thread->tid;
 }
 
 /* In a PID namespace the target's ids are not the caller's, so only a state can tell a thread's. */
@@ -34,7 +32,7 @@ static bool index_threads(pyu_wait_search *search, uint32_t *first_state, uint32
             search->knows_all_ids = false;
             continue;
         }
-        uint64_t tid = own_tid(search, shown);
+        uint64_t tid = own_tid(search, shown, search->calls[thread].tid);
         has_same_ids &= !tid || tid == search->calls[thread].tid;
         next_state[state] = first_state[thread];
         first_state[thread] = state;

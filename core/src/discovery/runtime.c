@@ -90,22 +90,25 @@ static bool find(pyu_runtime *runtime, pyu_error *error) {
     return true;
 }
 
-/* Before 3.11 a thread state has no OS id. glibc tells debuggers where it keeps that. */
-static bool find_thread_ids(pyu_runtime *runtime, pyu_error *error) {
-    if (pyu_has(runtime->layout.thread_tid))
-        return true;
-    pyu_memory_reader reader = pyu_memory_reader_open(&runtime->target, false);
+bool pyu_find_pthread_tid(const pyu_target *target, uint32_t *offset, pyu_error *error) {
+    pyu_memory_reader reader = pyu_memory_reader_open(target, false);
     struct {
         uint32_t bits, count, offset;
     } field;
-    uint64_t address = pyu_find_symbol(&runtime->target, "_thread_db_pthread_tid");
+    uint64_t address = pyu_find_symbol(target, "_thread_db_pthread_tid");
     if (!address)
         return true;
     if (!pyu_read(&reader, address, &field, sizeof field, "libc's thread layout", error))
         return !pyu_error_is_fatal(error);
     if (field.bits == 32 && field.count == 1 && field.offset < MAX_PTHREAD_SIZE)
-        runtime->layout.pthread_tid = field.offset;
+        *offset = field.offset;
     return true;
+}
+
+/* Before 3.11 a thread state has no OS id. */
+static bool find_thread_ids(pyu_runtime *runtime, pyu_error *error) {
+    return pyu_has(runtime->layout.thread_tid) ||
+           pyu_find_pthread_tid(&runtime->target, &runtime->layout.pthread_tid, error);
 }
 
 static bool read_phase(const pyu_runtime *runtime, pyu_phase *phase, pyu_error *error) {

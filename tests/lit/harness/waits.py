@@ -1,0 +1,59 @@
+"""Checks the waits that pyunwind shows against those that a target has announced."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from harness.process import wait_until
+from harness.target import Target
+
+
+def wait_until_still(pid):
+    """Every thread sleeps, and none has run between two looks. So all sleep at once."""
+
+    def look():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            tasks = sorted(Path(f"/proc/{pid}/task").iterdir())
+            if all((task / "syscall").read_text().strip() != "running" for task in tasks):
+                return [re.findall(r"ctxt_.*", (task / "status").read_text()) for task in tasks]
+        return None
+
+    wait_until(lambda: (first := look()) and first == look())
+
+
+@contextlib.contextmanager
+def stuck_target(*arguments, script="waits.py", **options):
+    with Target(script, *arguments, **options) as target:
+        wait_until_still(target.facts["pid"])
+        yield target
+
+
+def _rotated(cycle):
+    first = cycle.index(min(cycle))
+    return cycle[first:] + cycle[:first]
+
+
+def assert_waits_match(document, facts):
+    """A wait has "any" for what its thread cannot know, and None for an address."""
+    threads = {thread["name"]: thread for thread in document["threads"]}
+    names = {thread["tid"]: name for name, thread in threads.items()}
+    assert {name: thread["ident"] for name, thread in threads.items()} == facts["idents"]
+    assert document["waits_problem"] is None
+    wrong = []
+    for name, thread in threads.items():
+        wait, truth = thread["waits_for"], facts["expected"].get(name)
+        shown = wait and {
+            **{key: wait[key] for key in ("kind", "name", "owner", "evidence", "timeout")},
+            "address": int(wait["address"], 16),
+            "holder": wait["held_by"] and names[wait["held_by"]],
+            "line": wait["taken_at"] and wait["taken_at"]["line"],
+        }
+        if shown and truth:
+            truth = {**truth, "line": facts["lines"].get(truth["line"], truth["line"])}
+            truth["address"] = truth["address"] or "any"
+            truth = {key: shown[key] if value == "any" else value for key, value in truth.items()}
+        if shown != truth:
+            wrong.append(f"{name}:\n  shown {shown}\n  truth {truth}")
+    assert not wrong, "\n".join(wrong)
+    cycles = sorted(_rotated([names[tid] for tid in cycle]) for cycle in document["deadlocks"])
+    assert cycles == sorted(map(_rotated, facts["deadlocks"])), cycles
