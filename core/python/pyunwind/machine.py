@@ -9,7 +9,10 @@ MAX_NATIVE_FRAMES = 100_000
 CALL_REGISTERS = (("rdi", "rsi", "rdx", "r10", "rax"), ("x0", "x1", "x2", "x3", "x8", "pc"))
 # What the fifth holds, and whether it means a timeout. It is the number of futex or of
 # restart_syscall, or on x86-64 the code with which Linux marks a call that it will restart.
-_IN_FUTEX = ({202: False, 219: True, 2**64 - 512: False, 2**64 - 516: True}, {98: False, 128: True})
+_IN_FUTEX = (
+    {202: False, 219: True, 2**64 - 512: False, 2**64 - 513: False, 2**64 - 516: True},
+    {98: False, 128: True},
+)
 THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
 # How debuggers stop a process for their own ends.
 DEBUGGER_SIGNALS = ("SIGSTOP", "SIGTRAP")

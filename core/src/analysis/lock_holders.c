@@ -225,11 +225,13 @@ static bool infer_owner(pyu_wait_search *search, const pyu_waiter *waiter, pyu_e
     wait->ownership = search->may_lack_claims ? PYU_OWNERSHIP_UNREADABLE : PYU_OWNERSHIP_UNKNOWN;
     if (counts[verdict] != 1 || search->thread_of_state[claim->state] == PYU_NONE)
         return true;
+    const pyu_thread *thread = pyu_state_at(search, claim->state);
+    int32_t line = search->inspector->snapshot->interner.locations.items[thread->frames[0]].line;
     /* A callee that calls acquire() on its caller's lock may be taking back what it gave up. */
     bool takes_back = false;
     if (claim->state == waiter->state && claim->frame > 0 &&
         !pyu_has_passed_call(&search->inspector->codes,
-                             pyu_state_at(search, claim->state)->addresses[0], "acquire", 0,
+                             thread->addresses[0], "acquire", line,
                              &takes_back, error))
         return false;
     wait->owner = search->thread_of_state[claim->state];

@@ -4,7 +4,7 @@
 #include "repr/printer.h"
 
 enum {
-    FUTEX_COMMAND = 0x7f,
+    FUTEX_FLAGS = 128 | 256, LOWEST_ADDRESS = 1 << 22,
     FUTEX_WAIT = 0,
     FUTEX_LOCK_PI = 6,
     FUTEX_WAIT_BITSET = 9,
@@ -54,12 +54,15 @@ static bool index_threads(pyu_wait_search *search, uint32_t *first_state, uint32
     return true;
 }
 
+/* Registers may show that a thread is in a call, but not in which. No descriptor or pid is as large
+ * as an address, and no address as small as an operation. */
 static bool is_futex_wait(pyu_wait_search *search, const pyu_futex_call *call) {
-    uint64_t command = call->operation & FUTEX_COMMAND;
+    uint64_t command = (uint32_t)call->operation & ~(uint32_t)FUTEX_FLAGS;
     uint32_t code[2];
     pyu_error error;
-    if (!call->address || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET &&
-                           command != FUTEX_LOCK_PI && command != FUTEX_LOCK_PI2))
+    if (call->address < LOWEST_ADDRESS || call->address % sizeof *code ||
+        (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET && command != FUTEX_LOCK_PI &&
+         command != FUTEX_LOCK_PI2))
         return false;
     return !call->pc ||
            (pyu_read_part(search->objects, call->pc - sizeof *code, code, sizeof code, &error) &&

@@ -49,6 +49,46 @@ class Merged:
         ]
 
 
+def waiting(tid, name, lock, holder, address="0x10"):
+    wait = {"kind": "lock", "address": address, "name": lock, "held_by": holder}
+    place = {"function": "main", "file": "/app/job.py", "line": 3}
+    wait.update(evidence="inferred", owner="known", taken_at=place, timeout=False)
+    return thread("main", tid=tid, name=name, waits_for=wait)
+
+
+class WaitsTest(unittest.TestCase):
+    def test_equal_stacks_with_different_waits_stay_apart(self):
+        def stuck(rank, lock):
+            waiter = waiting(20 + rank, "a", lock, 30 + rank, hex(rank))
+            return document(rank, waiter, thread("work", tid=30 + rank, name="b"))
+
+        merged = Merged(stuck(0, "job.A"), stuck(1, "job.B"), stuck(2, "job.A"))
+        self.assertEqual(merged.stacks[:2], [([1], ["main"]), ([0, 2], ["main"])])
+        self.assertIn('    waits for the Lock job.B, held by "b" since job.py:3\n#0', merged.text)
+        self.assertIn('each waits for the Lock job.A, held by "b"', merged.text)
+
+    def test_a_deadlock_comes_first_and_once(self):
+        def crossed(rank):
+            pair = waiting(rank, "a", "job.A", 9), waiting(9, "b", "job.B", rank)
+            return document(rank, *pair, deadlocks=[[rank, 9]])
+
+        paragraphs = Merged(crossed(1), crossed(2), document(3)).text.split("\n\n")
+        expected = """\
+Deadlock: "a" waits for the Lock job.A, held by "b",
+          which waits for the Lock job.B, held by "a".
+  ranks 1-2"""
+        self.assertEqual(paragraphs[1], expected)
+        self.assertNotIn("Deadlock", "".join(paragraphs[2:]))
+
+    def test_a_deadlock_among_threads_that_were_not_dumped_is_still_told(self):
+        self.assertIn("Deadlock: a thread waits", Merged(document(1, deadlocks=[[5, 6]])).text)
+
+    def test_malformed_waits_are_skipped(self):
+        bad = [document(0, deadlocks=each) for each in ([[]], [[{}]], [7], {})]
+        bad += [document(0, thread("main", waits_for=each)) for each in (7, {"kind": 1})]
+        self.assertEqual(len(Merged(*bad).skipped), len(bad))
+
+
 class GroupsTest(unittest.TestCase):
     def test_the_odd_one_comes_first_in_any_order_of_input(self):
         lines = [document(rank) for rank in (0, 1, 3, 4, 5, 8)]

@@ -2,7 +2,6 @@
 order under a lock that keeps the other out. So waits of different moments do make cycles."""
 
 import ctypes
-import os
 import sys
 import threading
 
@@ -29,15 +28,17 @@ def in_order(wanted, work):
 def nest_locks(wanted):
     first, second, third = (A, B, R) if wanted else (R, B, A)
     with first:
-        os.sched_yield()
+        libc.usleep(1)
         with second, third:
-            os.sched_yield()
+            libc.usleep(1)
 
 
 def nest_mutexes(wanted):
     first, second = (M, N) if wanted else (N, M)
     libc.pthread_mutex_lock(first)
+    libc.usleep(1)
     libc.pthread_mutex_lock(second)
+    libc.usleep(1)
     libc.pthread_mutex_unlock(second)
     libc.pthread_mutex_unlock(first)
 

@@ -66,8 +66,8 @@ class Node(threading.Thread):
             return "known", "recorded"
         if self.other.style == "acquire":
             return "unknown", None
-        # This frame also calls acquire(), so it may be taking back its caller's lock.
-        return ("doubtful", None) if self.other is self else ("known", "inferred")
+        # A callee's acquire() may be taking back its caller's lock.
+        return ("doubtful", None) if self.other is self and self.is_timed else ("known", "inferred")
 
     def expectation(self):
         owner, evidence = self.ownership()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
 
-from pyunwind.model import ExceptionState, Identity, Location, Variables
+from pyunwind.model import ExceptionState, Identity, Location, Variables, Wait
 from pyunwind.threads.parked_greenlets import GREENLET_NOTES
 
 if TYPE_CHECKING:
@@ -40,6 +40,18 @@ class Frames:
         self.numbers = numbers  # the debugger's, with --native
 
 
+class SharedWait(NamedTuple):
+    """A wait without the addresses and ids that differ from process to process."""
+
+    wait: Wait
+    owner: str | None  # in words
+
+
+class Deadlock(NamedTuple):
+    first: str  # a thread, in words
+    waits: tuple[SharedWait, ...]  # its own, its owner's, and so on; none if the dump lacks one
+
+
 class Stack(NamedTuple):
     """All that must be equal. Who holds the GIL is left out: it changes too often to matter."""
 
@@ -49,6 +61,7 @@ class Stack(NamedTuple):
     problem: str | None
     native_problem: str | None
     exception: ExceptionState | None
+    waits_for: SharedWait | None = None
 
 
 def _get(record: dict[str, Any], key: str, *types: type) -> Any:
@@ -81,13 +94,41 @@ def _location(frame: dict[str, Any]) -> Location:
     return Location(function, file, line, kind, variables=variables)
 
 
+def _label(tid: int | None, threads: dict[int | None, dict[str, Any]]) -> str:
+    name = _get(threads.get(tid, {}), "name", str, _NONE)
+    return "a thread" if name is None else f'"{name}"'
+
+
+def _wait(thread: dict[str, Any], threads: dict[int | None, dict[str, Any]]) -> SharedWait | None:
+    shown = _get(thread, "waits_for", dict, _NONE)
+    if not shown:
+        return None
+    ownership, place = _get(shown, "owner", str, _NONE), _get(shown, "taken_at", dict, _NONE)
+    wait = Wait(
+        _get(shown, "kind", str),
+        0,
+        _get(shown, "name", str, _NONE),
+        has_timeout=bool(_get(shown, "timeout", bool, _NONE)),
+        ownership=_get(shown, "evidence", str) if ownership == "known" else ownership,
+        taken_at=place and _location({**place, "kind": "python"}),
+    )
+    owner = _get(shown, "held_by", int, _NONE)
+    return SharedWait(wait, owner and ("itself" if owner == thread.get("tid") else _label(owner, threads)))
+
+
+def _deadlock(cycle: Any, threads: dict[int | None, dict[str, Any]]) -> Deadlock:
+    if type(cycle) is not list or not cycle or not all(type(tid) is int for tid in cycle):
+        raise ValueError("a deadlock is no list of threads")
+    waits = tuple(filter(None, (_wait(threads.get(tid, {}), threads) for tid in cycle)))
+    return Deadlock(_label(cycle[0], threads), waits if len(waits) == len(cycle) else ())
+
+
 def _notes(document: dict[str, Any]) -> Iterator[str]:
     if signal := _get(document, "signal", dict, _NONE):
         yield f"received {_get(signal, 'name', str)}"
     if (phase := _get(document, "phase", str, _NONE)) not in ("running", None):
         yield f"the interpreter's phase is {phase}"
-    if warning := _get(document, "warning", str, _NONE):
-        yield warning
+    yield from filter(None, (_get(document, key, str, _NONE) for key in ("warning", "waits_problem")))
     for key, noun in (("problem", "threads"), ("tasks_problem", "tasks")):
         if problem := _get(document, key, str, _NONE):
             yield f"{noun} may be missing: {problem}"
@@ -102,6 +143,7 @@ class StackGroups:
         self.processes: list[Process] = []
         self.locations: list[Location] = []
         self.notes: dict[str, list[int]] = {}  # each with the processes that it is about
+        self.deadlocks: dict[Deadlock, list[int]] = {}  # likewise
         self.is_complete = True
         self._members: dict[Stack, list[Member]] = {}
         self._indexes: dict[Location, int] = {}
@@ -123,7 +165,10 @@ class StackGroups:
             raise ValueError(f"its schema is {schema}, not 1")
         threads = _records(_get(document, "threads", list))
         tasks = _records(_get(document, "tasks", list, _NONE) or [])
-        found = [self._entry("thread", thread) for thread in threads]
+        by_tid = {_get(thread, "tid", int, _NONE): thread for thread in threads}
+        cycles = _get(document, "deadlocks", list, _NONE) or []
+        deadlocks = dict.fromkeys(_deadlock(cycle, by_tid) for cycle in cycles)
+        found = [self._entry("thread", thread, _wait(thread, by_tid)) for thread in threads]
         for task in tasks:
             found.append(
                 self._entry("greenlet" if task.get("kind") == "greenlet" else "task", task)
@@ -143,6 +188,8 @@ class StackGroups:
         self._seen.add(identity)
         for note in notes:
             self.notes.setdefault(note, []).append(len(self.processes))
+        for deadlock in deadlocks:
+            self.deadlocks.setdefault(deadlock, []).append(len(self.processes))
         for stack, member in found:
             self._members.setdefault(stack, []).append(member)
         self.processes.append(Process(identity, origin, version, sources))
@@ -180,7 +227,7 @@ class StackGroups:
             self._checked[tuple(frame.items())] = index
         return index
 
-    def _entry(self, kind: str, entry: dict[str, Any]) -> tuple[Stack, Member]:
+    def _entry(self, kind: str, entry: dict[str, Any], wait: SharedWait | None = None) -> tuple[Stack, Member]:
         frames = _get(entry, "frames", Frames, list)
         exception = _get(entry, "exception", dict, _NONE)
         stack = Stack(
@@ -192,6 +239,7 @@ class StackGroups:
             ExceptionState(*(_get(exception, key, str, _NONE) for key in ExceptionState._fields))
             if exception
             else None,
+            None if wait and wait.wait.kind == "gil" else wait,
         )
         return stack, Member(
             len(self.processes),

@@ -8,10 +8,12 @@ from typing import Iterable, Iterator, Sequence
 
 from pyunwind.model import Snapshot, ThreadState
 from pyunwind.text import Style, plural
-from pyunwind.threads.stack_groups import Member, Process, Stack, StackGroups
+from pyunwind.threads.stack_groups import Deadlock, Member, Process, SharedWait, Stack, StackGroups
+from pyunwind.views.deadlocks import deadlock_lines
 from pyunwind.views.frame_text import aside
 from pyunwind.views.stack_json import frame_json
 from pyunwind.views.stack_text import GIL_NOTES, StackText
+from pyunwind.views.wait_words import deadlock_link, wait_json, wait_note
 from pyunwind.views.words import exception_note, warning_lines
 
 _MOST_IN_FULL = 4
@@ -52,6 +54,17 @@ def _state(stack: Stack) -> ThreadState:
     return blank._replace(numbers=frames.numbers, native_note=stack.native_problem)
 
 
+def _deadlock_lines(deadlock: Deadlock, style: Style) -> list[str]:
+    links = [deadlock_link(*each, with_address=False) for each in deadlock.waits]
+    return deadlock_lines(deadlock.first, links or ["threads that the dump leaves out"], style)
+
+
+def _wait_json(shared: SharedWait) -> dict[str, object]:
+    shown = wait_json(shared.wait)
+    del shown["address"]
+    return {**shown, "held_by": shared.owner}
+
+
 class MergedText:
     def __init__(
         self, groups: StackGroups, style: Style, limit: int | None = None, own_code: bool = False
@@ -62,6 +75,10 @@ class MergedText:
 
     def render(self) -> Iterator[str]:
         yield "\n".join(self._preamble()) + "\n"
+        for deadlock, indexes in self._groups.deadlocks.items():
+            where = self._list([self._groups.processes[index] for index in indexes])
+            lines = ["", *_deadlock_lines(deadlock, self._style), f"  {self._style.plain(where)}"]
+            yield "\n".join(lines) + "\n"
         for stack, members in self._groups.rarest_first():
             lines = ["", *self._heading(stack, members), *self._frames(stack, members[0])]
             yield "\n".join(lines) + "\n"
@@ -124,6 +141,8 @@ class MergedText:
             names = dict.fromkeys(f'"{each.name}"' for each in members if each.name is not None)
             if names:
                 rows.append(f"named {_some(list(names))}")
+        if stack.waits_for:
+            rows.append(f"  {wait_note(*stack.waits_for, len(members), None)}")
         heading = style.heading(title) + style.plain(f": {', '.join(notes)}" if notes else "")
         return [heading, *(f"  {style.plain(row)}" for row in rows)]
 
@@ -146,6 +165,10 @@ def merged_json(groups: StackGroups, skipped: Sequence[str], limit: int | None) 
         "schema": 1,
         "processes": processes,
         "warnings": [{"text": text, "processes": about} for text, about in groups.notes.items()],
+        "deadlocks": [
+            {"waits": list(map(_wait_json, deadlock.waits)), "processes": about}
+            for deadlock, about in groups.deadlocks.items()
+        ],
         "missing_ranks": _missing_ranks(groups.processes),
         "skipped": skipped,
     }
@@ -163,6 +186,7 @@ def merged_json(groups: StackGroups, skipped: Sequence[str], limit: int | None) 
                 for each in members
             ],
             "exception": stack.exception and stack.exception._asdict(),
+            "waits_for": stack.waits_for and _wait_json(stack.waits_for),
             "problem": stack.problem,
             "native_problem": stack.native_problem,
             "omitted_frames": stack.omitted + len(stack.frames.indexes) - len(shown),

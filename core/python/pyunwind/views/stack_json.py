@@ -65,6 +65,7 @@ def frame_json(location: Location) -> str:
 
 def _thread(thread: PairedThread, shown: int, waits: Waits) -> dict[str, object]:
     state, os_thread = thread
+    wait = os_thread and waits.by_thread.get(os_thread)
     return {
         "tid": os_thread.tid if os_thread else None,
         "thread": os_thread.number if os_thread else None,
@@ -72,7 +73,7 @@ def _thread(thread: PairedThread, shown: int, waits: Waits) -> dict[str, object]
         "ident": state.pthread or None,
         "interpreter": state.interpreter,
         "gil": state.gil,
-        "waits_for": os_thread and wait_json(waits.by_thread.get(os_thread)),
+        "waits_for": wait and wait_json(wait),
         "gc": state.gc,
         "exception": state.exception and state.exception._asdict(),
         "verdict": "complete" if state.problem is None else "incomplete",

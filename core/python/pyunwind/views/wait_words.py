@@ -11,7 +11,7 @@ from pyunwind.model import Wait, Waits, file_and_line
 from pyunwind.text import Style
 from pyunwind.views.deadlocks import deadlock_lines
 
-_NOUNS = {"rlock": "RLock", "mutex": "C mutex", "join": "thread"}
+_NOUNS = {"rlock": "RLock", "mutex": "C mutex"}
 _DOES_NOT_EXIST = "that has exited, or was left behind by a fork"
 
 
@@ -30,9 +30,7 @@ def likeness(wait: Wait | None) -> object:
     return wait and (wait[0], *wait[2:])
 
 
-def wait_json(wait: Wait | None) -> dict[str, object] | None:
-    if wait is None:
-        return None
+def wait_json(wait: Wait) -> dict[str, object]:
     place = wait.taken_at if wait.evidence else None
     return {
         "kind": wait.kind,
@@ -44,6 +42,54 @@ def wait_json(wait: Wait | None) -> dict[str, object] | None:
         "taken_at": place and {"function": place.function, "file": place.file, "line": place.line},
         "timeout": wait.has_timeout,
     }
+
+
+def _object(wait: Wait, owner: str | None, with_address: bool) -> str:
+    if wait.kind == "join" and owner:
+        return f"the end of {owner}"
+    address = hex(wait.address) if with_address and not wait.has_global_name else None
+    return object_words(wait.kind or "", wait.name, address)
+
+
+def _absent_owner(wait: Wait) -> str:
+    if wait.kind == "join":
+        return f", a thread {_DOES_NOT_EXIST}"
+    number = f" ({'LWP' if wait.kind == 'mutex' else 'ident'} {wait.owner_id})"
+    who = "a thread" + (number if wait.owner_id else "")
+    if wait.ownership == "gone":
+        return f", held by {who} {_DOES_NOT_EXIST}"
+    if wait.ownership == "unlisted":
+        return f", held by {who} that matches none of these"
+    if wait.ownership == "unreadable":
+        return ", whose owner cannot be read"
+    return ", which has no known owner"
+
+
+def _owner(wait: Wait, owner: str | None, with_place: bool) -> str:
+    if wait.ownership is None or (wait.kind == "join" and wait.ownership != "gone"):
+        return ""
+    if owner is None:
+        return _absent_owner(wait)
+    place = wait.taken_at and os.path.basename(file_and_line(wait.taken_at))
+    if wait.ownership == "doubtful":
+        return f", which has no known owner ({owner} took it at {place}, but may have released it)"
+    verb = "run" if wait.kind == "future" else "held"
+    return f", {verb} by {owner}" + (f" since {place}" if place and with_place else "")
+
+
+def wait_note(wait: Wait, owner: str | None, waiters: int, objects: int | None) -> str:
+    """`objects` counts those that the waiters wait for. None leaves that and the address out."""
+    verb = ("each waits" if waiters > 1 else "waits") + (" with a timeout" * wait.has_timeout)
+    several = f" ({objects} different ones)" if objects and objects > 1 else ""
+    what = _object(wait, owner, with_address=objects == 1)
+    return f"{verb} for {what}{several}{_owner(wait, owner, with_place=True)}"
+
+
+def deadlock_link(wait: Wait, owner: str | None, with_address: bool) -> str:
+    """For `deadlock_lines`."""
+    is_plain = wait.kind in ("lock", "rlock") and wait.has_global_name
+    what = wait.name if is_plain else _object(wait, owner, with_address)
+    return f"{what}{_owner(wait, owner, with_place=False)}"
 
 
 class WaitText:
@@ -64,13 +110,8 @@ class WaitText:
         wait = by_thread.get(threads[0])
         if wait is None or wait.kind == "gil":
             return None
-        count = len({by_thread[thread].address for thread in threads})
-        what = self._object(wait, with_address=count == 1)
-        if count > 1:
-            what += f" ({count} different ones)"
-        verb = ("each " if len(threads) > 1 else "") + "waits"
-        verb += " with a timeout" if wait.has_timeout else ""
-        return f"{verb} for {what}{self._owner(wait, threads, with_place=True)}"
+        objects = len({by_thread[thread].address for thread in threads})
+        return wait_note(wait, self._owner_label(wait, threads), len(threads), objects)
 
     def gil_holder(self, waiter: OsThread | None) -> str:
         wait = waiter and self._waits.by_thread.get(waiter)
@@ -83,42 +124,10 @@ class WaitText:
             return f"thread {thread.number}"
         return f'"{name}"' if self._uses[name] == 1 else f'thread {thread.number} "{name}"'
 
+    def _owner_label(self, wait: Wait, waiters: Sequence[OsThread]) -> str | None:
+        is_own = [wait.owner] == waiters and wait.evidence
+        return "itself" if is_own else wait.owner and self._label(wait.owner)
+
     def _link(self, thread: OsThread) -> str:
         wait = self._waits.by_thread[thread]
-        is_plain = wait.kind in ("lock", "rlock") and wait.has_global_name
-        what = wait.name if is_plain else self._object(wait, with_address=True)
-        return f"{what}{self._owner(wait, [thread], with_place=False)}"
-
-    def _object(self, wait: Wait, with_address: bool) -> str:
-        if wait.kind == "join" and wait.owner:
-            return f"the end of {self._label(wait.owner)}"
-        address = hex(wait.address) if with_address and not wait.has_global_name else None
-        return object_words(wait.kind or "", wait.name, address)
-
-    def _owner(self, wait: Wait, waiters: Sequence[OsThread], with_place: bool) -> str:
-        if wait.ownership is None or (wait.kind == "join" and wait.ownership != "gone"):
-            return ""
-        if wait.owner is None:
-            return _absent_owner(wait)
-        owner = "itself" if [wait.owner] == waiters else self._label(wait.owner)
-        place = wait.taken_at and os.path.basename(file_and_line(wait.taken_at))
-        if wait.ownership == "doubtful":
-            owner = self._label(wait.owner)
-            return (
-                f", which has no known owner ({owner} took it at {place}, but may have released it)"
-            )
-        verb = "run" if wait.kind == "future" else "held"
-        return f", {verb} by {owner}" + (f" since {place}" if place and with_place else "")
-
-
-def _absent_owner(wait: Wait) -> str:
-    if wait.kind == "join":
-        return f", a thread {_DOES_NOT_EXIST}"
-    who = f"LWP {wait.owner_id}" if wait.kind == "mutex" else f"ident {wait.owner_id}"
-    if wait.ownership == "gone":
-        return f", held by a thread ({who}) {_DOES_NOT_EXIST}"
-    if wait.ownership == "unlisted":
-        return f", held by a thread ({who}) that matches none of these"
-    if wait.ownership == "unreadable":
-        return ", whose owner cannot be read"
-    return ", which has no known owner"
+        return deadlock_link(wait, self._owner_label(wait, [thread]), with_address=True)
