@@ -95,7 +95,9 @@ class SystemCalls:
         deadline = time.monotonic() + _MOST_SECONDS_TO_STOP
         self._ask(tids)
         late = [tid for tid in tids if tid in self._sleepers]
-        while (late := [t for t in late if self._calls[t] == RUNNING]) and time.monotonic() < deadline:
+        while (
+            late := [t for t in late if self._calls[t] == RUNNING]
+        ) and time.monotonic() < deadline:
             time.sleep(_NAP_SECONDS)
             self._ask(late)
 

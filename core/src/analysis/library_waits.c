@@ -1,5 +1,5 @@
 /* What the standard library builds on a plain lock. Each is known by the frames that wait, and is
- * believed only if its attributes lead to that very lock. */
+ * checked against their `self`. */
 #include "analysis/wait_search.h"
 #include "objects/dict.h"
 #include "objects/str.h"
@@ -43,8 +43,7 @@ static bool find_condition_user(pyu_wait_search *search, pyu_waiter *waiter, pyu
         bool has_it = false;
         if (!kind)
             break;
-        if (!pyu_frame_variable_get(search, waiter->state, waiter->user_frame, "self", &self,
-                                    error))
+        if (!pyu_read_self(search, waiter->state, waiter->user_frame, &self, error))
             return false;
         if (self == wait->address)
             continue;
@@ -61,14 +60,14 @@ static bool find_condition_user(pyu_wait_search *search, pyu_waiter *waiter, pyu
 
 bool pyu_find_condition_wait(pyu_wait_search *search, pyu_waiter *waiter, pyu_error *error) {
     pyu_wait *wait = waiter->wait;
-    uint64_t lock = 0;
     uint64_t self = 0;
+    bool is_condition = false;
     if (!pyu_frame_runs(search, waiter->state, 0, THREADING, "wait"))
         return true;
-    if (!pyu_frame_variable_get(search, waiter->state, 0, "waiter", &lock, error) ||
-        !pyu_frame_variable_get(search, waiter->state, 0, "self", &self, error))
+    if (!pyu_read_self(search, waiter->state, 0, &self, error) ||
+        !pyu_is_condition(search, waiter->state, self, &is_condition, error))
         return false;
-    if (lock != wait->address || !self)
+    if (!is_condition)
         return true;
     wait->kind = PYU_WAIT_CONDITION;
     wait->address = self;
@@ -89,7 +88,7 @@ bool pyu_find_module_wait(pyu_wait_search *search, pyu_waiter *waiter, pyu_error
     if (!pyu_frame_runs(search, waiter->state, 0, "<frozen importlib._bootstrap>", "acquire") &&
         !pyu_frame_runs(search, waiter->state, 0, "importlib/_bootstrap.py", "acquire"))
         return true;
-    if (!pyu_frame_variable_get(search, waiter->state, 0, "self", &self, error) ||
+    if (!pyu_read_self(search, waiter->state, 0, &self, error) ||
         !pyu_attribute_get(objects, self, "wakeup", &value, error))
         return false;
     if (value != wait->address)
@@ -180,7 +179,7 @@ bool pyu_find_join_wait(pyu_wait_search *search, pyu_waiter *waiter, pyu_error *
     waiter->user_frame = methods;
     if (index == PYU_NONE) { /* the thread is ending, and its ident may be another's already */
         wait->ownership = PYU_OWNERSHIP_UNKNOWN;
-        return pyu_frame_variable_get(search, state, 0, "self", &wait->address, error);
+        return pyu_read_self(search, state, 0, &wait->address, error);
     }
     wait->address = search->joinables.items[index].object;
     pyu_set_recorded_owner(search, &search->thread_by_pthread,

@@ -7,7 +7,7 @@
 #include "objects/generator.h"
 #include "objects/str.h"
 
-enum { MAX_CLAIMS = 1 << 20, MAX_JUDGED_FRAMES = 4096 };
+enum { MAX_CLAIMS = 1 << 20, MAX_JUDGED_FRAMES = 1 << 16 }; /* of all threads */
 enum { UNJUDGED, FIRM, DOUBTFUL, RELEASED };
 
 static bool add_claim(pyu_wait_search *search, pyu_claim claim, pyu_error *error) {
@@ -22,10 +22,9 @@ static bool add_claim(pyu_wait_search *search, pyu_claim claim, pyu_error *error
 /* `*lock` is 0 unless the object is a Condition. */
 static bool read_condition_lock(pyu_wait_search *search, uint32_t state, uint64_t object,
                                 uint64_t *lock, pyu_error *error) {
-    const pyu_lock_classes *classes = pyu_classes_of(search, state, error);
     bool is = false;
     *lock = 0;
-    return classes && pyu_is_instance(search->objects, object, classes->condition, &is, error) &&
+    return pyu_is_condition(search, state, object, &is, error) &&
            (!is || pyu_attribute_get(search->objects, object, "_lock", lock, error));
 }
 
@@ -88,6 +87,21 @@ static bool claim_block(pyu_wait_search *search, pyu_claim claim, uint64_t manag
     return true;
 }
 
+/* Most frames are at a few places that are inside no `with`, so those are remembered. */
+static bool find_blocks(pyu_wait_search *search, uint64_t frame, pyu_with_blocks *blocks,
+                        pyu_error *error) {
+    const pyu_layout *layout = search->objects->layout;
+    uint8_t copy[PYU_MAX_EXTENT];
+    blocks->count = 0;
+    if (!pyu_read_part(search->objects, frame, copy, (size_t)layout->frame_extent, error))
+        return false;
+    pyu_raw_frame raw = pyu_parse_frame(layout, frame, copy);
+    return pyu_map_get(&search->outside_blocks, raw.code, raw.instruction) != PYU_NONE ||
+           (pyu_find_with_blocks(&search->inspector->codes, frame, blocks, error) &&
+            (blocks->depth || pyu_map_put(&search->outside_blocks, raw.code, raw.instruction, 0) ||
+             PYU_FAIL_MEMORY(error)));
+}
+
 static bool claim_frame(pyu_wait_search *search, uint32_t state, uint32_t frame, pyu_error *error) {
     uint64_t address = pyu_state_at(search, state)->addresses[frame];
     pyu_claim claim = {.state = state, .frame = frame};
@@ -96,10 +110,10 @@ static bool claim_frame(pyu_wait_search *search, uint32_t state, uint32_t frame,
     if (!address)
         return true;
     if (pyu_frame_runs(search, state, frame, "concurrent/futures/thread.py", "run"))
-        return pyu_frame_variable_get(search, state, frame, "self", &item, error) &&
+        return pyu_read_self(search, state, frame, &item, error) &&
                pyu_attribute_get(search->objects, item, "future", &claim.object, error) &&
                (!claim.object || add_claim(search, claim, error));
-    if (!pyu_find_with_blocks(&search->inspector->codes, address, &blocks, error))
+    if (!find_blocks(search, address, &blocks, error))
         return false;
     for (; claim.block < blocks.count; claim.block++) {
         claim.line = blocks.items[claim.block].line;
@@ -155,7 +169,7 @@ static bool judge_frame(pyu_wait_search *search, pyu_claim *claim, uint32_t fram
     bool may_release = false;
     uint64_t object = 0;
     if (!is_own && pyu_frame_runs(search, claim->state, frame, "threading.py", "wait")) {
-        if (!pyu_frame_variable_get(search, claim->state, frame, "self", &object, error) ||
+        if (!pyu_read_self(search, claim->state, frame, &object, error) ||
             !read_condition_lock(search, claim->state, object, &object, error))
             return false;
         claim->verdict = object == claim->object ? RELEASED : claim->verdict;
@@ -172,17 +186,19 @@ static bool judge_frame(pyu_wait_search *search, pyu_claim *claim, uint32_t fram
 
 /* Only a fatal error fails. */
 static bool judge(pyu_wait_search *search, pyu_claim *claim, pyu_error *error) {
-    bool may_release =
-        pyu_state_at(search, claim->state)->problem != NULL || claim->frame >= MAX_JUDGED_FRAMES;
+    bool may_release = false;
     if (claim->verdict != UNJUDGED)
         return true;
-    bool ok = may_release || !claim->generator ||
+    claim->verdict = DOUBTFUL;
+    if (pyu_state_at(search, claim->state)->problem ||
+        search->judged_frames + claim->frame >= MAX_JUDGED_FRAMES)
+        return true;
+    search->judged_frames += claim->frame + 1;
+    bool ok = !claim->generator ||
               pyu_has_passed_call(&search->inspector->codes, claim->generator, "release",
                                   claim->generator_line, &may_release, error);
     claim->verdict = may_release ? DOUBTFUL : FIRM;
-    for (uint32_t frame = 0;
-         ok && frame <= claim->frame && frame < MAX_JUDGED_FRAMES && claim->verdict != RELEASED;
-         frame++)
+    for (uint32_t frame = 0; ok && frame <= claim->frame && claim->verdict != RELEASED; frame++)
         ok = judge_frame(search, claim, frame, error);
     claim->verdict = ok ? claim->verdict : DOUBTFUL;
     return ok || !pyu_error_is_fatal(error);
@@ -230,8 +246,7 @@ static bool infer_owner(pyu_wait_search *search, const pyu_waiter *waiter, pyu_e
     /* A callee that calls acquire() on its caller's lock may be taking back what it gave up. */
     bool takes_back = false;
     if (claim->state == waiter->state && claim->frame > 0 &&
-        !pyu_has_passed_call(&search->inspector->codes,
-                             thread->addresses[0], "acquire", line,
+        !pyu_has_passed_call(&search->inspector->codes, thread->addresses[0], "acquire", line,
                              &takes_back, error))
         return false;
     wait->owner = search->thread_of_state[claim->state];

@@ -28,10 +28,26 @@ bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame,
            ends_with(interner, location->file, '/', file);
 }
 
-bool pyu_frame_variable_get(pyu_wait_search *search, uint32_t state, size_t frame, const char *name,
-                            uint64_t *value, pyu_error *error) {
+bool pyu_read_self(pyu_wait_search *search, uint32_t state, size_t frame, uint64_t *self,
+                   pyu_error *error) {
+    const pyu_layout *layout = search->objects->layout;
     uint64_t address = pyu_state_at(search, state)->addresses[frame];
-    return pyu_inspector_find_variable(search->inspector, address, name, value, error);
+    pyu_type type = {0};
+    if (!pyu_read_member(search->objects, address, layout->frame_locals, self, error))
+        return false;
+    *self &= ~(uint64_t)layout->ref_tag_mask;
+    /* The search by name is slower, but can look into a cell. */
+    return (!*self || pyu_read_type_of(search->objects, *self, &type, error)) &&
+           ((type.flags & PYU_TYPE_HEAP) ||
+            pyu_inspector_find_variable(search->inspector, address, "self", self, error));
+}
+
+bool pyu_is_condition(pyu_wait_search *search, uint32_t state, uint64_t object, bool *is,
+                      pyu_error *error) {
+    const pyu_lock_classes *classes = pyu_classes_of(search, state, error);
+    *is = false;
+    return classes &&
+           (!object || pyu_is_instance(search->objects, object, classes->condition, is, error));
 }
 
 bool pyu_has_attribute_value(pyu_wait_search *search, uint64_t object, uint64_t value, bool *has,
@@ -101,8 +117,9 @@ bool pyu_read_libc_tid(pyu_wait_search *search, uint64_t pthread, uint64_t *tid)
         if (pyu_has(search->objects->layout->thread_tid))
             (void)pyu_find_pthread_tid(search->objects->reader.target, &search->tid_offset, &error);
     }
-    bool is_read = search->tid_offset && pyu_read_part(search->objects, pthread + search->tid_offset,
-                                                       &stored, sizeof stored, &error);
+    bool is_read =
+        search->tid_offset && pyu_read_part(search->objects, pthread + search->tid_offset, &stored,
+                                            sizeof stored, &error);
     *tid = is_read && stored > 0 ? (uint64_t)stored : 0;
     return search->tid_offset != 0;
 }

@@ -41,12 +41,15 @@ typedef struct pyu_wait_search {
     bool has_stateless_threads;
     pyu_lock_classes *classes; /* for each interpreter */
     pyu_path_finder paths;
+    pyu_map global_names; /* strings, by object */
 
     /* These are read when they are first needed. */
     bool has_claims, may_lack_claims, has_sought_tid;
     uint32_t tid_offset;
+    size_t judged_frames;
     PYU_ARRAY(pyu_claim) claims;
     pyu_map claim_by_object, claim_by_semaphore;
+    pyu_map outside_blocks; /* the instructions, by code and place, that are inside no `with` */
     PYU_ARRAY(pyu_joinable) joinables;
     pyu_map joinable_by_address; /* of a Thread's lock or handle */
 } pyu_wait_search;
@@ -75,8 +78,10 @@ static inline const pyu_interpreter *pyu_interpreter_of(const pyu_wait_search *s
 /* Whether a frame runs this function, of any class, in a file whose path ends so. */
 bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame, const char *file,
                     const char *function);
-bool pyu_frame_variable_get(pyu_wait_search *search, uint32_t state, size_t frame, const char *name,
-                            uint64_t *value, pyu_error *error);
+bool pyu_read_self(pyu_wait_search *search, uint32_t state, size_t frame, uint64_t *self,
+                   pyu_error *error);
+bool pyu_is_condition(pyu_wait_search *search, uint32_t state, uint64_t object, bool *is,
+                      pyu_error *error);
 bool pyu_has_attribute_value(pyu_wait_search *search, uint64_t object, uint64_t value, bool *has,
                              pyu_error *error);
 /* NULL on failure. */

@@ -4,7 +4,8 @@
 #include "repr/printer.h"
 
 enum {
-    FUTEX_FLAGS = 128 | 256, LOWEST_ADDRESS = 1 << 22,
+    FUTEX_FLAGS = 128 | 256,
+    LOWEST_ADDRESS = 1 << 22,
     FUTEX_WAIT = 0,
     FUTEX_LOCK_PI = 6,
     FUTEX_WAIT_BITSET = 9,
@@ -114,6 +115,10 @@ static bool name_wait(pyu_wait_search *search, const pyu_waiter *waiter, pyu_err
     if (!wait->kind || wait->kind == PYU_WAIT_GIL || wait->kind == PYU_WAIT_MUTEX ||
         wait->kind == PYU_WAIT_IMPORT)
         return true;
+    wait->name = pyu_map_get(&search->global_names, wait->address, 0);
+    wait->has_global_name = wait->name != PYU_NONE;
+    if (wait->has_global_name)
+        return true;
     const pyu_thread *thread = pyu_state_at(search, waiter->state);
     size_t first = pyu_min(waiter->user_frame, thread->frame_count);
     if (!pyu_name_object(&search->paths, thread->addresses + first, thread->frame_count - first,
@@ -121,7 +126,8 @@ static bool name_wait(pyu_wait_search *search, const pyu_waiter *waiter, pyu_err
         return false;
     wait->name = name.text;
     wait->has_global_name = name.is_global;
-    return true;
+    return !name.is_global || pyu_map_put(&search->global_names, wait->address, 0, name.text) ||
+           PYU_FAIL_MEMORY(error);
 }
 
 static bool find_waits(pyu_wait_search *search, uint32_t *links, bool with_names, pyu_wait *waits,
@@ -157,6 +163,8 @@ static void free_search(pyu_wait_search *search) {
     pyu_map_clear(&search->claim_by_object);
     pyu_map_clear(&search->claim_by_semaphore);
     pyu_map_clear(&search->joinable_by_address);
+    pyu_map_clear(&search->outside_blocks);
+    pyu_map_clear(&search->global_names);
     pyu_path_finder_free(&search->paths);
     free(search->claims.items);
     free(search->joinables.items);

@@ -60,6 +60,7 @@ static bool add_block(const search *self, uint64_t depth, uint32_t unit, pyu_err
     uint64_t slots = (uint64_t)self->objects->layout->with_slots;
     uint64_t object = 0;
     uint64_t method = 0;
+    self->blocks->depth++;
     if (slots > 1 && !read_slot(self, depth - 1, &object, error))
         return false;
     if (!object && (!read_slot(self, depth - slots, &method, error) ||
@@ -155,7 +156,7 @@ bool pyu_find_with_blocks(pyu_code_cache *codes, uint64_t frame, pyu_with_blocks
     pyu_object_reader *objects = codes->objects;
     const pyu_layout *layout = objects->layout;
     pyu_frame_code at;
-    blocks->count = 0;
+    blocks->count = blocks->depth = 0;
     if (!pyu_read_frame_code(codes, frame, &at, error))
         return false;
     if (at.unit < 0)

@@ -15,6 +15,7 @@ typedef struct pyu_with_block {
 typedef struct pyu_with_blocks {
     pyu_with_block items[PYU_MAX_WITH_BLOCKS]; /* innermost first */
     size_t count;
+    size_t depth; /* it also counts those that are left out */
 } pyu_with_blocks;
 
 /* For a running or a suspended frame of a stopped target. A statement counts from the end of its

@@ -45,8 +45,8 @@ typedef struct pyu_candidate {
 
 /* The first address of a symbol, or 0. */
 uint64_t pyu_find_symbol(const pyu_target *target, const char *name);
-/* Where glibc keeps a thread's id, which it tells debuggers. Unless that is found, `*offset` is left
- * alone. Only a fatal error fails. */
+/* Where glibc keeps a thread's id, which it tells debuggers. Unless that is found, `*offset` is
+ * left alone. Only a fatal error fails. */
 bool pyu_find_pthread_tid(const pyu_target *target, uint32_t *offset, pyu_error *error);
 
 /* Validates one address. `named` says that it came from a symbol or a section, so it may count as

@@ -74,7 +74,10 @@ static bool read_cached(pyu_memory_reader *reader, uint64_t address, uint8_t *bu
         const uint8_t *block = cached_block(reader, address + done - offset);
         if (!block)
             return false;
-        memcpy(buffer + done, block + offset, part);
+        if (part == sizeof address)
+            memcpy(buffer + done, block + offset, sizeof address);
+        else /* GCC would turn memcpy into an instruction that is slow to start */
+            memmove(buffer + done, block + offset, part);
         done += part;
     }
     return true;

@@ -3,7 +3,7 @@ if(PYUNWIND_SANITIZE MATCHES fuzzer)
   add_compile_options(-fno-sanitize=fuzzer-no-link)
 endif()
 
-set(exercises discovery stacks lines values objects tasks steps)
+set(exercises discovery stacks lines values objects tasks steps waits)
 list(TRANSFORM exercises APPEND .c OUTPUT_VARIABLE exercise_sources)
 add_library(fuzz_support STATIC checks.c exercise.c image.c ${exercise_sources})
 target_link_libraries(fuzz_support PUBLIC pyunwind_objects)

@@ -15,7 +15,7 @@ typedef struct subject {
 typedef bool exercise(const subject *given);
 
 exercise exercise_discovery, exercise_stacks, exercise_lines, exercise_values, exercise_tasks;
-exercise exercise_objects, exercise_steps;
+exercise exercise_objects, exercise_steps, exercise_waits;
 
 /* Takes ticks with these options, some of them stopped, and then a few as the default policy does.
  * Whether any stack was accepted. */

@@ -148,7 +148,7 @@ static exercise *find_exercise(const char *name) {
     } all[] = {{"discovery", exercise_discovery}, {"stacks", exercise_stacks},
                {"lines", exercise_lines},         {"values", exercise_values},
                {"objects", exercise_objects},     {"tasks", exercise_tasks},
-               {"steps", exercise_steps}};
+               {"steps", exercise_steps},         {"waits", exercise_waits}};
     for (size_t i = 0; i < PYU_COUNT_OF(all); i++) {
         if (strcmp(all[i].name, name) == 0)
             return all[i].run;

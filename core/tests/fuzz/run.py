@@ -20,6 +20,7 @@ from harness.usage import processor_seconds
 SEEDED_RUNS = {
     "stacks": 1000,
     "tasks": 600,
+    "waits": 500,
     "values": 1000,
     "objects": 1000,
     "steps": 400,

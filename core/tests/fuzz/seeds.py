@@ -13,7 +13,10 @@ import tachyon_samples
 
 from harness import matrix
 from harness.target import Target
+from harness.waits import wait_until_still
 from pyunwind.formats import tachyon
+from pyunwind.system import procfs
+from pyunwind.system.futex_calls import read_futex_calls
 
 WALL, GIL, EXCEPTION, NATIVE = range(4)  # as in stacks.c
 # One for each shape of frame, dict, line table and task list.
@@ -43,6 +46,15 @@ def list_symbols(pid):
         yield from (f"{bias + int(address, 16)} {name}\n" for address, name in symbols)
 
 
+def list_futex_calls(pid):
+    """As the symbols that waits.c reads."""
+    wait_until_still(pid)
+    tids = procfs.thread_ids(pid)
+    for tid, call in zip(tids, read_futex_calls(pid, tids)):
+        yield f"{call.address} futex{tid}\n"
+        yield f"{call.operation | bool(call.timeout) << 16 | call.expected % 2**32 << 32} call{tid}\n"
+
+
 class Recorder:
     def __init__(self, program, fuzzer, name):
         self._command = program, fuzzer
@@ -57,7 +69,8 @@ class Recorder:
         options = {"python": self.python, "environment": {"PYTHONHASHSEED": "1"}}
         with Target(script, *arguments, **options) as target:
             heap = [f"{address} heap\n" for address in target.facts.get("heap", ())]
-            symbols = "".join([*list_symbols(target.pid), *heap]).encode()
+            calls = list_futex_calls(target.pid) if script == "waits.py" else ()
+            symbols = "".join([*list_symbols(target.pid), *calls, *heap]).encode()
 
             def record(choice, stride=0):
                 numbers = map(str, (target.pid, choice, stride))
@@ -120,6 +133,17 @@ def steps(recorder):
     return recorder.record("tour.py", choices=choices, stride=150)
 
 
+def waits(recorder):
+    for scenes in (
+        ("plain_locks", "names", "exited_owner"),
+        ("released_locks", "cycles"),
+        ("library_objects", "futures"),
+        ("imports", "mutexes", "global_import_lock"),
+        ("gil",),
+    ):
+        yield from recorder.record("waits.py", *scenes, choices=[0])
+
+
 def profile():
     for order in "<>":
         yield from (tachyon_bytes.every_kind(order, is_compressed) for is_compressed in (0, 1))
@@ -150,7 +174,7 @@ def make(fuzzer, record_program, every_python):
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
     if fuzzer == "values":
         names += filter(matrix.find_python, matrix.GROUPS["numpy"])
-    plans = (discovery, stacks, lines, values, objects, tasks, steps)
+    plans = (discovery, stacks, lines, values, objects, tasks, steps, waits)
     plan = next(each for each in plans if each.__name__ == fuzzer)
     return {
         f"{name}-{number}": image

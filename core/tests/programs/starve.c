@@ -1,10 +1,11 @@
-/* starve PID [tasks]: makes each allocation fail in turn, in every entry point or in those of
- * tasks, on a real interpreter that stands still. It prints how many each one makes, or 0 after a
+/* starve PID [tasks|waits]: makes each allocation fail in turn, in those entry points or in all
+ * others, on a real interpreter that stands still. It prints how many each one makes, or 0 after a
  * fault. */
 #include "../exercises.h"
 #include "tracee.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool exercise_process(void *pid, uint64_t *digest, pyu_error *error) {
@@ -43,6 +44,55 @@ static bool exercise_search(void *context, uint64_t *digest, pyu_error *error) {
     return ok;
 }
 
+enum { MOST_THREADS = 256 };
+
+typedef struct waiting_subject {
+    const pyu_runtime *runtime;
+    pid_t pid;
+} waiting_subject;
+
+/* Any call will do, since the library checks the arguments. */
+static pyu_futex_call call_of(pid_t pid, uint64_t tid) {
+    char text[256];
+    (void)snprintf(text, sizeof text, "/proc/%d/task/%lu/syscall", pid, (unsigned long)tid);
+    FILE *file = fopen(text, "r");
+    char *at = file && fgets(text, sizeof text, file) ? strchr(text, ' ') : NULL;
+    uint64_t words[4] = {0};
+    for (size_t i = 0; at && i < 4; i++)
+        words[i] = strtoull(at, &at, 16);
+    if (file)
+        (void)fclose(file);
+    return (pyu_futex_call){tid, words[0], words[1], words[2], words[3], 0};
+}
+
+static bool exercise_waits(void *context, uint64_t *digest, pyu_error *error) {
+    static pyu_futex_call calls[MOST_THREADS];
+    const waiting_subject *self = context;
+    uint32_t call_of_thread[MOST_THREADS];
+    pyu_wait waits[MOST_THREADS];
+    pyu_inspector *inspector = NULL;
+    if (!pyu_inspector_open(self->runtime, &inspector, error))
+        return false;
+    const pyu_snapshot *snapshot = pyu_inspector_snapshot(inspector);
+    size_t count = pyu_snapshot_thread_count(snapshot);
+    if (count > MOST_THREADS)
+        abort();
+    for (uint32_t i = 0; i < count; i++) {
+        call_of_thread[i] = i;
+        if (!calls[i].tid)
+            calls[i] = call_of(self->pid, pyu_snapshot_thread(snapshot, i)->tid);
+    }
+    bool ok = pyu_inspector_read_waits(inspector, calls, count, call_of_thread, true, waits, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        const pyu_wait *wait = &waits[i];
+        uint64_t facts[] = {wait->address, wait->kind, wait->ownership,
+                            wait->owner,   wait->name, wait->taken_at};
+        digest_bytes(digest, facts, sizeof facts);
+    }
+    pyu_inspector_destroy(inspector);
+    return ok;
+}
+
 static void starve(const char *name, exercise run, void *context) {
     printf("%s %zu\n", name, fail_each_allocation(run, context));
 }
@@ -71,11 +121,15 @@ int main(int argc, char **argv) {
             (pyu_sampler_options){.mode = PYU_MODE_EXCEPTION, .unwind = unwind_two_frames};
         starve("native", exercise_sampler, &real);
     }
-    starve("tasks", exercise_tasks, &real);
-    if (argc == 3)
-        starve("search", exercise_search, &(searched_subject){real, held.process});
-    real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
-    starve("task-samples", exercise_sampler, &real);
+    if (argc == 3 && strcmp(argv[2], "waits") == 0) {
+        starve("waits", exercise_waits, &(waiting_subject){held.runtime, held.pid});
+    } else {
+        starve("tasks", exercise_tasks, &real);
+        if (argc == 3)
+            starve("search", exercise_search, &(searched_subject){real, held.process});
+        real.sampling = (pyu_sampler_options){.tasks = PYU_TASKS_ALL};
+        starve("task-samples", exercise_sampler, &real);
+    }
     tracee_close(&held);
     return 0;
 }

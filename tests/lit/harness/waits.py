@@ -24,7 +24,7 @@ def wait_until_still(pid):
 @contextlib.contextmanager
 def stuck_target(*arguments, script="waits.py", **options):
     with Target(script, *arguments, **options) as target:
-        wait_until_still(target.facts["pid"])
+        wait_until_still(target.facts.get("pid", target.pid))
         yield target
 
 

@@ -1,6 +1,6 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
 # and time, as does the launcher alone. PYUNWIND_TEST_SCALE multiplies the number of cores.
-# PYTHONS: oldest 3.12 3.14t newest numpy-2 greenlet-3.12
+# PYTHONS: oldest 3.12 3.14t newest 3.13 numpy-2 greenlet-3.12
 # REQUIRES: kernel-cores
 # MATRIX: whole
 import json
@@ -12,6 +12,7 @@ from harness.damage import Core, assert_launcher_copes
 from harness.extensions import unwinding_session
 from harness.launcher import Launcher
 from harness.target import Target
+from harness.waits import stuck_target
 
 CORES = 5 * matrix.scale()
 MOST_MEGABYTES = 512  # more than the debugger had after the sound core
@@ -20,9 +21,10 @@ MOST_SECONDS = 20  # of processor time, for all commands on one core
 HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
 HAS_GREENLET = matrix.this_python() in matrix.GROUPS["greenlet"]
 SCRIPT = "arrays.py few" if HAS_NUMPY else "greenlets_and_trio.py" if HAS_GREENLET else "medley.py"
-with Target(*SCRIPT.split()) as target:
+HAS_WAITS = matrix.this_python() == "3.13"  # which has both kinds of lock
+with stuck_target() if HAS_WAITS else Target(*SCRIPT.split()) as target:
     path = target.dump_core()
-TASKS = "" if HAS_NUMPY else "--tasks"
+TASKS = "" if HAS_NUMPY or HAS_WAITS else "--tasks"
 launcher = Launcher()
 launcher.debugger = None
 SHOW_VALUES = [
@@ -47,6 +49,8 @@ COMMANDS = [
 ]
 if HAS_GREENLET:  # so that the damage falls on what tasks are made of
     COMMANDS = ["py-stack --tasks --locals --limit 1 --json", "py-stack all --tasks"]
+if HAS_WAITS:
+    COMMANDS = ["py-stack joined --limit 1", "py-stack all --limit 1 --json"]
 
 
 def run_commands(session):

@@ -1,6 +1,6 @@
-"""Random graphs of threads and locks, whose deadlocks are known from the plan. Arguments: a seed, and
-how many graphs.
+"""Random graphs of threads and locks, whose deadlocks are known from the plan.
 
+The arguments are a seed and the number of graphs.
 Each thread takes one lock, and then may wait for a lock or a thread of its graph.
 """
 

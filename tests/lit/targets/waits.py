@@ -1,6 +1,6 @@
 """Threads that are stuck in every way. Each says beforehand what it will wait for.
 
-The argument names a scene that needs a process of its own; without one, all the others are played.
+The arguments name the scenes to play. Without any, it is all those that can share a process.
 """
 
 import _imp
@@ -84,7 +84,12 @@ def acquire(lock, name, facts, timeout=-1):
 
 
 UNKNOWN = {"owner": "unknown"}
-LEDGER, BOOK, TAKEN, ORPHAN = (threading.Lock(), threading.RLock(), threading.Lock(), threading.RLock())
+LEDGER, BOOK, TAKEN, ORPHAN = (
+    threading.Lock(),
+    threading.RLock(),
+    threading.Lock(),
+    threading.RLock(),
+)
 
 
 def plain_locks():
@@ -384,6 +389,7 @@ def logging_lock():
     class Message:
         def __str__(self):
             take(lock, "lock", "lock", held("logs under a lock", "inferred"))
+            return "never"
 
     def log_under_lock():
         with lock:
@@ -473,7 +479,9 @@ def mutexes():
     arrivals.get()
     deadlocks.append(["lock, then mutex", "mutex, then lock"])
     # A thread that Python does not know.
-    assert not libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pthread_mutex_lock, mixed)
+    assert not libc.pthread_create(
+        ctypes.byref(ctypes.c_ulong()), None, libc.pthread_mutex_lock, mixed
+    )
 
 
 def gil():
@@ -518,12 +526,10 @@ def announce():
     )
 
 
-if handshake.ARGUMENTS:
-    globals()[handshake.ARGUMENTS[0]]()
-else:
-    for scene in (plain_locks, names, released_locks, library_objects, cycles, futures):
-        scene()
-    for scene in (logging_lock, imports, mutexes, global_import_lock, exited_owner):
-        scene()
+SHARED = (plain_locks, names, released_locks, library_objects, cycles, futures, logging_lock)
+SHARED += (imports, mutexes, global_import_lock, exited_owner)
+for scene in [globals()[name] for name in handshake.ARGUMENTS] or SHARED:
+    scene()
+if scene in SHARED:
     announce()
     os.read(never, 1)

@@ -21,5 +21,8 @@ for scene in ((), ("gil",)):
         core = target.dump_core()
         session.open_core(core, target.executable)
         assert_waits_match(session.json("py-stack all --json"), target.facts)
-    assert_waits_match(launcher.json("stack", core), target.facts)
-    core.unlink()
+        assert_waits_match(launcher.json("stack", core), target.facts)
+        # Without the file, the debugger's registers must serve, as they do for a remote target.
+        session.open_core(core, target.executable)
+        core.unlink()
+        assert_waits_match(session.json("py-stack all --json"), target.facts)

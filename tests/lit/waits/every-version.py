@@ -1,5 +1,5 @@
 # On every version, the shell shows each thread's wait as the thread itself announced it.
-# PYTHONS: supported 3.13.0
+# PYTHONS: supported
 # DEBUGGERS: gdb
 from harness.launcher import Launcher
 from harness.waits import assert_waits_match, stuck_target

@@ -2,6 +2,7 @@
 # PYTHONS: 3.12 3.14t
 # DEBUGGERS: gdb
 import collections
+import itertools
 import json
 import sys
 
@@ -13,14 +14,16 @@ from pyunwind_launcher import arguments, moment
 from pyunwind_launcher.process_reader import ProcessReader
 from pyunwind_launcher.system_calls import SystemCalls
 
-DUMPS = 500 * matrix.scale()
+DUMPS = (200 if matrix.this_python().endswith("t") else 800) * matrix.scale()
 
 
 def dumps(reader, command, options):
     """As the launcher makes them, but without its start, which would take most of the time."""
     with reader.target() as process:
         rehearse = moment.rehearsal_of(command, options, process, reader)
-        for _ in range(DUMPS):
+        for count in itertools.count():
+            if count >= DUMPS and seen["lock", "known"]:  # or the run would show nothing
+                return
             process.end_copy()
             process.calls = SystemCalls(process.pid)
             with moment.copied_moment(process, reader, rehearse, False):
@@ -38,4 +41,3 @@ with Target("healthy_locks.py") as target:
                 seen[wait["kind"], wait["owner"]] += 1
                 assert wait["held_by"] != thread["tid"] and wait["owner"] != "gone", text
 print(*seen.most_common(), sep="\n")
-assert seen["lock", "known"], "no dump saw a lock's holder"

@@ -2,7 +2,7 @@
 
 | kept               | until                                                                     |
 | the runtime        | the program's stamp changes, or the library finds it no longer current    |
-| thread pointers    | the stop's or the write's stamp changes                                   |
+| threads' registers | the stop's or the write's stamp changes                                   |
 | the selected frame | either of those changes, or the debugger's own selection                  |
 | threads and stacks | the command ends; of a core that cannot be written, as long as the runtime |
 
@@ -20,7 +20,7 @@ from pyunwind.binding.bytecode import Position, assume_position
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.runtime import Runtime
 from pyunwind.debugger import Console, SelectedFrame, Stamp, Target
-from pyunwind.machine import Machine, OsThread
+from pyunwind.machine import FutexCall, Machine, OsThread
 from pyunwind.model import Snapshot, ThreadState, Waits
 from pyunwind.threads.runners import Runners
 from pyunwind.threads.selection import PairedThread, Selection, select_threads
@@ -64,6 +64,7 @@ class Session:
         self._target = target
         self._inspector: Inspector | None = None
         self._thread_pointers: dict[OsThread, int | None] = {}
+        self._futex_calls: dict[OsThread, FutexCall | None] = {}
         self._assumed: Position | None = None
         self._apply_position()
 
@@ -84,9 +85,7 @@ class Session:
         return snapshot, selection._replace(threads=threads)
 
     def find_waits(self, selection: Selection, machine: Machine, with_names: bool = True) -> Waits:
-        kind = self._target.kind
-        held_pid = kind.pid if self.runtime.process is not None and not kind.direct else None
-        finder = WaitFinder(self.inspector, machine, held_pid)
+        finder = WaitFinder(self.inspector, self._target.kind, machine, self._futex_calls)
         return finder.find(selection, lambda: self.select(["all"]), with_names)
 
     def assume_position(self, position: Position | None) -> None:
@@ -107,6 +106,7 @@ class Session:
         self.kept_frame = None
         self.runners.clear()
         self._thread_pointers.clear()
+        self._futex_calls.clear()
         self._close_inspector()
         self._assumed = None
         assume_position(self.runtime, None)

@@ -113,7 +113,9 @@ def _wait(thread: dict[str, Any], threads: dict[int | None, dict[str, Any]]) -> 
         taken_at=place and _location({**place, "kind": "python"}),
     )
     owner = _get(shown, "held_by", int, _NONE)
-    return SharedWait(wait, owner and ("itself" if owner == thread.get("tid") else _label(owner, threads)))
+    return SharedWait(
+        wait, owner and ("itself" if owner == thread.get("tid") else _label(owner, threads))
+    )
 
 
 def _deadlock(cycle: Any, threads: dict[int | None, dict[str, Any]]) -> Deadlock:
@@ -128,7 +130,9 @@ def _notes(document: dict[str, Any]) -> Iterator[str]:
         yield f"received {_get(signal, 'name', str)}"
     if (phase := _get(document, "phase", str, _NONE)) not in ("running", None):
         yield f"the interpreter's phase is {phase}"
-    yield from filter(None, (_get(document, key, str, _NONE) for key in ("warning", "waits_problem")))
+    yield from filter(
+        None, (_get(document, key, str, _NONE) for key in ("warning", "waits_problem"))
+    )
     for key, noun in (("problem", "threads"), ("tasks_problem", "tasks")):
         if problem := _get(document, key, str, _NONE):
             yield f"{noun} may be missing: {problem}"
@@ -227,7 +231,9 @@ class StackGroups:
             self._checked[tuple(frame.items())] = index
         return index
 
-    def _entry(self, kind: str, entry: dict[str, Any], wait: SharedWait | None = None) -> tuple[Stack, Member]:
+    def _entry(
+        self, kind: str, entry: dict[str, Any], wait: SharedWait | None = None
+    ) -> tuple[Stack, Member]:
         frames = _get(entry, "frames", Frames, list)
         exception = _get(entry, "exception", dict, _NONE)
         stack = Stack(

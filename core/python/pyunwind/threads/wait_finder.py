@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Callable, Iterable, Mapping
+import functools
+from typing import Callable, Iterable, List, Mapping, Optional, Sequence
 
 from pyunwind.binding.inspector import Inspector
 from pyunwind.binding.waits import read_waits
+from pyunwind.debugger import TargetKind
 from pyunwind.machine import NO_FUTEX_CALL, FutexCall, Machine, OsThread, RunsOn
 from pyunwind.model import Wait, Waits
+from pyunwind.system.core_calls import read_core_calls
 from pyunwind.system.futex_calls import read_futex_calls
 from pyunwind.text import plural
 from pyunwind.threads.cycles import find_cycles
 from pyunwind.threads.selection import PairedThread, Selection
+
+_Source = Callable[[Sequence[int]], List[Optional[FutexCall]]]
 
 
 def _is_deadlock(cycle: list[OsThread], waits: Mapping[OsThread, Wait]) -> bool:
@@ -25,25 +30,40 @@ def _problem(unreadable: int) -> str | None:
     )
 
 
-class WaitFinder:
-    """`held_pid` is that of a local process which a debugger holds, whose files in /proc are much
-    faster to read than its registers."""
+def _faster_source(kind: TargetKind, is_local: bool) -> _Source | None:
+    """Than a debugger's registers."""
+    if kind.direct or kind.core_memory:
+        return None
+    if kind.core_path:
+        return functools.partial(read_core_calls, kind.core_path)
+    return functools.partial(read_futex_calls, kind.pid) if is_local else None
 
-    def __init__(self, inspector: Inspector, machine: Machine, held_pid: int | None) -> None:
+
+class WaitFinder:
+    """`calls` keeps those of one stop."""
+
+    def __init__(
+        self,
+        inspector: Inspector,
+        kind: TargetKind,
+        machine: Machine,
+        calls: dict[OsThread, FutexCall | None],
+    ) -> None:
         self._inspector = inspector
         self._machine = machine
-        self._held_pid = held_pid
-        self._calls: dict[OsThread, FutexCall | None] = {}
+        self._source = _faster_source(kind, inspector.runtime.process is not None)
+        self._calls = {} if kind.direct else calls  # a process that runs on may revise them
 
     def find(
         self, selection: Selection, select_all: Callable[[], Selection], with_names: bool = True
     ) -> Waits:
         chosen = selection.os_threads()
         self._ask(chosen)
-        if not any(call and call != NO_FUTEX_CALL for call in self._calls.values()) and not any(
+        calls = [self._calls[thread] for thread in chosen]
+        if not any(call and call.address for call in calls) and not any(
             state.gil == "waits" for state, _ in selection.threads
         ):
-            return Waits(problem=_problem(sum(call is None for call in self._calls.values())))
+            return Waits(problem=_problem(calls.count(None)))
         everyone = selection if selection.is_all else select_all()
         waits = self._read(everyone, with_names)
         if any(wait.owner and wait.owner not in self._calls for wait in waits.values()):
@@ -58,7 +78,9 @@ class WaitFinder:
 
     def _ask(self, threads: Iterable[OsThread]) -> None:
         new = [thread for thread in threads if thread not in self._calls]
-        calls = read_futex_calls(self._held_pid, [t.tid for t in new]) if self._held_pid else None
+        if not new:
+            return
+        calls = self._source([thread.tid for thread in new]) if self._source else None
         if calls is None or None in calls:
             calls = self._machine.futex_calls(new)
         self._calls.update(zip(new, calls))
