@@ -52,7 +52,8 @@ def list_futex_calls(pid):
     tids = procfs.thread_ids(pid)
     for tid, call in zip(tids, read_futex_calls(pid, tids)):
         yield f"{call.address} futex{tid}\n"
-        yield f"{call.operation | bool(call.timeout) << 16 | call.expected % 2**32 << 32} call{tid}\n"
+        rest = call.operation | bool(call.timeout) << 16 | call.expected % 2**32 << 32
+        yield f"{rest} call{tid}\n"
 
 
 class Recorder:
