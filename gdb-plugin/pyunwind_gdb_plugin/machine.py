@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 from typing import Iterator
 
@@ -87,6 +88,10 @@ class GdbMachine:
             self._program = query.program_sections()
         is_in_program = any(address in section for section in self._program)
         return self._inferior.progspace.filename if is_in_program else None
+
+    def variable_at(self, address: int) -> tuple[str, int] | None:
+        found = re.match(r"(.+?)(?: \+ (\d+))? in section ", ask(f"info symbol {address:#x}"))
+        return (found[1], int(found[2] or 0)) if found else None
 
     def describe(self, frame: gdb.Frame, with_source: bool = False) -> NativeFrame:
         pc, sp = int(frame.pc()), int(frame.read_register("sp"))

@@ -219,6 +219,9 @@ class CoreTarget:
         module = self._files.module_at(address)
         return module.path if module else None
 
+    def variable_at(self, address: int) -> tuple[str, int] | None:
+        return self._files.variable_at(address)
+
     def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         found = (self._threads[thread] for thread in threads)
         return [futex_call_of(t.call[: t.call_count]) if t.call_count else None for t in found]

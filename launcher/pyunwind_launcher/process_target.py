@@ -174,6 +174,9 @@ class ProcessTarget:
         module = self._maps.files.module_at(address)
         return module.path if module else None
 
+    def variable_at(self, address: int) -> tuple[str, int] | None:
+        return self._maps.files.variable_at(address)
+
     def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         return [self.calls.call_of(thread.tid) for thread in threads]
 

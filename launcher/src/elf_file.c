@@ -1,7 +1,10 @@
 #include "elf_file.h"
 
+#include "symbolizer.h"
+
 #include <gelf.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 /* The address that the file's first byte was linked for. */
@@ -65,5 +68,38 @@ bool pyu_elf_lookup(int descriptor, uint64_t start, const char *name, uint64_t *
                                        find_symbol(elf, SHT_SYMTAB, name, &value));
     (void)elf_end(elf);
     *address = start + (value - linked);
+    return found;
+}
+
+static const char *find_variable(Elf *elf, uint64_t value, uint64_t *offset) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_DYNSYM && header.sh_type != SHT_SYMTAB))
+            continue;
+        Elf_Data *table = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; table && i < INT_MAX && gelf_getsym(table, i, &symbol); i++) {
+            *offset = value - symbol.st_value;
+            if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+                *offset < symbol.st_size)
+                return elf_strptr(elf, header.sh_link, symbol.st_name);
+        }
+    }
+    return NULL;
+}
+
+bool pyu_elf_variable_at(int descriptor, uint64_t start, uint64_t address, char *name,
+                         size_t capacity, uint64_t *offset) {
+    (void)elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    uint64_t linked = 0;
+    const char *symbol = elf && find_link_address(elf, &linked)
+                             ? find_variable(elf, address - start + linked, offset)
+                             : NULL;
+    char *plain = symbol ? pyu_plain_symbol(symbol) : NULL;
+    bool found = plain && snprintf(name, capacity, "%s", plain) > 0;
+    free(plain);
+    (void)elf_end(elf);
     return found;
 }

@@ -176,7 +176,7 @@ static char *demangle(const char *name) {
     return plain;
 }
 
-static char *copy_function(const char *name) {
+char *pyu_plain_symbol(const char *name) {
     char *copy = strndup(name, strcspn(name, "@")); /* a symbol's version follows */
     char *plain = is_mangled(copy) ? demangle(copy) : NULL;
     if (!plain)
@@ -202,7 +202,7 @@ static bool add_frame(pyu_source_frames *frames, const char *function, place at)
     if (!PYU_PUSH(*frames, ((pyu_source_frame){.line = at.line})))
         return false;
     pyu_source_frame *frame = &frames->items[frames->count - 1];
-    return (!function || (frame->function = copy_function(function))) &&
+    return (!function || (frame->function = pyu_plain_symbol(function))) &&
            (!at.file || at.line <= 0 || (frame->file = copy_file(at.folder, at.file)));
 }
 

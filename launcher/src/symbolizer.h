@@ -45,5 +45,7 @@ bool pyu_symbolize(pyu_symbolizer *symbolizer, uint64_t address, bool with_sourc
                    pyu_source_frames *frames);
 void pyu_symbolizer_free(pyu_symbolizer *symbolizer);
 void pyu_source_frames_free(pyu_source_frames *frames);
+/* A copy to free, demangled and without a version. NULL when memory runs out. */
+char *pyu_plain_symbol(const char *name);
 
 #endif

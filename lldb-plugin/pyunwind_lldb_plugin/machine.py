@@ -56,6 +56,13 @@ class LldbMachine:
         module = self._process.GetTarget().ResolveLoadAddress(address).GetModule()
         return self._path(module) if module.IsValid() else None
 
+    def variable_at(self, address: int) -> tuple[str, int] | None:
+        target = self._process.GetTarget()
+        symbol = target.ResolveLoadAddress(address).GetSymbol()
+        if not symbol.IsValid() or symbol.IsSynthetic() or not symbol.GetName():
+            return None
+        return symbol.GetName(), address - symbol.GetStartAddress().GetLoadAddress(target)
+
     def describe(self, frame: lldb.SBFrame, with_source: bool = False) -> NativeFrame:
         module, source = self._path(frame.GetModule()), _source(frame) if with_source else None
         return NativeFrame(frame.GetPC(), frame.GetSP(), _function(frame), module, source)

@@ -78,6 +78,9 @@ class Machine(Protocol):
 
     def module_at(self, address: int) -> str | None: ...
 
+    def variable_at(self, address: int) -> tuple[str, int] | None:
+        """The symbol of the C variable that holds an address, and how far into it that is."""
+
     def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         """None for a thread whose registers cannot be read."""
 

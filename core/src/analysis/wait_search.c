@@ -84,28 +84,50 @@ pyu_lock_classes *pyu_classes_of(pyu_wait_search *search, uint32_t state, pyu_er
     return classes->is_read ? classes : NULL;
 }
 
-/* gevent and eventlet put classes of their own in `_thread`, under these names. */
-static bool is_c_instance(pyu_object_reader *objects, uint64_t object, uint64_t class, bool *is,
-                          pyu_error *error) {
-    pyu_type type;
+/* gevent and eventlet put classes of their own in `_thread`, so a type's name comes first. But a
+ * core may lack that text. Only a fatal error fails. */
+static bool read_own_kind(pyu_wait_search *search, const pyu_lock_classes *classes,
+                          const pyu_type *type, pyu_wait_kind *kind, pyu_error *error) {
+    pyu_object_reader *objects = search->objects;
     bool is_python = false;
-    if (!pyu_is_instance(objects, object, class, is, error) ||
-        (*is && (!pyu_read_type(objects, class, &type, error) ||
-                 !pyu_is_python_class(objects, &type, &is_python, error))))
+    uint64_t text = 0;
+    pyu_c_name name = {""};
+    if (!pyu_is_python_class(objects, type, &is_python, error) || is_python)
+        return is_python || !pyu_error_is_fatal(error);
+    if ((!pyu_read_member(objects, type->address, objects->layout->type_name, &text, error) ||
+         !pyu_read_c_name(objects, text, &name, error)) &&
+        pyu_error_is_fatal(error))
         return false;
-    *is = *is && !is_python;
+    bool has_name = strchr(name.text, '.') != NULL;
+    if (has_name ? strcmp(name.text, "_thread.lock") == 0 : type->address == classes->lock)
+        *kind = PYU_WAIT_LOCK;
+    if (has_name ? strcmp(name.text, "_thread.RLock") == 0 : type->address == classes->rlock)
+        *kind = PYU_WAIT_RLOCK;
     return true;
 }
 
 bool pyu_read_lock_kind(pyu_wait_search *search, uint32_t state, uint64_t object,
                         pyu_wait_kind *kind, pyu_error *error) {
+    pyu_object_reader *objects = search->objects;
     const pyu_lock_classes *classes = pyu_classes_of(search, state, error);
-    bool is_lock = false;
-    bool is_rlock = false;
-    bool ok = classes && is_c_instance(search->objects, object, classes->lock, &is_lock, error) &&
-              (is_lock || is_c_instance(search->objects, object, classes->rlock, &is_rlock, error));
-    *kind = is_lock ? PYU_WAIT_LOCK : is_rlock ? PYU_WAIT_RLOCK : PYU_WAIT_NONE;
-    return ok;
+    uint64_t class = 0;
+    *kind = PYU_WAIT_NONE;
+    if (!classes || !pyu_read_member(objects, object, objects->layout->object_type, &class, error))
+        return false;
+    uint32_t known = pyu_map_get(&search->lock_kinds, class, 0);
+    if (known != PYU_NONE) {
+        *kind = (pyu_wait_kind)known;
+        return true;
+    }
+    uint64_t base = class;
+    for (int i = 0; base && !*kind && i < PYU_MAX_BASES; i++) {
+        pyu_type type;
+        if (!pyu_read_type(objects, base, &type, error) ||
+            !read_own_kind(search, classes, &type, kind, error) ||
+            !pyu_read_member(objects, base, objects->layout->type_base, &base, error))
+            return false;
+    }
+    return pyu_map_put(&search->lock_kinds, class, 0, *kind) || PYU_FAIL_MEMORY(error);
 }
 
 bool pyu_read_libc_tid(pyu_wait_search *search, uint64_t pthread, uint64_t *tid) {

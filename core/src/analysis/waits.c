@@ -165,6 +165,7 @@ static void free_search(pyu_wait_search *search) {
     pyu_map_clear(&search->joinable_by_address);
     pyu_map_clear(&search->outside_blocks);
     pyu_map_clear(&search->global_names);
+    pyu_map_clear(&search->lock_kinds);
     pyu_path_finder_free(&search->paths);
     free(search->claims.items);
     free(search->joinables.items);

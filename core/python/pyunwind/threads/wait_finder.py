@@ -73,6 +73,8 @@ class WaitFinder:
         for thread in [thread for thread, wait in waits.items() if wait.kind is None]:
             unreadable += thread in chosen
             del waits[thread]
+        if with_names:
+            self._name_mutexes(waits)
         names = {each: state.name for state, each in everyone.threads if each and state.name}
         return Waits(waits, names, self._deadlocks(chosen, waits), _problem(unreadable))
 
@@ -89,6 +91,14 @@ class WaitFinder:
         calls = {each: self._calls.get(each) or NO_FUTEX_CALL for each in everyone.os_threads()}
         runners = {state.handle: each for state, each in everyone.threads if each}
         return read_waits(self._inspector, calls, runners, with_names)
+
+    def _name_mutexes(self, waits: dict[OsThread, Wait]) -> None:
+        addresses = {wait.address for wait in waits.values() if wait.kind == "mutex"}
+        variables = {address: self._machine.variable_at(address) for address in addresses}
+        for thread, wait in waits.items():
+            if variable := variables.get(wait.address):
+                name, offset = variable
+                waits[thread] = wait._replace(name=f"{name}+{offset}" if offset else name)
 
     def _deadlocks(
         self, chosen: Iterable[OsThread], waits: dict[OsThread, Wait]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from typing import Sequence
 
 from pyunwind.machine import OsThread
-from pyunwind.model import Wait, Waits, file_and_line
+from pyunwind.model import Location, Wait, Waits, file_and_line
 from pyunwind.text import Style
 from pyunwind.views.deadlocks import deadlock_lines
 
@@ -65,12 +64,17 @@ def _absent_owner(wait: Wait) -> str:
     return ", which has no known owner"
 
 
+def _short_place(place: Location) -> str:
+    parts = file_and_line(place).split("/")
+    return "/".join(parts[-2:]) if parts[-1].startswith("__init__.") else parts[-1]
+
+
 def _owner(wait: Wait, owner: str | None, with_place: bool) -> str:
     if wait.ownership is None or (wait.kind == "join" and wait.ownership != "gone"):
         return ""
     if owner is None:
         return _absent_owner(wait)
-    place = wait.taken_at and os.path.basename(file_and_line(wait.taken_at))
+    place = wait.taken_at and _short_place(wait.taken_at)
     if wait.ownership == "doubtful":
         return f", which has no known owner ({owner} took it at {place}, but may have released it)"
     verb = "run" if wait.kind == "future" else "held"
