@@ -104,7 +104,9 @@ class MappedFiles:
         """As Machine.variable_at. Variables that start as zero may lie past a file's mappings."""
         index = bisect.bisect_left(self.modules, (address + 1,))
         file = self.open(self.modules[index - 1]).file if index else None
-        return file and elf_file.variable_at(file.fileno(), self.modules[index - 1].start, address)
+        if file is None:
+            return None
+        return elf_file.variable_at(file.fileno(), self.modules[index - 1].start, address)
 
     def compare(self, module: Module, file: BinaryIO) -> Match:
         return Match(_compare(file.fileno(), module.start, byref(self.memory)))

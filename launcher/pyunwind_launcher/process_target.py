@@ -180,6 +180,9 @@ class ProcessTarget:
     def futex_calls(self, threads: list[OsThread]) -> list[FutexCall | None]:
         return [self.calls.call_of(thread.tid) for thread in threads]
 
+    def catch_asleep(self, thread: OsThread) -> None:
+        self.calls.catch_asleep(thread.tid)
+
     def stood_still(self, threads: list[OsThread]) -> bool:
         return self.calls.stood_still(thread.tid for thread in threads)
 

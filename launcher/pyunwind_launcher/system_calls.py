@@ -17,6 +17,7 @@ from pyunwind.system.futex_calls import RUNNING, read_futex_calls
 
 _MOST_HELD_SECONDS = 0.0002
 _MOST_SECONDS_TO_STOP = 0.5
+_MOST_SECONDS_TO_SLEEP = 0.02  # the process runs meanwhile
 _NAP_SECONDS = 0.0001
 
 
@@ -32,8 +33,9 @@ class SystemCalls:
         self._sleepers: set[int] = set()  # those that have been seen in a futex call
         self._suspects: set[int] = set()
         self._switches: dict[int, tuple[str, str] | None] = {}
+        self._chances = 3  # for `catch_asleep`
         self._still: set[int] = set()
-        self.lacks_proof = False  # `stood_still` has said no since the last copy
+        self.lacks_proof = False  # another copy has been asked for since the last
 
     def ask_all(self) -> None:
         tids = procfs.thread_ids(self._pid)
@@ -42,6 +44,7 @@ class SystemCalls:
 
     def before_hold(self) -> None:
         self.ask_all()
+        self._ask_until_asleep(list(self._suspects), _MOST_SECONDS_TO_SLEEP)
         # A wait for the GIL has a timeout. The threads that were running come first.
         self._restless = [tid for tid, call in self._calls.items() if call == RUNNING]
         self._restless += [tid for tid, call in self._calls.items() if call and call.timeout]
@@ -90,16 +93,24 @@ class SystemCalls:
         self.lacks_proof |= not asked <= self._still
         return asked <= self._still
 
+    def catch_asleep(self, tid: int) -> None:
+        if self._calls.get(tid) == RUNNING and self._chances:
+            self._chances -= 1
+            self._suspects.add(tid)
+            self.lacks_proof = True
+
+    def _ask_until_asleep(self, tids: list[int], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while tids := [tid for tid in tids if self._calls.get(tid) == RUNNING]:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(_NAP_SECONDS)
+            self._ask(tids)
+
     def _ask_stopped(self, tids: list[int]) -> None:
         """A stop wakes a sleeper, which seems to run until it has stopped, and again afterwards."""
-        deadline = time.monotonic() + _MOST_SECONDS_TO_STOP
         self._ask(tids)
-        late = [tid for tid in tids if tid in self._sleepers]
-        while (
-            late := [t for t in late if self._calls[t] == RUNNING]
-        ) and time.monotonic() < deadline:
-            time.sleep(_NAP_SECONDS)
-            self._ask(late)
+        self._ask_until_asleep([t for t in tids if t in self._sleepers], _MOST_SECONDS_TO_STOP)
 
     def _ask(self, tids: Iterable[int]) -> None:
         tids = list(tids)

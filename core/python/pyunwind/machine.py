@@ -7,10 +7,10 @@ from typing import NamedTuple, Protocol, Sequence, runtime_checkable
 MAX_NATIVE_FRAMES = 100_000
 # On x86-64 and on aarch64: four arguments of a system call, and what tells if a thread is in one.
 CALL_REGISTERS = (("rdi", "rsi", "rdx", "r10", "rax"), ("x0", "x1", "x2", "x3", "x8", "pc"))
-# What the fifth holds, and whether it means a timeout. It is the number of futex or of
-# restart_syscall, or on x86-64 the code with which Linux marks a call that it will restart.
+# What the fifth holds, and whether it means a timeout: the number of futex or of restart_syscall,
+# or on x86-64 the result of a call that Linux will restart, or that has just timed out.
 _IN_FUTEX = (
-    {202: False, 219: True, 2**64 - 512: False, 2**64 - 513: False, 2**64 - 516: True},
+    {202: False, 219: True, -512: False, -513: False, -516: True, -110: True},
     {98: False, 128: True},
 )
 THREAD_POINTER_REGISTERS = ("fs_base", "tpidr", "TPIDR_EL0")
@@ -38,7 +38,7 @@ NO_FUTEX_CALL = FutexCall(0, 0, 0, 0)
 def futex_call_of(registers: Sequence[int]) -> FutexCall:
     """From a stopped thread's CALL_REGISTERS. The arguments alone may be left from an old call."""
     address, operation, expected, timeout, state, *pc = (each % 2**64 for each in registers)
-    is_timed = _IN_FUTEX[len(pc)].get(state)
+    is_timed = _IN_FUTEX[len(pc)].get(state - 2**64 if state >> 63 else state)
     if is_timed is None:
         return NO_FUTEX_CALL
     return FutexCall(address, operation, expected, timeout or is_timed, *pc)
@@ -94,6 +94,9 @@ class RunsOn(Protocol):
 
     def stood_still(self, threads: list[OsThread]) -> bool:
         """Whether they provably slept in their futex calls for all of that time."""
+
+    def catch_asleep(self, thread: OsThread) -> None:
+        """If the thread was awake, asks for another moment, in which it may not be."""
 
 
 @runtime_checkable

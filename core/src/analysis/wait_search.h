@@ -40,7 +40,7 @@ typedef struct pyu_wait_search {
     bool knows_all_ids;                       /* an id that is in neither map is no thread's */
     bool has_stateless_threads;
     pyu_lock_classes *classes; /* for each interpreter */
-    pyu_map lock_kinds; /* by class */
+    pyu_map lock_kinds;        /* by class */
     pyu_path_finder paths;
     pyu_map global_names; /* strings, by object */
 

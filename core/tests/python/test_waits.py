@@ -89,6 +89,14 @@ class MomentTest(unittest.TestCase):
             self.hold(**changes)
             self.assertFalse(self.calls.stood_still([7]))
 
+    def test_a_thread_that_was_awake_is_given_a_few_more_copies(self):
+        self.call, asked = RUNNING, []
+        for _ in range(5):
+            self.hold()
+            self.calls.catch_asleep(7)
+            asked.append(self.calls.lacks_proof)
+        self.assertEqual(asked, [True, True, True, False, False])
+
     def test_a_sleeper_that_the_stop_has_woken_keeps_its_call(self):
         self.later_calls = [ASLEEP, RUNNING, RUNNING]
         self.hold(stopped=[7], call=RUNNING)

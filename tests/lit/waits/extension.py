@@ -20,6 +20,8 @@ with stuck_target(library, script="callback_deadlock.py") as target, Session() a
     assert SENTENCE in re.sub(r"0x\w+", "N", text)
     assert 'waits for the GIL, held by "MainThread"\n' in text
     Path("dump").write_text(launcher.run("stack", "-p", target.pid, "--json"))
-    assert 'Deadlock: "MainThread" waits for the C mutex registry_lock,' in launcher.run("merge", "dump")
+    assert 'Deadlock: "MainThread" waits for the C mutex registry_lock,' in launcher.run(
+        "merge", "dump"
+    )
     session.attach(target)
     assert session.run("py-stack all") == text

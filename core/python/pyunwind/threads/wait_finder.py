@@ -73,6 +73,7 @@ class WaitFinder:
         for thread in [thread for thread, wait in waits.items() if wait.kind is None]:
             unreadable += thread in chosen
             del waits[thread]
+        self._catch_gil_waiter(everyone, waits)
         if with_names:
             self._name_mutexes(waits)
         names = {each: state.name for state, each in everyone.threads if each and state.name}
@@ -91,6 +92,17 @@ class WaitFinder:
         calls = {each: self._calls.get(each) or NO_FUTEX_CALL for each in everyone.os_threads()}
         runners = {state.handle: each for state, each in everyone.threads if each}
         return read_waits(self._inspector, calls, runners, with_names)
+
+    def _catch_gil_waiter(self, everyone: Selection, waits: dict[OsThread, Wait]) -> None:
+        """A waiter for the GIL wakes every few milliseconds. That must not hide a deadlock."""
+        if not isinstance(self._machine, RunsOn):
+            return
+        for holder in (each for state, each in everyone.threads if each and state.gil == "holds"):
+            chain = [holder]
+            while (wait := waits.get(chain[-1])) and wait.owner and wait.owner not in chain:
+                chain.append(wait.owner)
+            if len(chain) > 1:
+                self._machine.catch_asleep(chain[-1])
 
     def _name_mutexes(self, waits: dict[OsThread, Wait]) -> None:
         addresses = {wait.address for wait in waits.values() if wait.kind == "mutex"}
