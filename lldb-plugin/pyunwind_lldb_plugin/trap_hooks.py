@@ -38,9 +38,12 @@ def require_hooks(debugger: lldb.SBDebugger) -> None:
 def install(
     debugger: lldb.SBDebugger,
     before_resume: Callable[[bool], bool],
-    before_release: Callable[[], None],
+    before_release: Callable[[bool], None],
 ) -> None:
-    """`before_resume` is told if the command is a plain `continue`, and says if it has done it."""
+    """`before_resume` is told if the command is a plain `continue`, and says if it has done it.
+
+    `before_release` is told if the debugger is ending.
+    """
     if debugger.GetID() in _hooked:
         return
     _hooked.add(debugger.GetID())
@@ -52,8 +55,8 @@ def install(
     for name in _RESUMING:
         interpreter.SetCommandOverrideCallback(name, lambda *_words: before_resume(False))
     for name in _RELEASING:
-        interpreter.SetCommandOverrideCallback(name, lambda *_words: before_release())
-    debugger.AddDestroyCallback(lambda _id: before_release())
+        interpreter.SetCommandOverrideCallback(name, lambda *_words: before_release(False))
+    debugger.AddDestroyCallback(lambda _id: before_release(True))
 
 
 def _namespaces(debugger: lldb.SBDebugger) -> tuple[dict[str, Any], dict[str, Any]]:

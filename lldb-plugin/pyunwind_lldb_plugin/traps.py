@@ -33,6 +33,7 @@ _FINISHING_SECONDS = 0.05
 _SLOW_BYTES = 1 << 18
 
 _tables: list[LldbTraps] = []
+_releasing = threading.RLock()  # a terminal that closes both sends SIGHUP and ends LLDB's input
 
 
 class _Hit:
@@ -252,7 +253,7 @@ class LldbTraps(TrapTable):
         finally:
             self._judge = None
 
-    def suspend(self, is_suspended: bool) -> None:
+    def suspend(self, is_suspended: bool, is_ending: bool = False) -> None:
         if is_suspended == self._is_suspended:
             return
         self._is_suspended = is_suspended
@@ -261,16 +262,25 @@ class LldbTraps(TrapTable):
         numbers = [*self._watchpoints(), *self._suspended]
         deadline = time.monotonic() + _STOPPING_SECONDS
         while numbers and is_suspended and time.monotonic() < deadline:
-            if self.settled_state() == lldb.eStateRunning:
-                self.target.GetProcess().Stop()
-            else:
+            if self.settled_state() != lldb.eStateRunning:
                 self._enable(False)
+            elif is_ending:
+                self._stop_unaided()
+            else:
+                self.target.GetProcess().Stop()
             # LLDB enables a watchpoint again as it finishes with a hit.
             time.sleep(_FINISHING_SECONDS)
             is_enabled = (self.target.FindWatchpointByID(each).IsEnabled() for each in numbers)
             if self.settled_state() != lldb.eStateRunning and not any(is_enabled):
                 break
         self._enable(not is_suspended)
+
+    def _stop_unaided(self) -> None:
+        """LLDB's event thread may have ended and left a stop unread. `Stop` would wait in vain."""
+        process, listener = self.target.GetProcess(), self.target.GetDebugger().GetListener()
+        process.SendAsyncInterrupt()
+        while listener.GetNextEventForBroadcaster(process.GetBroadcaster(), lldb.SBEvent()):
+            pass
 
     def around_detach(self, is_before: bool) -> None:
         """Any of LLDB's processes may be the one. It has been halted, and the others go on."""
@@ -322,7 +332,7 @@ class LldbTraps(TrapTable):
         parent = procfs.parent(process.GetProcessID())
         if self.is_in_use and not (parent and parent == procfs.tracer(process.GetProcessID())):
             self.interrupt()
-            self.suspend(True)
+            self.suspend(True, is_ending=True)
             process.Detach()
 
     @property
@@ -496,9 +506,10 @@ def _before_resume(debugger: lldb.SBDebugger, is_continue: bool) -> bool:
     return False
 
 
-def _before_release() -> None:
-    for table in _tables:
-        table.suspend(True)
+def _before_release(is_ending: bool) -> None:
+    with _releasing:
+        for table in _tables:
+            table.suspend(True, is_ending)
     _guard_ctrl_c()  # for a launch
 
 
@@ -522,8 +533,9 @@ def _interrupt() -> bool:
 
 
 def _leave() -> None:
-    for table in _tables:
-        table.leave()
+    with _releasing:
+        for table in _tables:
+            table.leave()
 
 
 _detaches = DetachLog(lambda: _around_detach(True), lambda: _around_detach(False))

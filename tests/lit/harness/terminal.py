@@ -66,5 +66,9 @@ class Terminal(Controls):
         self.type(f"{command}\n")
         return self.expect(r"stop reason = |exited with status") + self.wait_for_prompt()
 
+    def hang_up(self):
+        """As when its window is closed."""
+        os.close(self._keyboard)
+
     def quit(self):
         self.type("quit\n")

@@ -1,6 +1,5 @@
 # However LLDB lets go of a program with Python breakpoints, no trap stays behind to kill it.
 # DEBUGGERS: lldb lldb-22
-import contextlib
 import signal
 from pathlib import Path
 
@@ -29,13 +28,13 @@ def prepare(debugger):
     assert "is in" in debugger.run("py-break departing.py:visit --if False")
 
 
-@contextlib.contextmanager
-def ended_by(number):
+def end_during(command, end):
     prompt = Terminal()
     try:
         prepare(prompt)
-        yield prompt
-        prompt.process.send_signal(number)
+        prompt.type(f"{command}\n")
+        assert_runs()
+        end(prompt)
         prompt.process.wait(WAIT_SECONDS)
     finally:
         prompt.process.kill()
@@ -54,10 +53,8 @@ with Target("departing.py") as target:
         prompt.run(f"script {LLDB_PROCESS}.Detach()")
         assert_unharmed()
 
-    for command, number in (("continue", signal.SIGHUP), ("py-sample 1000000", signal.SIGTERM)):
-        with ended_by(number) as prompt:
-            prompt.type(f"{command}\n")
-            assert_runs()
+    end_during("continue", Terminal.hang_up)
+    end_during("py-sample 1000000", lambda prompt: prompt.process.terminate())
 
     with Session() as session:  # in a script, LLDB's `continue` holds its lock until the stop
         prepare(session)
