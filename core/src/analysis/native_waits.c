@@ -71,21 +71,18 @@ static bool is_held_mutex(const pyu_wait_search *search, const pyu_futex_call *c
            !it->robust_links[0] && !it->robust_links[1];
 }
 
-bool pyu_find_mutex_wait(pyu_wait_search *search, const pyu_waiter *waiter, pyu_error *error) {
+void pyu_find_mutex_wait(pyu_wait_search *search, const pyu_waiter *waiter) {
     const pyu_futex_call *call = waiter->call;
     pyu_wait *wait = waiter->wait;
     mutex it;
-    if (call->address % sizeof(uint64_t) || is_part_of_a_gil(search, call->address))
-        return true;
-    if (!pyu_read_part(search->objects, call->address, &it, sizeof it, error))
-        return !pyu_error_is_fatal(error); /* something smaller, at the end of a mapping */
-    if (!is_held_mutex(search, call, &it))
-        return true;
+    _Static_assert(sizeof it == sizeof waiter->futex, "the copy is as large as a mutex");
+    memcpy(&it, waiter->futex, sizeof it);
+    if (is_part_of_a_gil(search, call->address) || !is_held_mutex(search, call, &it))
+        return;
     wait->kind = PYU_WAIT_MUTEX;
     wait->address = call->address;
     pyu_set_recorded_owner(search, &search->thread_by_tid, it.owner, wait);
     /* Another process may hold it. Every robust mutex has that flag. */
     if ((it.kind & SHARED) && wait->ownership == PYU_OWNERSHIP_GONE)
         wait->ownership = PYU_OWNERSHIP_UNLISTED;
-    return true;
 }

@@ -55,10 +55,13 @@ typedef struct pyu_wait_search {
     pyu_map joinable_by_address; /* of a Thread's lock or handle */
 } pyu_wait_search;
 
+enum { PYU_FUTEX_WORDS = 5 };
+
 /* One thread's wait, while it is worked out. */
 typedef struct pyu_waiter {
     const pyu_futex_call *call;
     uint32_t state;    /* PYU_NONE for a thread that Python does not know */
+    uint64_t futex[PYU_FUTEX_WORDS]; /* a copy, from the futex on; 0 where nothing is mapped */
     uint64_t parked;   /* if the thread is in the interpreter's parking lot, on what address */
     size_t user_frame; /* the first that is not a method of the object */
     pyu_wait *wait;
@@ -101,7 +104,7 @@ void pyu_set_recorded_owner(pyu_wait_search *search, const pyu_map *ids, uint64_
 /* ---- native_waits.c ---- */
 
 void pyu_find_gil_wait(pyu_wait_search *search, const pyu_waiter *waiter);
-bool pyu_find_mutex_wait(pyu_wait_search *search, const pyu_waiter *waiter, pyu_error *error);
+void pyu_find_mutex_wait(pyu_wait_search *search, const pyu_waiter *waiter);
 
 /* ---- lock_waits.c ---- */
 

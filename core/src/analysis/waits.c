@@ -70,21 +70,29 @@ static bool is_futex_wait(pyu_wait_search *search, const pyu_futex_call *call) {
             (code[0] == AARCH64_SYSTEM_CALL || code[1] == AARCH64_SYSTEM_CALL));
 }
 
+/* Most lie on a C stack, of which nothing else is wanted, so the cache is passed by. */
+static bool read_futex(pyu_wait_search *search, pyu_waiter *waiter, pyu_error *error) {
+    pyu_memory_reader *reader = &search->objects->reader;
+    uint64_t address = waiter->call->address;
+    uint64_t words[1 + PYU_FUTEX_WORDS];
+    if (!pyu_read_once(reader, address - sizeof *words, words, sizeof words, "the futex", error)) {
+        memset(words, 0, sizeof words); /* it may be at an edge of its mapping */
+        for (size_t i = 0; i < PYU_COUNT_OF(words); i++) {
+            if (!pyu_read_word(reader, address - 8 + 8 * i, &words[i], "the futex", error) &&
+                (i == 1 || pyu_error_is_fatal(error)))
+                return false;
+        }
+    }
+    memcpy(waiter->futex, words + 1, sizeof waiter->futex);
+    waiter->parked = pyu_is_pointer(words[0] / 8 * 8) ? words[0] : 0;
+    return true;
+}
+
 /* Every lock of Python's sleeps on a semaphore. One that has been posted is waited for no more. */
 static bool find_semaphore_wait(pyu_wait_search *search, pyu_waiter *waiter,
                                 const uint32_t *next_state, pyu_error *error) {
-    const pyu_futex_call *call = waiter->call;
-    int32_t value = 0;
-    if (!pyu_read(&search->objects->reader, call->address, &value, sizeof value, "the futex",
-                  error))
-        return false;
-    if (value > 0 || (int32_t)call->expected > 0 || call->address % sizeof(uint64_t))
+    if ((int32_t)waiter->futex[0] > 0 || (int32_t)waiter->call->expected > 0)
         return true;
-    if (!pyu_read_member(search->objects, call->address - 8, 0, &waiter->parked, error) &&
-        pyu_error_is_fatal(error))
-        return false;
-    if (!pyu_is_pointer(waiter->parked / 8 * 8))
-        waiter->parked = 0;
     for (uint32_t state = waiter->state; state != PYU_NONE && !waiter->wait->kind;
          state = next_state[state]) {
         waiter->state = state;
@@ -104,9 +112,12 @@ static bool find_wait(pyu_wait_search *search, pyu_waiter *waiter, const uint32_
     for (pyu_waiter each = *waiter; each.state != PYU_NONE && !wait->kind;
          each.state = next_state[each.state])
         pyu_find_gil_wait(search, &each);
-    return wait->kind || !waiter->call->address ||
-           (pyu_find_mutex_wait(search, waiter, error) &&
-            (wait->kind || find_semaphore_wait(search, waiter, next_state, error)));
+    if (wait->kind || !waiter->call->address || waiter->call->address % sizeof(uint64_t))
+        return true;
+    if (!read_futex(search, waiter, error))
+        return false;
+    pyu_find_mutex_wait(search, waiter);
+    return wait->kind || find_semaphore_wait(search, waiter, next_state, error);
 }
 
 static bool name_wait(pyu_wait_search *search, const pyu_waiter *waiter, pyu_error *error) {

@@ -122,6 +122,7 @@ COMMAND = Command(
     ),
     details=(
         "The innermost frame comes first. Equal stacks and recursion are shown once.\n"
+        "A blocked thread says what it waits for and who holds that. Deadlocks come first.\n"
         "Quote arguments as in a shell. Write name:2 for a thread whose name looks like\n"
         "a number or `all`."
     ),
