@@ -56,7 +56,7 @@ class Node(threading.Thread):
         elif other.style == "mutex":
             libc.pthread_mutex_lock(other.lock)
         elif self.is_timed:
-            other.lock.acquire(timeout=LONG)
+            other.lock.acquire(True, LONG)
         else:
             with other.lock:
                 pass

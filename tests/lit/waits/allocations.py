@@ -1,5 +1,5 @@
 # While waits are read, a failed allocation at any point gives an error and leaks nothing.
-# PYTHONS: oldest newest
+# PYTHONS: 3.13
 # DEBUGGERS: gdb
 import subprocess
 

@@ -1,6 +1,7 @@
 # A thousand dumps of a healthy, heavily contended program show many waits and no deadlock.
 # PYTHONS: 3.12 3.14t
 # DEBUGGERS: gdb
+# MATRIX: whole
 import collections
 import itertools
 import json

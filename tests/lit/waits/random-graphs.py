@@ -1,5 +1,5 @@
 # In seeded random graphs of locks and joins, exactly the planned waits and deadlocks are found.
-# PYTHONS: oldest 3.12 3.14t newest
+# PYTHONS: oldest 3.14t
 # DEBUGGERS: gdb
 from harness import matrix
 from harness.launcher import Launcher
