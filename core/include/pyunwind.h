@@ -786,6 +786,26 @@ typedef struct pyu_asyncio_task {
     bool is_running;
 } pyu_asyncio_task;
 
+typedef enum pyu_cycle_end {
+    PYU_CYCLE_NONE = 0,
+    PYU_CYCLE_DEADLOCK = 1,
+    PYU_CYCLE_MAY_END = 2, /* by a timeout or a cancellation */
+    PYU_CYCLE_UNKNOWN = 3, /* the view's `wait_problem` says why */
+} pyu_cycle_end;
+
+/* What an asyncio task waits for, beyond the tasks that it awaits. */
+typedef struct pyu_task_wait {
+    uint64_t lock;      /* the address of an asyncio.Lock, or 0 */
+    uint32_t name;      /* the lock's: a string, or PYU_NONE */
+    uint32_t ownership; /* a pyu_ownership; PYU_OWNERSHIP_NONE while the lock changes hands */
+    uint32_t holder;    /* the index of a task, or PYU_NONE */
+    uint32_t taken_at;  /* the location of the holder's `async with`, or PYU_NONE */
+    /* A task that this one waits for, and that waits for this one in the end; or PYU_NONE. */
+    uint32_t next_in_cycle;
+    uint32_t cycle_end;   /* a pyu_cycle_end */
+    bool has_global_name; /* no other object has that name */
+} pyu_task_wait;
+
 typedef struct pyu_tasks_view {
     const pyu_catalog *catalog;
     const pyu_asyncio_task *tasks;
@@ -805,7 +825,8 @@ typedef struct pyu_tasks_view {
     /* For each task: which of its awaiter's trio nurseries it is in, from 1 for the outermost; or
      * 0. */
     const uint32_t *nurseries;
-    const char *wait_problem; /* NULL, or why awaiters or waits may be missing */
+    const char *wait_problem;   /* NULL, or why awaiters or waits may be missing */
+    const pyu_task_wait *waits; /* one for each task */
 } pyu_tasks_view;
 
 /* Reads every unfinished task of every interpreter. One that cannot be read whole gets a problem

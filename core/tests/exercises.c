@@ -66,6 +66,11 @@ bool exercise_tasks(void *context, uint64_t *digest, pyu_error *error) {
     digest_catalog(digest, view->catalog);
     DIGEST_ARRAY(digest, view->frames, view->frame_count);
     DIGEST_ARRAY(digest, view->awaiters, view->awaiter_count);
+    for (size_t i = 0; i < view->task_count; i++) {
+        const pyu_task_wait *wait = &view->waits[i];
+        const uint32_t facts[] = {wait->name, wait->holder, wait->next_in_cycle, wait->cycle_end};
+        DIGEST_ARRAY(digest, facts, sizeof facts / sizeof *facts);
+    }
     DIGEST_ARRAY(digest, view->variables, view->variable_count);
     pyu_tasks_destroy(tasks);
     return true;

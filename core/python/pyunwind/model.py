@@ -130,6 +130,17 @@ class Snapshot(NamedTuple):
     waits: Waits = Waits()
 
 
+class TaskWait(NamedTuple):
+    """The asyncio.Lock that a task waits for. The words are those of pyu_task_wait."""
+
+    address: int
+    name: str | None
+    has_global_name: bool
+    ownership: str | None
+    holder: int | None  # an index into Tasks.tasks
+    taken_at: Location | None
+
+
 class Task(NamedTuple):
     address: int
     pthread: int  # of the thread that runs its loop, or 0
@@ -141,6 +152,9 @@ class Task(NamedTuple):
     awaited_by: Sequence[int]  # indexes into Tasks.tasks
     kind: str = "asyncio"  # or "trio" or "greenlet"
     nursery: int | None = None  # which of its awaiter's it is in, from 1
+    wait: TaskWait | None = None
+    next_in_cycle: int | None = None  # a task that it waits for, and that waits for it in the end
+    cycle_end: str | None = None  # "deadlock", "may-end" or "unknown"
 
 
 class Tasks(NamedTuple):

@@ -10,8 +10,8 @@ static const char COROUTINE[] = "the coroutine";
 /* A core may lack the names of the types. From 3.11, generators of all three kinds end in a frame.
  * Before, they begin with the address of one that points back, or with 0 once they have finished.
  */
-static bool is_generator(pyu_task_graph *graph, uint64_t object, const pyu_type *type, bool *is,
-                         pyu_error *error) {
+bool pyu_task_is_generator(pyu_task_graph *graph, uint64_t object, const pyu_type *type, bool *is,
+                           pyu_error *error) {
     const pyu_layout *layout = graph->layout;
     int64_t size = type->basic_size;
     uint64_t frame = 0, owner = 0;
@@ -59,7 +59,7 @@ static bool unwrap(pyu_task_graph *graph, uint64_t *object, pyu_error *error) {
                 return false;
             break; /* that was no wrapper, and its first word is no object */
         }
-        if (!is_generator(graph, *object, &type, &is_found, error))
+        if (!pyu_task_is_generator(graph, *object, &type, &is_found, error))
             return false;
         if (is_found && !in_heap_type)
             return true;

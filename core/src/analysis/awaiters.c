@@ -90,9 +90,22 @@ static bool follow_shield(search *self, const pyu_callback *callback, unsigned t
     return follow_state(self, callback, "outer", traits & ~(unsigned)PYU_AWAIT_CANCELS, error);
 }
 
+/* Once the future of wait or wait_for is done, nothing shows their task as the awaiter. But it has
+ * yet to run, and may then cancel this one. */
+static bool follow_waiter(search *self, uint64_t future, unsigned traits, pyu_error *error) {
+    pyu_task_graph *graph = self->graph;
+    uint64_t state = PYU_FUTURE_PENDING;
+    if (graph->wants_traits &&
+        !pyu_task_field(graph, future, graph->layout->aio_state, &state, error))
+        return false;
+    graph->tasks.items[self->task].is_given_up |=
+        (uint32_t)state != PYU_FUTURE_PENDING && (traits & PYU_AWAIT_CANCELS);
+    return visit(self, future, traits, error);
+}
+
 static bool follow_wait(search *self, const pyu_callback *callback, unsigned traits,
                         pyu_error *error) {
-    uint64_t when = 0, counter = 0, left = 0;
+    uint64_t waiter = 0, when = 0, counter = 0, left = 0;
     bool takes_any = false;
     if (self->graph->wants_traits &&
         !(read_state(self, callback, "return_when", &when, error) &&
@@ -102,7 +115,8 @@ static bool follow_wait(search *self, const pyu_callback *callback, unsigned tra
         return false;
     if (left > 1)
         traits &= ~(unsigned)PYU_AWAIT_NEEDS;
-    return follow_state(self, callback, "waiter", traits, error);
+    return read_state(self, callback, "waiter", &waiter, error) &&
+           follow_waiter(self, waiter, traits, error);
 }
 
 /* wait_for before 3.12. */
@@ -121,7 +135,7 @@ static bool follow_partial(search *self, const pyu_callback *callback, unsigned 
     return !is_relay ||
            (pyu_locate_sequence(self->objects, callback->arguments, &arguments, error) &&
             (!arguments.count || (pyu_sequence_item(self->objects, &arguments, 0, &word, error) &&
-                                  visit(self, word, traits, error))));
+                                  follow_waiter(self, word, traits, error))));
 }
 
 /* as_completed puts each finished future in a queue, so it is awaited by whoever waits there. */

@@ -33,6 +33,9 @@ typedef struct pyu_generator_frame {
     int8_t state; /* the generator's, from 3.11 */
 } pyu_generator_frame;
 
+/* Whether an object of this type is a generator of any of the three kinds. */
+bool pyu_task_is_generator(pyu_task_graph *graph, uint64_t object, const pyu_type *type, bool *is,
+                           pyu_error *error);
 bool pyu_locate_generator_frame(pyu_task_graph *graph, uint64_t generator,
                                 pyu_generator_frame *found, pyu_error *error);
 /* Keeps the frames that it had read when it fails. Fails with PYU_UNSUPPORTED where the chain goes
@@ -42,6 +45,7 @@ bool pyu_read_await_chain(pyu_task_graph *graph, pyu_task_node *task, uint64_t c
 
 /* ---- The steps of asyncio's finder. Each keeps what it had read when it fails. ---- */
 
+bool pyu_find_task_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error *error);
 bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t interpreter,
                     pyu_error *error);
 bool pyu_find_task_thread(pyu_task_graph *graph, const pyu_thread_list *list, uint32_t task,

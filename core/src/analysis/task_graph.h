@@ -19,6 +19,7 @@ typedef struct pyu_task_node {
     uint64_t running_frame; /* its coroutine's, which lies on a thread's stack; else 0 */
     uint32_t nursery;       /* as in pyu_tasks_view */
     bool is_on_stack;       /* that frame and the newer ones have been added to its own */
+    bool is_given_up;       /* a wait for it has just timed out or been cancelled */
     bool is_damaged; /* it has a problem, other than a sound chain that ends in compiled code */
     uint32_t mark;   /* scratch for walks over the graph */
 } pyu_task_node;

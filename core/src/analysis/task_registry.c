@@ -170,7 +170,7 @@ static bool add_sets(pyu_task_graph *graph, uint64_t module, size_t interpreter,
            add_set(graph, eager, interpreter, false, error);
 }
 
-static bool find_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error *error) {
+bool pyu_find_task_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error *error) {
     pyu_object_reader *objects = graph->objects;
     pyu_task_classes found = {0};
     uint64_t module = 0;
@@ -183,7 +183,7 @@ static bool find_classes(pyu_task_graph *graph, uint64_t interpreter, pyu_error 
         return false;
     if (!found.task)
         return true;
-    pyu_task_note_library(graph);
+    graph->loaded_kinds |= 1 << PYU_TASK_ASYNCIO;
     if (type.basic_size == objects->layout->aio_task_size - objects->layout->aio_late_member_size)
         found.missing_size = objects->layout->aio_late_member_size;
     else if (type.basic_size != objects->layout->aio_task_size)
@@ -199,7 +199,7 @@ bool pyu_find_tasks(pyu_task_graph *graph, const pyu_thread_list *list, size_t i
     pyu_object_reader *objects = graph->objects;
     uint64_t address = list->interpreters.items[interpreter].address;
     uint64_t module = 0;
-    if (!find_classes(graph, address, error))
+    if (!pyu_find_task_classes(graph, address, error))
         return pyu_task_continue_after(graph, false, error);
     if (graph->classes.task && pyu_has(objects->layout->aio_task_node) &&
         !pyu_task_continue_after(graph, add_lists(graph, list, interpreter, error), error))

@@ -1,5 +1,5 @@
 /* The public view of the task graph, with each running task's frames taken from its thread. */
-#include "analysis/task_graph.h"
+#include "analysis/task_waits.h"
 #include "base/sized.h"
 #include "discovery/runtime.h"
 #include "repr/locals.h"
@@ -9,6 +9,7 @@ struct pyu_tasks {
     pyu_catalog catalog;
     PYU_ARRAY(pyu_asyncio_task) tasks;
     PYU_ARRAY(uint32_t) frames, awaiters, kinds, nurseries;
+    pyu_task_wait *waits;
     pyu_variables variables;
     pyu_error problems[PYU_TASK_KINDS], wait_problem;
     const char *messages[PYU_TASK_KINDS];
@@ -86,6 +87,14 @@ static bool add_running_frames(pyu_task_graph *graph, const pyu_thread_list *lis
     return ok;
 }
 
+static bool add_waits(pyu_tasks *self, pyu_task_graph *graph, const pyu_thread_list *list,
+                      pyu_error *error) {
+    self->waits = calloc(graph->tasks.count + 1, sizeof *self->waits);
+    return (self->waits || PYU_FAIL_MEMORY(error)) &&
+           pyu_read_lock_waits(graph, list, self->waits, error) &&
+           pyu_find_task_cycles(graph, list, self->waits, error);
+}
+
 static bool publish(pyu_tasks *self, const pyu_task_graph *graph, const pyu_thread_list *list,
                     pyu_error *error) {
     bool ok = true;
@@ -148,6 +157,7 @@ static void fill_view(pyu_tasks *self, const pyu_task_graph *graph) {
         .kind_problems = self->messages,
         .kind_count = PYU_TASK_KINDS,
         .nurseries = self->nurseries.items,
+        .waits = self->waits,
         .wait_problem = self->wait_problem.status != PYU_OK ? self->wait_problem.message : NULL,
     };
 }
@@ -188,13 +198,15 @@ bool pyu_tasks_take(const pyu_runtime *runtime, const pyu_snapshot_options *opti
     pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
     pyu_code_cache codes = pyu_code_cache_open(&objects, &self->interner, PYU_CODES_FOR_ONE_STOP);
     pyu_task_graph graph = pyu_task_graph_open(&objects, &codes, &self->interner);
+    graph.wants_traits = true;
     graph.greenlet_search = wanted.greenlet_search;
     if (wanted.task_kinds)
         graph.wanted_kinds = wanted.task_kinds;
     pyu_thread_list list = {0};
     bool ok = pyu_thread_list_read(&objects, runtime->info.address, &list, error) &&
               pyu_task_graph_read(&graph, &list, error) &&
-              add_running_frames(&graph, &list, error) && publish(self, &graph, &list, error) &&
+              add_running_frames(&graph, &list, error) && add_waits(self, &graph, &list, error) &&
+              publish(self, &graph, &list, error) &&
               add_variables(self, &graph, &list, wanted.variable_frames, error);
     fill_view(self, &graph);
     pyu_task_graph_free(&graph);
@@ -219,6 +231,7 @@ void pyu_tasks_destroy(pyu_tasks *tasks) {
     free(tasks->frames.items);
     free(tasks->variables.items);
     free(tasks->awaiters.items);
+    free(tasks->waits);
     free(tasks->kinds.items);
     free(tasks->nurseries.items);
     pyu_interner_free(&tasks->interner);

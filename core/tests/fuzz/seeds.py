@@ -125,6 +125,7 @@ def tasks(recorder):
         yield from recorder.record("greenlets_and_trio.py", choices=[0, 1, 3])
     else:
         yield from recorder.record("tasks.py", 3, "foreign", choices=range(4))
+        yield from recorder.record("stuck_tasks.py", choices=[0])
 
 
 def steps(recorder):
@@ -172,7 +173,7 @@ def make(fuzzer, record_program, every_python):
     if fuzzer == "stacks":
         names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
     if fuzzer == "tasks":
-        names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14"])
+        names += filter(matrix.find_python, ["greenlet-3.11", "greenlet-3.14", "fastapi-3.14"])
     if fuzzer == "values":
         names += filter(matrix.find_python, matrix.GROUPS["numpy"])
     plans = (discovery, stacks, lines, values, objects, tasks, steps, waits)

@@ -15,6 +15,14 @@ static void check_task(const pyu_tasks_view *view, const pyu_asyncio_task *task)
                         task->frame_count);
 }
 
+static void check_wait(const pyu_tasks_view *view, const pyu_task_wait *wait) {
+    check_optional_string(view->catalog, wait->name);
+    CHECK(wait->holder == PYU_NONE || wait->holder < view->task_count);
+    CHECK(wait->taken_at == PYU_NONE || wait->taken_at < view->catalog->location_count);
+    CHECK(wait->next_in_cycle == PYU_NONE || wait->next_in_cycle < view->task_count);
+    CHECK(wait->cycle_end <= PYU_CYCLE_UNKNOWN);
+}
+
 static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
     pyu_error error;
     pyu_tasks *tasks = NULL;
@@ -26,11 +34,13 @@ static bool list_tasks(const pyu_runtime *runtime, size_t variable_frames) {
     const pyu_tasks_view *view = pyu_tasks_describe(tasks);
     check_catalog(view->catalog);
     check_message(view->problem);
+    check_message(view->wait_problem);
     check_frames(view->catalog, view->frames, view->frame_count);
     for (size_t i = 0; i < view->awaiter_count; i++)
         CHECK(view->awaiters[i] < view->task_count);
     for (size_t i = 0; i < view->task_count; i++) {
         check_task(view, &view->tasks[i]);
+        check_wait(view, &view->waits[i]);
         CHECK(view->kinds[i] < view->kind_count);
     }
     for (size_t kind = 0; kind < view->kind_count; kind++)

@@ -12,13 +12,13 @@ def tree_of(awaiters):
 
 
 class TaskTreeTest(unittest.TestCase):
-    def test_a_long_ring_is_one_cycle(self):
+    def test_a_long_ring_is_one_tree(self):
         tree = tree_of([((n + 1) % 5000,) for n in range(5000)])
-        self.assertEqual([length for _, length in tree.cycles], [5000])
+        self.assertEqual((len(tree.roots), sum(map(len, tree.links))), (1, 1))
 
-    def test_a_ladder_of_shared_tasks_has_no_cycle_and_stays_small(self):
+    def test_a_ladder_of_shared_tasks_stays_small(self):
         tree = tree_of([(), (), *((n // 2 * 2, n // 2 * 2 + 1) for n in range(200))])
-        self.assertEqual((tree.cycles, len(list(tree.entries()))), ([], 202))
+        self.assertEqual(len(list(tree.entries())), 202)
 
     def test_every_task_and_every_await_shows_once(self):
         chance = random.Random(5)

@@ -1,6 +1,6 @@
 # With pointers and sizes damaged, every option gives an answer or a clear error, in bounded memory
 # and time, as does the launcher alone. PYUNWIND_TEST_SCALE multiplies the number of cores.
-# PYTHONS: oldest 3.12 3.14t newest 3.13 numpy-2 greenlet-3.12
+# PYTHONS: oldest 3.12 3.14t newest 3.13 numpy-2 greenlet-3.12 fastapi-3.14
 # REQUIRES: kernel-cores
 # MATRIX: whole
 import json
@@ -21,6 +21,8 @@ MOST_SECONDS = 20  # of processor time, for all commands on one core
 HAS_NUMPY = matrix.this_python() in matrix.GROUPS["numpy"]
 HAS_GREENLET = matrix.this_python() in matrix.GROUPS["greenlet"]
 SCRIPT = "arrays.py few" if HAS_NUMPY else "greenlets_and_trio.py" if HAS_GREENLET else "medley.py"
+HAS_ANYIO = matrix.this_python() in matrix.GROUPS["fastapi"]
+SCRIPT = "stuck_tasks.py" if HAS_ANYIO else SCRIPT
 HAS_WAITS = matrix.this_python() == "3.13"  # which has both kinds of lock
 with stuck_target() if HAS_WAITS else Target(*SCRIPT.split()) as target:
     path = target.dump_core()
@@ -47,7 +49,7 @@ COMMANDS = [
     "py-source",
     *(SHOW_ARRAYS if HAS_NUMPY else SHOW_VALUES),
 ]
-if HAS_GREENLET:  # so that the damage falls on what tasks are made of
+if HAS_GREENLET or HAS_ANYIO:  # so that the damage falls on what tasks are made of
     COMMANDS = ["py-stack --tasks --locals --limit 1 --json", "py-stack all --tasks"]
 if HAS_WAITS:
     COMMANDS = ["py-stack joined --limit 1", "py-stack all --limit 1 --json"]

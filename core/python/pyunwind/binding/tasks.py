@@ -19,7 +19,8 @@ from pyunwind.binding.greenlets import greenlet_search
 from pyunwind.binding.library import Function
 from pyunwind.binding.runtime import Runtime
 from pyunwind.binding.variables import VariableBinder
-from pyunwind.model import Task, Tasks
+from pyunwind.binding.waits import OWNERSHIPS
+from pyunwind.model import Location, Task, Tasks, TaskWait
 
 
 class _View(Structure):
@@ -40,11 +41,14 @@ class _View(Structure):
         ("kind_count", c_size_t),
         ("nurseries", c_void_p),
         ("wait_problem", c_char_p),
+        ("waits", c_void_p),
     )
 
 
 _KINDS = ("asyncio", "trio", "greenlet")
 _TASK_FORMAT = "QQqIIIIIIII?7x"
+_TASK_WAIT_FORMAT = "QIIIIII?7x"
+_CYCLE_ENDS = (None, "deadlock", "may-end", "unknown")
 _VARIABLE_SIZE = struct.calcsize(structs.VARIABLE_FORMAT)
 _take = Function(
     "pyu_tasks_take", c_bool, c_void_p, c_void_p, POINTER(c_void_p), POINTER(structs.Error)
@@ -59,6 +63,26 @@ def _kinds_in_use(view: _View) -> dict[str, str | None]:
         for number, kind in enumerate(_KINDS)
         if view.loaded_kinds >> number & 1 or view.kind_problems[number]
     }
+
+
+def _add_waits(
+    view: _View, tasks: list[Task], strings: Sequence[str], locations: Sequence[Location]
+) -> None:
+    none = structs.NONE
+    for index, row in enumerate(records(_TASK_WAIT_FORMAT, view.waits, view.task_count)):
+        lock, name, ownership, holder, place, blocker, end, is_global = row
+        if lock:
+            wait = TaskWait(
+                lock,
+                None if name == none else strings[name],
+                is_global,
+                OWNERSHIPS[ownership],
+                None if holder == none else holder,
+                None if place == none else locations[place],
+            )
+            tasks[index] = tasks[index]._replace(wait=wait)
+        if blocker != none:
+            tasks[index] = tasks[index]._replace(next_in_cycle=blocker, cycle_end=_CYCLE_ENDS[end])
 
 
 def _copy(view: _View, variable_frames: int) -> Tasks:
@@ -92,6 +116,7 @@ def _copy(view: _View, variable_frames: int) -> Tasks:
                 nursery or None,
             )
         )
+    _add_waits(view, tasks, strings, locations)
     codes = read_codes(view.catalog.contents, locations)
     return Tasks(tasks, locations, _kinds_in_use(view), codes, optional_phrase(view.wait_problem))
 

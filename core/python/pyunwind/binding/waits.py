@@ -29,7 +29,7 @@ _KINDS = (
     *(None, "lock", "rlock", "import", "join", "mutex", "gil"),
     *("condition", "event", "queue", "future", "semaphore", "barrier"),
 )
-_OWNERSHIPS = (
+OWNERSHIPS = (
     None,
     "recorded",
     "inferred",
@@ -72,7 +72,7 @@ def read_waits(
                 None if name == none else inspector.strings[name],
                 is_global,
                 has_timeout,
-                _OWNERSHIPS[ownership],
+                OWNERSHIPS[ownership],
                 None if owner == none else threads[owner],
                 owner_id,
                 None if place == none else inspector.locations[place],

@@ -15,6 +15,7 @@ from pyunwind.views.frame_text import aside, frame_lines
 from pyunwind.views.library_frames import LibraryRun, fold_libraries
 from pyunwind.views.stack_json import frame_json
 from pyunwind.views.task_tree import TaskTree
+from pyunwind.views.task_waits import TaskWaitText, deadlocks_json, task_name, task_wait_json
 from pyunwind.views.words import warning_lines
 
 _MAX_INDENT = 12
@@ -43,12 +44,14 @@ def tasks_json(found: Tasks, hosts: Sequence[PairedThread], limit: int | None) -
             "running": task.is_running,
             "awaited_by": [hex(found.tasks[index].address) for index in task.awaited_by],
             "nursery": task.nursery,
+            "waits_for": task_wait_json(task.wait, found.tasks),
             "verdict": "complete" if task.problem is None else "incomplete",
             "problem": task.problem,
             "omitted_frames": len(task.frames) - len(shown),
         }
         frames = ", ".join(map(encoded.__getitem__, shown))
         entries.append(f'{json.dumps(head)[:-1]}, "frames": [{frames}]}}')
+    yield f', "task_deadlocks": {json.dumps(deadlocks_json(found.tasks))}'
     yield f', "tasks_problem": {json.dumps(found.problem)}, "tasks": [{", ".join(entries)}]'
 
 
@@ -59,10 +62,6 @@ def greenlets_json(sign: str | None) -> list[str]:
 
 def greenlets_text(sign: str | None, style: Style) -> list[str]:
     return ["\n", style.note(f"{GREENLET_NOTES[sign].capitalize()}."), "\n"] if sign else []
-
-
-def _name(task: Task) -> str:
-    return hex(task.address) if task.name is None else f'"{task.name}"'
 
 
 class TaskText:
@@ -76,6 +75,7 @@ class TaskText:
     ) -> None:
         self._own_code = own_code
         self._found = found
+        self._waits = TaskWaitText(found.tasks)
         self._threads = _by_pthread(hosts)
         self._sources = sources
         self._style = style
@@ -104,12 +104,16 @@ class TaskText:
             lines += warning_lines(
                 style, f"awaiters and waits may be missing: {found.wait_problem}"
             )
-        lines += [self._deadlock(*c) for c in tree.cycles if found.tasks[c[0][0]].kind == kind]
+        if kind == "asyncio":
+            lines += self._waits.cycles(style)
         for group, depth in tree.entries():
             task = found.tasks[group[0]]
             if task.kind != kind:
                 continue
-            entry = [self._heading(group, depth), *self._frames(task, limit)]
+            entry = [
+                self._heading(group, depth, group[0] in tree.named),
+                *self._frames(task, limit),
+            ]
             if tree.links[group[0]]:
                 names = self._names(tree.links[group[0]])
                 entry.append(aside(self._style, f"awaits {names}, shown elsewhere"))
@@ -118,21 +122,14 @@ class TaskText:
             lines += ["    " * min(depth, _MAX_INDENT) + line for line in entry]
         return lines
 
-    def _deadlock(self, start: list[int], length: int) -> str:
-        names = [_name(self._found.tasks[index]) for index in start]
-        if length > len(start):
-            names.append(f"{length - len(start)} more in turn")
-        rest = ", which awaits ".join([*names[1:], names[0]])
-        return self._style.problem(f"Deadlock: {names[0]} awaits {rest}.")
-
     def _names(self, indexes: Sequence[int]) -> str:
-        if len({_name(self._found.tasks[index]) for index in indexes}) == 1:
+        if len({task_name(self._found.tasks[index]) for index in indexes}) == 1:
             indexes = indexes[:1]
-        names = ", ".join(_name(self._found.tasks[index]) for index in indexes[:_MAX_NAMES])
+        names = ", ".join(task_name(self._found.tasks[index]) for index in indexes[:_MAX_NAMES])
         more = len(indexes) - _MAX_NAMES
         return f"{names} and {more} more" if more > 0 else names
 
-    def _heading(self, group: list[int], depth: int) -> str:
+    def _heading(self, group: list[int], depth: int, is_named: bool) -> str:
         task = self._found.tasks[group[0]]
         noun = "greenlet" if task.kind == "greenlet" else "task"
         title = noun if len(group) == 1 else plural(len(group), noun)
@@ -142,12 +139,13 @@ class TaskText:
             title = f"nursery {task.nursery} has {title}"
         else:
             title = f"awaits {title}"
-        title += f" {self._names(group)}"
+        title += f" {self._waits.label(group[0]) if is_named else self._names(group)}"
         if depth > _MAX_INDENT:
             title += f" at depth {depth}"
         if not depth and task.pthread in self._threads:
             title += f" in thread {self._threads[task.pthread].number}"
-        return self._style.heading(title) + (": running" if task.is_running else "")
+        note = "running" if task.is_running else self._waits.note(group)
+        return self._style.heading(title) + (f": {note}" if note else "")
 
     def _frames(self, task: Task, limit: int | None) -> Iterator[str]:
         style, shown = self._style, task.frames[:limit]

@@ -6,8 +6,6 @@ from typing import Hashable, Iterable, Iterator, Sequence
 
 from pyunwind.model import Task
 
-CYCLE_NAMES = 8
-
 
 class TaskTree:
     """Each task has one place. Any other task that awaits it has a link to it."""
@@ -21,7 +19,9 @@ class TaskTree:
         self.roots: list[int] = []
         self.children: list[list[int]] = [[] for _ in tasks]
         self.links: list[list[int]] = [[] for _ in tasks]
-        self.cycles: list[tuple[list[int], int]] = []  # the first tasks of each, and its length
+        # Those that a wait or a cycle names.
+        self.named = {task.wait.holder for task in tasks if task.wait}
+        self.named.update(task.next_in_cycle for task in tasks)
         self._shapes: dict[Hashable, int] = {}
         self._shape_of: dict[int, int] = {}
         for index, task in enumerate(tasks):
@@ -40,32 +40,29 @@ class TaskTree:
 
     def _grow(self, root: int) -> None:
         self.roots.append(root)
-        path, depths, pending = [root], {root: 0}, [iter(self._awaited[root])]
+        path, on_path, pending = [root], {root}, [iter(self._awaited[root])]
         while path:
             parent, child = path[-1], next(pending[-1], None)
             if child is None:
                 self._shape_of[parent] = self._shape(parent)
-                del depths[path.pop()], pending[-1]
-            elif child in depths:
-                start = depths[child]
-                self.cycles.append((path[start : start + CYCLE_NAMES], len(path) - start))
-                self.links[parent].append(child)
-            elif child in self._shape_of:
+                on_path.remove(path.pop())
+                pending.pop()
+            elif child in on_path or child in self._shape_of:
                 self.links[parent].append(child)
             else:
                 self.children[parent].append(child)
-                depths[child] = len(path)
+                on_path.add(child)
                 path.append(child)
                 pending.append(iter(self._awaited[child]))
 
     def _shape(self, index: int) -> int:
-        """Equal for tasks that can share an entry. One that a link names has its own."""
+        """Equal for tasks that can share an entry. One that is named elsewhere has its own."""
         task = self._tasks[index]
         key: Hashable = index
-        if task.problem is None and len(task.awaited_by) < 2:
+        if task.problem is None and len(task.awaited_by) < 2 and index not in self.named:
             below = tuple(sorted(self._shape_of[child] for child in self.children[index]))
             place = task.kind, task.nursery, task.pthread, task.interpreter, task.is_running
-            key = task.frames, place, below, tuple(self.links[index])
+            key = task.frames, task.wait, place, below, tuple(self.links[index])
         return self._shapes.setdefault(key, len(self._shapes))
 
     def _fold(self, indexes: Iterable[int], depth: int) -> list[tuple[list[int], int]]:
