@@ -357,6 +357,7 @@ ASYNCIO_NUMBERS: dict[str, Spec] = {
     "awaited_depth": {8: "1", 15: "2"},  # the awaited object's place, from the top of the stack
     "bound_method_size": "sizeof(PyMethodObject)",
     "function_size": "sizeof(PyFunctionObject)",
+    "globals": "offsetof(PyFunctionObject, func_globals)",
     "closure": "offsetof(PyFunctionObject, func_closure)",
 }
 NUMBERS.update({f"aio_{name}": spec for name, spec in ASYNCIO_NUMBERS.items()})

@@ -6,8 +6,9 @@
 #include "analysis/task_waits.h"
 #include "objects/attributes.h"
 #include "objects/collections.h"
+#include "objects/str.h"
 
-enum { MAX_DEPTH = 12, MAX_ITEMS = 1 << 16, MAX_ATTRIBUTES = 256 };
+enum { MAX_DEPTH = 12, MAX_ITEMS = 1 << 16, MAX_ATTRIBUTES = 256, MAX_NAMES = 256 };
 enum { UVLOOP_LOOP_WORDS = 64, MAX_HANDLE_WORDS = 16 };
 enum { TOUCHED, SEEN_AS_ATTRIBUTE }; /* the second key of the map */
 
@@ -48,6 +49,15 @@ static bool push_items(search *self, item from, pyu_error *error) {
     return true;
 }
 
+static bool push_members(search *self, item from, pyu_error *error) {
+    pyu_addresses members = {0};
+    bool ok = pyu_task_set_members(self->graph, from.object, &members, error);
+    for (size_t i = 0; ok && i < pyu_min(members.count, MAX_ITEMS); i++)
+        ok = push(self, members.items[i], from.depth + 1, true, error);
+    free(members.items);
+    return ok;
+}
+
 static bool push_attributes(search *self, item from, pyu_error *error) {
     pyu_attributes attributes;
     uint64_t name = 1, value = 0;
@@ -62,12 +72,48 @@ static bool push_attributes(search *self, item from, pyu_error *error) {
     return true;
 }
 
+/* The globals that a function names, if it also names `cancel`. To follow those of every function
+ * would reach most of a program. Names are interned, so their addresses are compared. */
+static bool push_globals(search *self, uint64_t function, int depth, pyu_error *error) {
+    pyu_object_reader *objects = self->objects;
+    uint64_t code = 0, globals = 0, key = 1, value = 0, names[MAX_NAMES];
+    bool cancels = false;
+    pyu_sequence tuple;
+    pyu_items items;
+    if (!pyu_read_member(objects, function, objects->layout->function_code, &code, error) ||
+        !pyu_locate_tuple_member(objects, code, objects->layout->code_names, &tuple, error))
+        return false;
+    size_t count = pyu_min(tuple.count, MAX_NAMES);
+    for (size_t i = 0; i < count; i++) {
+        if (!pyu_sequence_item(objects, &tuple, i, &names[i], error) ||
+            (!cancels && !pyu_str_equals(objects, names[i], "cancel", &cancels, error)))
+            return false;
+    }
+    if (!cancels)
+        return true;
+    if (!pyu_read_member(objects, function, objects->layout->aio_globals, &globals, error) ||
+        !pyu_dict_items(objects, globals, &items, error))
+        return false;
+    items.count = pyu_min(items.count, MAX_ITEMS);
+    objects->fields_read += items.count;
+    while (key) {
+        if (!pyu_items_next(objects, &items, &key, &value, error))
+            return false;
+        for (size_t i = 0; key && i < count; i++) {
+            if (names[i] == key && !push(self, value, depth, false, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool push_function(search *self, uint64_t function, int depth, pyu_error *error) {
     pyu_addresses values = {0};
     uint64_t defaults = 0;
     bool ok = pyu_read_member(self->objects, function, self->graph->layout->function_defaults,
                               &defaults, error) &&
               push(self, defaults, depth, false, error) &&
+              push_globals(self, function, depth, error) &&
               pyu_read_closure(self->graph, function, &values, error);
     for (size_t i = 0; ok && i < values.count; i++)
         ok = push(self, values.items[i], depth, false, error);
@@ -81,9 +127,12 @@ static bool expand(search *self, item from, pyu_error *error) {
     int depth = from.depth + 1;
     bool is_future = false;
     pyu_callback callback;
-    pyu_type type;
-    if (!pyu_read_type_of(self->objects, from.object, &type, error))
+    pyu_class class;
+    if (!pyu_class_of(&graph->classifier, from.object, &class, error))
         return false;
+    pyu_type type = class.type;
+    if (class.kind == PYU_KIND_SET)
+        return from.is_attribute || push_members(self, from, error);
     if ((type.flags & plain) || ((type.flags & PYU_TYPE_DICT) && !(type.flags & PYU_TYPE_HEAP)))
         return true;
     if (type.flags & (PYU_TYPE_LIST | PYU_TYPE_TUPLE))

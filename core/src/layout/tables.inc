@@ -438,6 +438,7 @@ PYU_NUMBER(aio_stack_depth,                              -1,     -1,     80,    
 PYU_NUMBER(aio_awaited_depth,                             1,      1,      1,      1,      1,      1,      1,      1,      1,      2)
 PYU_NUMBER(aio_bound_method_size,                        48,     48,     48,     48,     48,     48,     64,     48,     64,     48)
 PYU_NUMBER(aio_function_size,                           120,    120,    128,    136,    144,    144,    160,    152,    168,    152)
+PYU_NUMBER(aio_globals,                                  24,     24,     16,     16,     16,     16,     32,     16,     32,     16)
 PYU_NUMBER(aio_closure,                                  48,     48,     72,     72,     72,     72,     88,     72,     88,     72)
 #undef PYU_BUILD
 #undef PYU_STRUCT

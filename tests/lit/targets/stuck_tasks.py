@@ -11,6 +11,7 @@ from handshake import freeze
 anyio, uvloop = (
     importlib.util.find_spec(name) and importlib.import_module(name) for name in ("anyio", "uvloop")
 )
+VICTIMS = set()
 
 
 @contextlib.asynccontextmanager
@@ -47,7 +48,10 @@ async def race(lock):
 async def main():
     jobs = [race, limit, group] if anyio else [race, limit]
     tasks = [asyncio.create_task(job(asyncio.Lock())) for job in jobs]
-    asyncio.get_running_loop().call_later(1e6, functools.partial(lambda: tasks[1].cancel()))
+    VICTIMS.add(tasks[1])
+    asyncio.get_running_loop().call_later(
+        1e6, functools.partial(lambda: [VICTIMS, tasks[1].cancel()])
+    )
     for _ in range(10):
         await asyncio.sleep(0)
     freeze()

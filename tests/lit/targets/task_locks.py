@@ -278,6 +278,20 @@ async def cancelled_by_closure():
     asyncio.get_running_loop().call_later(SOON, functools.partial(lambda _: task.cancel(), 1))
 
 
+VICTIMS = set()
+
+
+def cancel_victims():
+    for task in VICTIMS:
+        task.cancel()
+
+
+@scene("may-end")
+async def cancelled_through_a_global():
+    VICTIMS.update(crossed())
+    asyncio.get_running_loop().call_later(SOON, cancel_victims)
+
+
 @scene("may-end")
 async def released_later():
     lock = Lock()
