@@ -83,6 +83,16 @@ Deadlock: "a" waits for the Lock job.A, held by "b",
     def test_a_deadlock_among_threads_that_were_not_dumped_is_still_told(self):
         self.assertIn("Deadlock: a thread waits", Merged(document(1, deadlocks=[[5, 6]])).text)
 
+    def test_tasks_keep_their_waits_and_deadlocks_too(self):
+        def stuck(rank, lock):
+            waiter = {**waiting(10, "a", lock, "0x2"), "id": "0x1"}
+            tasks = [waiter, thread("work", name="b", id="0x2")]
+            return document(rank, tasks=tasks, task_deadlocks=[["0x1", "0x2"]])
+
+        merged = Merged(stuck(0, "job.A"), stuck(1, "job.B"))
+        self.assertEqual(merged.stacks[:2], [([0], ["main"]), ([1], ["main"])])
+        self.assertIn('job.B, held by "b",\n          which waits for the end of "a".', merged.text)
+
     def test_malformed_waits_are_skipped(self):
         bad = [document(0, deadlocks=each) for each in ([[]], [[{}]], [7], {})]
         bad += [document(0, thread("main", waits_for=each)) for each in (7, {"kind": 1})]

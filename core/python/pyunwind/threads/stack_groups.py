@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from typing import TYPE_CHECKING, Any, Iterator, NamedTuple
+from typing import TYPE_CHECKING, Any, Dict, Iterator, NamedTuple
 
 from pyunwind.model import ExceptionState, Identity, Location, Variables, Wait
 from pyunwind.threads.parked_greenlets import GREENLET_NOTES
@@ -11,6 +11,7 @@ from pyunwind.threads.parked_greenlets import GREENLET_NOTES
 if TYPE_CHECKING:
     from pyunwind.system.sources import Sources
 
+_Entries = Dict[Any, Dict[str, Any]]  # threads by `tid`, and tasks by `id`
 _NONE = type(None)
 _PAGE_SIZE = 4096
 
@@ -48,7 +49,7 @@ class SharedWait(NamedTuple):
 
 
 class Deadlock(NamedTuple):
-    first: str  # a thread, in words
+    first: str  # a thread or a task, in words
     waits: tuple[SharedWait, ...]  # its own, its owner's, and so on; none if the dump lacks one
 
 
@@ -94,13 +95,13 @@ def _location(frame: dict[str, Any]) -> Location:
     return Location(function, file, line, kind, variables=variables)
 
 
-def _label(tid: int | None, threads: dict[int | None, dict[str, Any]]) -> str:
-    name = _get(threads.get(tid, {}), "name", str, _NONE)
-    return "a thread" if name is None else f'"{name}"'
+def _label(key: int | str, entries: _Entries) -> str:
+    name = _get(entries.get(key, {}), "name", str, _NONE)
+    return f'"{name}"' if name is not None else "a task" if type(key) is str else "a thread"
 
 
-def _wait(thread: dict[str, Any], threads: dict[int | None, dict[str, Any]]) -> SharedWait | None:
-    shown = _get(thread, "waits_for", dict, _NONE)
+def _wait(entry: dict[str, Any], entries: _Entries) -> SharedWait | None:
+    shown = _get(entry, "waits_for", dict, _NONE)
     if not shown:
         return None
     ownership, place = _get(shown, "owner", str, _NONE), _get(shown, "taken_at", dict, _NONE)
@@ -112,17 +113,22 @@ def _wait(thread: dict[str, Any], threads: dict[int | None, dict[str, Any]]) -> 
         ownership=_get(shown, "evidence", str) if ownership == "known" else ownership,
         taken_at=place and _location({**place, "kind": "python"}),
     )
-    owner = _get(shown, "held_by", int, _NONE)
-    return SharedWait(
-        wait, owner and ("itself" if owner == thread.get("tid") else _label(owner, threads))
+    owner = _get(shown, "held_by", int, str, _NONE)
+    is_own = entries.get(owner) is entry
+    return SharedWait(wait, owner and ("itself" if is_own else _label(owner, entries)))
+
+
+def _deadlock(cycle: Any, entries: _Entries) -> Deadlock:
+    if type(cycle) is not list or not cycle or not all(type(key) in (int, str) for key in cycle):
+        raise ValueError("a deadlock is no list of threads or tasks")
+    if not all(key in entries for key in cycle):
+        return Deadlock(_label(cycle[0], entries), ())
+    # A task that waits for no lock awaits the next one.
+    waits = (
+        _wait(entries[key], entries) or SharedWait(Wait("join", 0), _label(blocker, entries))
+        for key, blocker in zip(cycle, [*cycle[1:], cycle[0]])
     )
-
-
-def _deadlock(cycle: Any, threads: dict[int | None, dict[str, Any]]) -> Deadlock:
-    if type(cycle) is not list or not cycle or not all(type(tid) is int for tid in cycle):
-        raise ValueError("a deadlock is no list of threads")
-    waits = tuple(filter(None, (_wait(threads.get(tid, {}), threads) for tid in cycle)))
-    return Deadlock(_label(cycle[0], threads), waits if len(waits) == len(cycle) else ())
+    return Deadlock(_label(cycle[0], entries), tuple(waits))
 
 
 def _notes(document: dict[str, Any]) -> Iterator[str]:
@@ -169,14 +175,12 @@ class StackGroups:
             raise ValueError(f"its schema is {schema}, not 1")
         threads = _records(_get(document, "threads", list))
         tasks = _records(_get(document, "tasks", list, _NONE) or [])
-        by_tid = {_get(thread, "tid", int, _NONE): thread for thread in threads}
-        cycles = _get(document, "deadlocks", list, _NONE) or []
-        deadlocks = dict.fromkeys(_deadlock(cycle, by_tid) for cycle in cycles)
-        found = [self._entry("thread", thread, _wait(thread, by_tid)) for thread in threads]
-        for task in tasks:
-            found.append(
-                self._entry("greenlet" if task.get("kind") == "greenlet" else "task", task)
-            )
+        entries = {_get(thread, "tid", int, _NONE): thread for thread in threads}
+        entries.update((_get(task, "id", str, _NONE), task) for task in tasks)
+        cycles = [_get(document, key, list, _NONE) or [] for key in ("deadlocks", "task_deadlocks")]
+        deadlocks = dict.fromkeys(_deadlock(cycle, entries) for each in cycles for cycle in each)
+        found = [self._entry("thread", thread, _wait(thread, entries)) for thread in threads]
+        found += [self._entry("task", task, _wait(task, entries)) for task in tasks]
         identity = Identity(
             _get(document, "pid", int, _NONE),
             _get(document, "host", str, _NONE),
@@ -232,7 +236,7 @@ class StackGroups:
         return index
 
     def _entry(
-        self, kind: str, entry: dict[str, Any], wait: SharedWait | None = None
+        self, kind: str, entry: dict[str, Any], wait: SharedWait | None
     ) -> tuple[Stack, Member]:
         frames = _get(entry, "frames", Frames, list)
         exception = _get(entry, "exception", dict, _NONE)
