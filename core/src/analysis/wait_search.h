@@ -60,7 +60,7 @@ enum { PYU_FUTEX_WORDS = 5 };
 /* One thread's wait, while it is worked out. */
 typedef struct pyu_waiter {
     const pyu_futex_call *call;
-    uint32_t state;    /* PYU_NONE for a thread that Python does not know */
+    uint32_t state;                  /* PYU_NONE for a thread that Python does not know */
     uint64_t futex[PYU_FUTEX_WORDS]; /* a copy, from the futex on; 0 where nothing is mapped */
     uint64_t parked;   /* if the thread is in the interpreter's parking lot, on what address */
     size_t user_frame; /* the first that is not a method of the object */
