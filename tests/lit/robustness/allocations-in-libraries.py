@@ -1,6 +1,6 @@
 # A failed allocation gives an error and leaks nothing, as greenlets, trio's tasks and the waits
 # of asyncio's are read.
-# PYTHONS: greenlet-3.12 fastapi
+# PYTHONS: greenlet-3.12 fastapi-3.14
 # DEBUGGERS: gdb
 import subprocess
 

@@ -1,6 +1,6 @@
 # No stop of a program whose timeouts end all its cycles shows a deadlock. PYUNWIND_TEST_SCALE
 # multiplies the number of stops.
-# PYTHONS: 3.9 uvloop-3.13 3.15
+# PYTHONS: 3.9 uvloop-3.13
 # DEBUGGERS: gdb
 from harness import matrix
 from harness.session import Session

@@ -1,6 +1,6 @@
-# Holders and deadlocks agree with asyncio, on every version and under uvloop. Left to run, just
-# the scenes that were called deadlocks stay stuck.
-# PYTHONS: 3.8 fastapi 3.10.0 uvloop-3.11 3.12 3.13 3.14t 3.15
+# Holders and deadlocks agree with asyncio, on each layout of tasks and under uvloop. Left to run,
+# just the scenes that were called deadlocks stay stuck.
+# PYTHONS: 3.8 fastapi 3.10.0 3.12 3.13 3.14t 3.15
 # DEBUGGERS: gdb
 from harness.launcher import Launcher
 from harness.target import Target

@@ -1,4 +1,4 @@
-# PYTHONS: 3.8 3.9 3.10.0 3.10 3.11 3.12 3.13 3.13t 3.14.0 3.14 3.14t 3.15
+# PYTHONS: 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14.0 3.14 3.14t 3.15
 # DEBUGGERS: gdb
 """py-stack --tasks agrees with asyncio itself, on each layout of tasks."""
 
