@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from typing import Sequence
 
-from pyunwind.model import Task, TaskWait, file_and_line
+from pyunwind.model import Task, TaskWait
 from pyunwind.text import Style, plural
 from pyunwind.threads.cycles import find_cycles
 from pyunwind.views.deadlocks import deadlock_lines
-from pyunwind.views.wait_words import object_words
+from pyunwind.views.wait_words import object_words, short_place
 
 _MAX_CYCLES = 10
 _MAX_LINKS = 8
@@ -80,7 +79,7 @@ class TaskWaitText:
             return ", which is changing hands"
         if wait.holder is None or wait.taken_at is None:
             return ", which has no known owner"
-        place, label = os.path.basename(file_and_line(wait.taken_at)), self.label(wait.holder)
+        place, label = short_place(wait.taken_at), self.label(wait.holder)
         if wait.ownership == "doubtful":
             return (
                 f", which has no known owner ({label} took it at {place}, but may have released it)"

@@ -64,7 +64,7 @@ def _absent_owner(wait: Wait) -> str:
     return ", which has no known owner"
 
 
-def _short_place(place: Location) -> str:
+def short_place(place: Location) -> str:
     parts = file_and_line(place).split("/")
     return "/".join(parts[-2:]) if parts[-1].startswith("__init__.") else parts[-1]
 
@@ -74,7 +74,7 @@ def _owner(wait: Wait, owner: str | None, with_place: bool) -> str:
         return ""
     if owner is None:
         return _absent_owner(wait)
-    place = wait.taken_at and _short_place(wait.taken_at)
+    place = wait.taken_at and short_place(wait.taken_at)
     if wait.ownership == "doubtful":
         return f", which has no known owner ({owner} took it at {place}, but may have released it)"
     verb = "run" if wait.kind == "future" else "held"
