@@ -374,6 +374,7 @@ typedef struct pyu_wait {
     uint32_t taken_at;  /* the location of the owner's `with`, or PYU_NONE */
     bool has_timeout;
     bool has_global_name; /* no other object has that name */
+    bool is_unconfirmed;  /* `owner` has the recorded ident, but its stack shows no acquire */
 } pyu_wait;
 
 /* Fills one wait for each call. Give a call for every thread of the process, so that any can be

@@ -97,6 +97,7 @@ class Wait(NamedTuple):
     owner: OsThread | None = None
     owner_id: int = 0
     taken_at: Location | None = None
+    is_unconfirmed: bool = False
 
     @property
     def evidence(self) -> str | None:

@@ -210,25 +210,31 @@ static bool load(pyu_object_reader *objects, pyu_bytecode *self, pyu_bytes *buff
     return follow_edges(self, error);
 }
 
-bool pyu_bytecode_open(const pyu_runtime *runtime, uint64_t code, pyu_bytecode **bytecode,
+bool pyu_bytecode_read(pyu_object_reader *objects, uint64_t code, pyu_bytecode **bytecode,
                        pyu_error *error) {
     *bytecode = NULL;
     pyu_bytecode *self = calloc(1, sizeof *self);
     if (!self)
         return PYU_FAIL_MEMORY(error);
-    self->layout = runtime->layout;
-    pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
+    self->layout = *objects->layout;
     pyu_interner names = {0};
     pyu_bytes buffer = {0};
-    if (pyu_code_load(&objects, &names, code, &self->code, error) &&
-        load(&objects, self, &buffer, error))
+    if (pyu_code_load(objects, &names, code, &self->code, error) &&
+        load(objects, self, &buffer, error))
         *bytecode = self;
     else
         pyu_bytecode_destroy(self);
     free(buffer.items);
     pyu_interner_free(&names);
-    pyu_object_reader_free(&objects);
     return *bytecode != NULL;
+}
+
+bool pyu_bytecode_open(const pyu_runtime *runtime, uint64_t code, pyu_bytecode **bytecode,
+                       pyu_error *error) {
+    pyu_object_reader objects = pyu_object_reader_open(&runtime->target, &runtime->layout);
+    bool ok = pyu_bytecode_read(&objects, code, bytecode, error);
+    pyu_object_reader_free(&objects);
+    return ok;
 }
 
 void pyu_bytecode_destroy(pyu_bytecode *bytecode) {

@@ -27,6 +27,10 @@ struct pyu_bytecode {
     PYU_ARRAY(pyu_line_entry) entries; /* the last answer */
 };
 
+/* As pyu_bytecode_open. */
+bool pyu_bytecode_read(pyu_object_reader *objects, uint64_t code, pyu_bytecode **bytecode,
+                       pyu_error *error);
+
 typedef struct pyu_edge {
     uint32_t from, to;
     bool is_exception;

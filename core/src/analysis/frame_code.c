@@ -60,45 +60,83 @@ static bool loads_method(const pyu_layout *layout, uint8_t opcode) {
             caches_of(layout, opcode) == caches_of(layout, layout->opcode_load_method));
 }
 
-static bool find_load(pyu_object_reader *objects, const pyu_frame_code *at, uint32_t name,
-                      int32_t first_line, bool *has, pyu_error *error) {
-    const pyu_layout *layout = objects->layout;
-    int32_t last_line = pyu_lines_find(&at->code->lines, (uint32_t)at->unit);
-    uint32_t argument = 0;
-    *has = true; /* unless every load is found, and is on another line */
-    if (at->code->units > MAX_UNITS || last_line == PYU_NO_LINE)
-        return true;
-    bool is_loaded = false;
-    for (uint32_t unit = 0; unit < at->code->units;) {
-        uint8_t word[2];
-        if (!pyu_read_part(objects, at->bytecode + 2 * (uint64_t)unit, word, sizeof word, error) ||
-            (strchr("lh", layout->opcode_flows[word[0]]) &&
-             !pyu_restore_opcode(objects, at->code->address, unit, word, error)))
-            return false;
-        char flow = layout->opcode_flows[word[0]];
-        if (flow == PYU_FLOW_UNKNOWN)
-            return true;
-        argument |= word[1];
-        if (loads_method(layout, word[0]) && argument >> layout->method_name_shift == name) {
-            int32_t line = pyu_lines_find(&at->code->lines, unit);
-            if (line >= first_line && line <= last_line)
-                return true;
-            is_loaded = true;
-        }
-        argument = flow == PYU_FLOW_PREFIX ? argument << 8 : 0;
-        unit += 1 + caches_of(layout, word[0]);
+typedef struct call_search {
+    const pyu_bytecode *bytecode;
+    uint32_t name, unit; /* of the method, and of the frame */
+    int32_t first_line;
+    bool *is_seen;
+    uint32_t *pending; /* the units that a call on a later line leads to */
+    size_t pending_count;
+} call_search;
+
+static void add_pending(call_search *search, uint32_t unit) {
+    int32_t line = search->bytecode->units[unit].line;
+    if (search->is_seen[unit] || (line != PYU_NO_LINE && line <= search->first_line))
+        return;
+    search->is_seen[unit] = true;
+    search->pending[search->pending_count++] = unit;
+}
+
+/* A loop can bring the frame back from a later line, unless that leads through the first line. */
+static bool comes_back(call_search *search) {
+    while (search->pending_count) {
+        pyu_edge edges[PYU_MAX_EDGES];
+        uint32_t unit = search->pending[--search->pending_count];
+        for (size_t i = pyu_edges_of(search->bytecode, unit, edges); i-- > 0;)
+            add_pending(search, edges[i].to);
     }
-    *has = !is_loaded;
-    return true;
+    return search->is_seen[search->bytecode->units[search->unit].start];
+}
+
+/* A method that is loaded as a value can be called on any line. */
+static bool may_have_called(call_search *search) {
+    const pyu_bytecode *bytecode = search->bytecode;
+    const pyu_layout *layout = &bytecode->layout;
+    int32_t last_line = bytecode->units[search->unit].line;
+    bool is_loaded = false;
+    for (uint32_t unit = 0; unit < bytecode->code.units; unit = bytecode->units[unit].next) {
+        const pyu_instruction *at = &bytecode->units[unit];
+        if (!loads_method(layout, at->opcode) ||
+            at->argument >> layout->method_name_shift != search->name)
+            continue;
+        bool is_value = layout->method_name_shift && !(at->argument & 1);
+        if (is_value || (at->line >= search->first_line && at->line <= last_line))
+            return true;
+        add_pending(search, unit);
+        is_loaded = true;
+    }
+    return !is_loaded || last_line == PYU_NO_LINE || comes_back(search);
+}
+
+static bool find_call(pyu_object_reader *objects, const pyu_frame_code *at, call_search search,
+                      bool *has, pyu_error *error) {
+    pyu_bytecode *bytecode = NULL;
+    *has = true;
+    if (at->code->units > MAX_UNITS)
+        return true;
+    if (!pyu_bytecode_read(objects, at->code->address, &bytecode, error))
+        return error->status == PYU_UNSUPPORTED;
+    search.bytecode = bytecode;
+    search.is_seen = calloc(bytecode->code.units, sizeof *search.is_seen);
+    search.pending = calloc(bytecode->code.units, sizeof *search.pending);
+    bool ok = (search.is_seen && search.pending) || PYU_FAIL_MEMORY(error);
+    if (ok && search.unit < bytecode->code.units)
+        *has = may_have_called(&search);
+    free(search.is_seen);
+    free(search.pending);
+    pyu_bytecode_destroy(bytecode);
+    return ok;
 }
 
 bool pyu_has_passed_call(pyu_code_cache *codes, uint64_t frame, const char *method,
                          int32_t first_line, bool *has, pyu_error *error) {
     pyu_frame_code at;
-    uint32_t name = PYU_NONE;
+    call_search search = {.first_line = first_line};
     *has = false;
-    return pyu_read_frame_code(codes, frame, &at, error) &&
-           find_name(codes->objects, at.code->address, method, &name, error) &&
-           (name == PYU_NONE || at.unit < 0 ||
-            find_load(codes->objects, &at, name, first_line, has, error));
+    if (!pyu_read_frame_code(codes, frame, &at, error) ||
+        !find_name(codes->objects, at.code->address, method, &search.name, error))
+        return false;
+    search.unit = (uint32_t)at.unit;
+    return search.name == PYU_NONE || at.unit < 0 ||
+           find_call(codes->objects, &at, search, has, error);
 }

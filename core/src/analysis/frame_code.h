@@ -15,8 +15,8 @@ typedef struct pyu_frame_code {
 
 bool pyu_read_frame_code(pyu_code_cache *codes, uint64_t frame, pyu_frame_code *at,
                          pyu_error *error);
-/* Whether the code calls a method of this name on a line from `first_line` to the frame's own. If
- * that cannot be told, the answer is yes. */
+/* Whether the frame may have called a method of this name since it came to `first_line`. If that
+ * cannot be told, the answer is yes. */
 bool pyu_has_passed_call(pyu_code_cache *codes, uint64_t frame, const char *method,
                          int32_t first_line, bool *has, pyu_error *error);
 

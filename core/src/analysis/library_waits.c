@@ -84,9 +84,7 @@ bool pyu_find_module_wait(pyu_wait_search *search, pyu_waiter *waiter, pyu_error
     uint64_t owner = 0;
     pyu_type type;
     pyu_str name;
-    /* Once `importlib` is imported, a traceback may show the file instead. */
-    if (!pyu_frame_runs(search, waiter->state, 0, "<frozen importlib._bootstrap>", "acquire") &&
-        !pyu_frame_runs(search, waiter->state, 0, "importlib/_bootstrap.py", "acquire"))
+    if (!pyu_frame_takes_module_lock(search, waiter->state, 0))
         return true;
     if (!pyu_read_self(search, waiter->state, 0, &self, error) ||
         !pyu_attribute_get(objects, self, "wakeup", &value, error))

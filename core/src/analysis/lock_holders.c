@@ -1,5 +1,6 @@
 /* A plain lock records no owner, so the stacks are asked: a frame inside `with lock:` claims it.
  * A claim counts only if nothing suggests that the lock was released since. */
+#include "analysis/context_managers.h"
 #include "analysis/frame_code.h"
 #include "analysis/wait_search.h"
 #include "analysis/with_blocks.h"
@@ -144,19 +145,31 @@ bool pyu_read_claims(pyu_wait_search *search, pyu_error *error) {
     return true;
 }
 
+static bool may_manager_release(pyu_wait_search *search, uint64_t manager, uint64_t lock, bool *may,
+                                pyu_error *error) {
+    pyu_managers managers;
+    if (!pyu_list_managers(search->objects, manager, &managers, error))
+        return false;
+    *may = managers.is_cut;
+    for (size_t i = 0; i < managers.count && !*may; i++) {
+        uint64_t generator = 0;
+        if (!read_manager_frame(search, managers.items[i], &generator, error) ||
+            !(generator ? pyu_has_passed_call(&search->inspector->codes, generator, "release", 0,
+                                              may, error)
+                        : pyu_manager_keeps(search->objects, managers.items[i], lock, may, error)))
+            return false;
+    }
+    return true;
+}
+
 /* A context manager that is entered later may release the lock for the length of its own block. */
 static bool may_blocks_release(pyu_wait_search *search, uint64_t frame, size_t count, uint64_t lock,
                                bool *may, pyu_error *error) {
-    pyu_code_cache *codes = &search->inspector->codes;
     pyu_with_blocks blocks;
-    if (!pyu_find_with_blocks(codes, frame, &blocks, error))
+    if (!pyu_find_with_blocks(&search->inspector->codes, frame, &blocks, error))
         return false;
     for (size_t i = 0; i < pyu_min(blocks.count, count) && !*may; i++) {
-        uint64_t manager = blocks.items[i].object;
-        uint64_t generator = 0;
-        if (!read_manager_frame(search, manager, &generator, error) ||
-            !(generator ? pyu_has_passed_call(codes, generator, "release", 0, may, error)
-                        : pyu_has_attribute_value(search, manager, lock, may, error)))
+        if (!may_manager_release(search, blocks.items[i].object, lock, may, error))
             return false;
     }
     return true;
@@ -175,6 +188,9 @@ static bool judge_frame(pyu_wait_search *search, pyu_claim *claim, uint32_t fram
         claim->verdict = object == claim->object ? RELEASED : claim->verdict;
         return true;
     }
+    /* That loops over a release, but only of a lock of its own. */
+    if (!is_own && pyu_frame_takes_module_lock(search, claim->state, frame))
+        return true;
     if (address && (!pyu_has_passed_call(&search->inspector->codes, address, "release",
                                          is_own ? claim->line : 0, &may_release, error) ||
                     !may_blocks_release(search, address, is_own ? claim->block : SIZE_MAX,
@@ -213,6 +229,24 @@ static bool set_place(pyu_wait_search *search, const pyu_claim *claim, pyu_wait 
     return pyu_intern_location(interner, location, &wait->taken_at, error);
 }
 
+/* A new thread often gets the ident of one that is gone, and with it that one's recursive locks. */
+static bool confirm_owner(pyu_wait_search *search, pyu_wait *wait, pyu_error *error) {
+    bool has_acquired = false;
+    for (uint32_t state = 0; state < search->inspector->snapshot->threads.count; state++) {
+        const pyu_thread *thread = pyu_state_at(search, state);
+        size_t count = search->thread_of_state[state] == wait->owner ? thread->frame_count : 0;
+        for (size_t i = 0; i < count && !has_acquired; i++) {
+            if (thread->addresses[i] && search->judged_frames++ < MAX_JUDGED_FRAMES &&
+                !pyu_has_passed_call(&search->inspector->codes, thread->addresses[i], "acquire", 0,
+                                     &has_acquired, error) &&
+                pyu_error_is_fatal(error))
+                return false;
+        }
+    }
+    wait->is_unconfirmed = !has_acquired;
+    return true;
+}
+
 /* Claims are listed from a thread's outermost, which is where it first took a recursive lock. */
 static bool find_place(pyu_wait_search *search, pyu_wait *wait, pyu_error *error) {
     uint32_t at = pyu_map_get(&search->claim_by_object, wait->address, 0);
@@ -221,7 +255,7 @@ static bool find_place(pyu_wait_search *search, pyu_wait *wait, pyu_error *error
         if (search->thread_of_state[claim->state] == wait->owner)
             return set_place(search, claim, wait, error);
     }
-    return true;
+    return wait->kind != PYU_WAIT_RLOCK || confirm_owner(search, wait, error);
 }
 
 static bool infer_owner(pyu_wait_search *search, const pyu_waiter *waiter, pyu_error *error) {
@@ -243,9 +277,9 @@ static bool infer_owner(pyu_wait_search *search, const pyu_waiter *waiter, pyu_e
         return true;
     const pyu_thread *thread = pyu_state_at(search, claim->state);
     int32_t line = search->inspector->snapshot->interner.locations.items[thread->frames[0]].line;
-    /* A callee that calls acquire() on its caller's lock may be taking back what it gave up. */
+    /* A call of acquire() on one's own lock takes back what was given up, or awaits a signal. */
     bool takes_back = false;
-    if (claim->state == waiter->state && claim->frame > 0 &&
+    if (claim->state == waiter->state &&
         !pyu_has_passed_call(&search->inspector->codes, thread->addresses[0], "acquire", line,
                              &takes_back, error))
         return false;

@@ -1,13 +1,14 @@
 /* An asyncio.Lock records no owner, so the tasks are asked: one inside `async with lock:` claims
  * it. A claim is firm only if nothing that the task has entered since may have released the lock.
  */
+#include "analysis/context_managers.h"
 #include "analysis/frame_code.h"
 #include "analysis/object_names.h"
 #include "analysis/task_waits.h"
 #include "analysis/with_blocks.h"
-#include "objects/attributes.h"
+#include "objects/dict.h"
 
-enum { MAX_OPEN_CLAIMS = 256, MAX_MANAGER_DEPTH = 8, MAX_ATTRIBUTES = 256, NAMING_FRAMES = 16 };
+enum { MAX_OPEN_CLAIMS = 256, MAX_MANAGER_DEPTH = 8, NAMING_FRAMES = 16 };
 enum { FIRM, DOUBTFUL, RELEASED };
 
 static const char LOCKS[] = "asyncio/locks.py";
@@ -122,26 +123,6 @@ static bool doubt_if_released(search *self, uint64_t frame, int32_t line, size_t
     return true;
 }
 
-/* A context manager that knows a lock may release it for the length of its own block. */
-static bool doubt_if_known_to(search *self, uint64_t manager, pyu_error *error) {
-    pyu_attributes attributes;
-    uint64_t name = 1, value = 0;
-    if (!self->open.count)
-        return true;
-    if (!pyu_attributes_open(self->objects, manager, &attributes, error))
-        return false;
-    attributes.items.count = pyu_min(attributes.items.count, MAX_ATTRIBUTES);
-    for (int seen = 0; name && seen < MAX_ATTRIBUTES; seen++) {
-        if (!pyu_attributes_next(self->objects, &attributes, &name, &value, error))
-            return false;
-        for (size_t i = 0; name && i < self->open.count; i++) {
-            if (self->open.items[i].lock == value)
-                demote(&self->open.items[i], DOUBTFUL);
-        }
-    }
-    return true;
-}
-
 /* The suspended frame of a function under @asynccontextmanager or @contextmanager, or 0. */
 static bool read_manager_frame(search *self, uint64_t manager, uint64_t *frame, pyu_error *error) {
     uint64_t generator = 0;
@@ -155,6 +136,36 @@ static bool read_manager_frame(search *self, uint64_t manager, uint64_t *frame, 
               (!is_generator || pyu_locate_generator_frame(self->graph, generator, &found, error));
     *frame = found.is_running ? 0 : found.frame.address;
     return ok;
+}
+
+static bool doubt_if_kept(search *self, uint64_t manager, pyu_error *error) {
+    for (size_t i = 0; i < self->open.count; i++) {
+        bool keeps = false;
+        if (!pyu_task_check_work(self->graph, manager, error) ||
+            !pyu_manager_keeps(self->objects, manager, self->open.items[i].lock, &keeps, error))
+            return false;
+        demote(&self->open.items[i], keeps ? DOUBTFUL : FIRM);
+    }
+    return true;
+}
+
+/* A context manager may release a lock for the length of its own block. */
+static bool doubt_if_managed(search *self, uint64_t manager, pyu_error *error) {
+    pyu_managers managers;
+    if (!self->open.count)
+        return true;
+    if (!pyu_list_managers(self->objects, manager, &managers, error))
+        return false;
+    for (size_t i = 0; managers.is_cut && i < self->open.count; i++)
+        demote(&self->open.items[i], DOUBTFUL);
+    for (size_t i = 0; i < managers.count; i++) {
+        uint64_t frame = 0;
+        if (!doubt_if_kept(self, managers.items[i], error) ||
+            !read_manager_frame(self, managers.items[i], &frame, error) ||
+            (frame && !doubt_if_released(self, frame, 0, 0, error)))
+            return false;
+    }
+    return true;
 }
 
 /* Opens the claims of a frame's blocks. One in a manager's frame has the place of the outer `with`.
@@ -180,7 +191,7 @@ static bool search_frame(search *self, uint64_t frame, claim place, int depth, p
         if (pyu_map_get(&self->lock_index, place.lock, 0) != PYU_NONE) {
             if (!PYU_PUSH(self->open, place))
                 return PYU_FAIL_MEMORY(error);
-        } else if (!doubt_if_known_to(self, block.object, error) ||
+        } else if (!doubt_if_managed(self, block.object, error) ||
                    !read_manager_frame(self, block.object, &inner, error) ||
                    (inner && depth < MAX_MANAGER_DEPTH &&
                     !search_frame(self, inner, place, depth + 1, error))) {
@@ -207,7 +218,7 @@ static bool note_condition_wait(search *self, uint64_t frame, pyu_error *error) 
     return true;
 }
 
-/* A callee that calls acquire() on its caller's lock may be taking back what was given up. */
+/* A call of acquire() on one's own lock takes back what was given up, or awaits a signal. */
 static void doubt_if_taken_back(search *self, uint32_t task, uint64_t lock) {
     uint32_t count = self->graph->tasks.items[task].frame_count;
     if (count < 2 || pyu_task_frame_runs(self->graph, frame_of(self->graph, task, count - 2), LOCKS,
@@ -215,7 +226,7 @@ static void doubt_if_taken_back(search *self, uint32_t task, uint64_t lock) {
         return;
     for (size_t i = 0; i < self->open.count; i++) {
         claim *each = &self->open.items[i];
-        if (each->lock == lock && each->frame != count - 2)
+        if (each->lock == lock)
             demote(each, DOUBTFUL);
     }
 }

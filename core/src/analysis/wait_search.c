@@ -28,6 +28,12 @@ bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame,
            ends_with(interner, location->file, '/', file);
 }
 
+/* Once `importlib` is imported, a traceback may show the file instead. */
+bool pyu_frame_takes_module_lock(const pyu_wait_search *search, uint32_t state, size_t frame) {
+    return pyu_frame_runs(search, state, frame, "<frozen importlib._bootstrap>", "acquire") ||
+           pyu_frame_runs(search, state, frame, "importlib/_bootstrap.py", "acquire");
+}
+
 bool pyu_read_self(pyu_wait_search *search, uint32_t state, size_t frame, uint64_t *self,
                    pyu_error *error) {
     const pyu_layout *layout = search->objects->layout;

@@ -82,6 +82,7 @@ static inline const pyu_interpreter *pyu_interpreter_of(const pyu_wait_search *s
 /* Whether a frame runs this function, of any class, in a file whose path ends so. */
 bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame, const char *file,
                     const char *function);
+bool pyu_frame_takes_module_lock(const pyu_wait_search *search, uint32_t state, size_t frame);
 bool pyu_read_self(pyu_wait_search *search, uint32_t state, size_t frame, uint64_t *self,
                    pyu_error *error);
 bool pyu_is_condition(pyu_wait_search *search, uint32_t state, uint64_t object, bool *is,

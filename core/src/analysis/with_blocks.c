@@ -6,7 +6,9 @@
 #include "analysis/frame_code.h"
 
 enum { MAX_OLD_BLOCKS = 20, MAX_HANDLERS = 4 * PYU_MAX_WITH_BLOCKS, MAX_SEARCHED_UNITS = 1 << 20 };
-enum { PYTHON_METHOD_WORDS = 4, C_METHOD_WORDS = 5, MAX_PREFIXES = 3 };
+enum { MAX_PREFIXES = 3 };
+/* A method in Python has 4 words after its header. One in C has 5, or 6 if it knows its class. */
+enum { FEWEST_METHOD_WORDS = 4, MOST_METHOD_WORDS = 6 };
 
 typedef struct search {
     pyu_object_reader *objects;
@@ -14,7 +16,7 @@ typedef struct search {
     pyu_with_blocks *blocks;
 } search;
 
-/* A core may lack the names of these types. Both have `self` in the same place. */
+/* A core may lack the names of these types. All have `self` in the same place. */
 bool pyu_read_bound_self(pyu_object_reader *objects, uint64_t method, uint64_t *self,
                          pyu_error *error) {
     const pyu_layout *layout = objects->layout;
@@ -24,8 +26,8 @@ bool pyu_read_bound_self(pyu_object_reader *objects, uint64_t method, uint64_t *
         return false;
     int64_t header = layout->method_function;
     bool is_method = !(type.flags & PYU_TYPE_HEAP) && !type.item_size &&
-                     (type.basic_size == header + INT64_C(8) * PYTHON_METHOD_WORDS ||
-                      type.basic_size == header + INT64_C(8) * C_METHOD_WORDS);
+                     type.basic_size >= header + INT64_C(8) * FEWEST_METHOD_WORDS &&
+                     type.basic_size <= header + INT64_C(8) * MOST_METHOD_WORDS;
     return !is_method || pyu_read_member(objects, method, layout->method_self, self, error);
 }
 

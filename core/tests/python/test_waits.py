@@ -141,6 +141,12 @@ Deadlock: thread 1 "w" waits for the Lock \\x1b.lock at 0x10, held by thread 2 "
         self.assertEqual(text.split("\n\n")[1], expected)
         self.assertNotIn("\x1b", text)
 
+    def test_an_ident_that_may_be_inherited_is_said(self):
+        wait = Wait("rlock", 16, "app.R", True, False, "recorded", self.THREADS[3])
+        text = self.render(wait, wait._replace(is_unconfirmed=True))
+        self.assertIn('app.R, held by "d"\n', text)
+        self.assertIn('app.R, held by "d" or by an earlier thread with its ident\n', text)
+
     def test_an_owner_that_is_gone_or_doubtful_is_not_said_to_hold_it(self):
         gone = Wait("rlock", 16, "app.R", True, ownership="gone", owner_id=77)
         place = Location("g", "/src/app.py", 4)

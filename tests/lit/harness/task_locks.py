@@ -6,7 +6,7 @@ from harness.target import TARGETS
 from harness.task_readers import tasks_by_id
 
 SOURCE = (TARGETS / "task_locks.py").read_text().splitlines()
-LENDERS = {"lent", "lent_by_manager"}  # whose locks were taken by a plain acquire()
+LENDERS = ("lent", "signalled")  # how the scenes start whose `async with` does not show the holder
 
 
 def scene_of(task):
@@ -21,7 +21,7 @@ def assert_waits_match(tasks, facts):
     waits = {key: task["waits_for"] for key, task in tasks.items() if task["waits_for"]}
     assert waits.keys() == facts["waits"].keys(), (waits, facts)
     for key, (lock, holder) in facts["waits"].items():
-        wait, is_lent = waits[key], scene_of(tasks[key]) in LENDERS
+        wait, is_lent = waits[key], scene_of(tasks[key]).startswith(LENDERS)
         expected = lock, None if is_lent else holder, "doubtful" if is_lent else "known"
         assert (wait["address"], wait["held_by"], wait["owner"]) == expected, tasks[key]
         assert is_lent or "async with" in SOURCE[wait["taken_at"]["line"] - 1], wait
@@ -38,6 +38,7 @@ def assert_locks_match(text, document, facts):
     dead = {scene_of(tasks[cycle[0]]) for cycle in document["task_deadlocks"]}
     assert dead == scenes_with("deadlock", facts), dead ^ scenes_with("deadlock", facts)
 
+    assert "\x1b" not in text and r'held by "escaped/\x1b[2J"' in text, text
     named = set(re.findall(r'^"(\w+).* a cancellation may end that\.$', text, re.MULTILINE))
     more = re.search(r"^And (\d+) more such cycle", text, re.MULTILINE)
     expected = scenes_with("may-end", facts)

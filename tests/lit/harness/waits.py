@@ -44,12 +44,14 @@ def assert_waits_match(document, facts):
         wait, truth = thread["waits_for"], facts["expected"].get(name)
         shown = wait and {
             **{key: wait[key] for key in ("kind", "name", "owner", "evidence", "timeout")},
+            "unconfirmed": wait["unconfirmed"],
             "address": int(wait["address"], 16),
             "holder": wait["held_by"] and names[wait["held_by"]],
             "line": wait["taken_at"] and wait["taken_at"]["line"],
         }
         if shown and truth:
-            truth = {**truth, "line": facts["lines"].get(truth["line"], truth["line"])}
+            line = facts["lines"].get(truth["line"], truth["line"])
+            truth = {"unconfirmed": False, **truth, "line": line}
             truth["address"] = truth["address"] or "any"
             truth = {key: shown[key] if value == "any" else value for key, value in truth.items()}
         if shown != truth:

@@ -13,7 +13,7 @@ process = spawn([script, matrix.this_debugger()], None, variables, stdout=subpro
 output = process.communicate(timeout=3 * WAIT_SECONDS)[0].decode()
 print(output)
 assert process.returncode == 0
-assert '"shipper-0", "shipper-1": the same stack' in output
+assert all(text in output for text in ("#0  main at ", '"shipper-0"', '"shipper-1"'))
 _, first_row, *rest = output.partition("hottest line")[2].splitlines()
 assert "is_prime" in first_row
 assert "2 threads waited in ship" in "".join(rest)

@@ -120,6 +120,30 @@ async def reentered():
 
 
 @scene("deadlock")
+async def before_a_release():
+    lock, slots = Lock(), asyncio.Semaphore()
+    await slots.acquire()
+    try:
+        async with lock:
+            await turns(1)
+            await take(lock)
+    finally:
+        slots.release()
+
+
+@scene("deadlock")
+async def escaped():
+    async def take_twice():
+        async with by_key["\x1b[2J"]:
+            await take(by_key["\x1b[2J"])
+
+    by_key = {"\x1b[2J": Lock()}
+    spawn("\x1b[2J", take_twice())
+    await turns(1)
+    await take(by_key["\x1b[2J"])
+
+
+@scene("deadlock")
 async def gathered():
     lock = Lock()
     await hold(lock, lambda: asyncio.gather(spawn("a", take(lock)), spawn("b", forever())))
@@ -299,6 +323,15 @@ async def released_later():
     await both(lock, lock)
 
 
+@scene("may-end")
+async def shield_cancelled_later():
+    lock = Lock()
+    async with lock:
+        future = asyncio.shield(spawn("a", take(lock)))
+        asyncio.get_running_loop().call_later(SOON, future.cancel)
+        await future
+
+
 last_moves = []  # made just before the target stands still
 
 
@@ -379,6 +412,49 @@ async def lent_by_manager():
         await turns(2)
         async with unlocked():
             await spawn("child", take(lock))
+
+
+@scene("none")
+async def lent_in_a_loop():
+    lock = Lock()
+    async with lock:
+        spawn("borrower", borrow(lock))
+        for turn in range(2):
+            await turns(2)
+            if turn:
+                await spawn("child", take(lock))
+            else:
+                lock.release()
+        await lock.acquire()
+
+
+@scene("none")
+async def lent_by_a_stack():
+    lock = Lock()
+
+    @contextlib.contextmanager
+    def unlocked():
+        lock.release()
+        yield
+
+    async with lock, contextlib.AsyncExitStack() as stack:
+        spawn("borrower", borrow(lock))
+        await turns(2)
+        stack.enter_context(unlocked())
+        await spawn("child", take(lock))
+        await lock.acquire()
+
+
+@scene("none")
+async def signalled():
+    async def signal():
+        await asyncio.sleep(SOON)
+        lock.release()
+
+    lock = Lock()
+    async with lock:
+        spawn("signaller", signal())
+        await lock.acquire()
 
 
 @scene("none")

@@ -26,7 +26,7 @@ arrivals = queue.SimpleQueue()
 never, _ = os.pipe()
 
 
-def expect(kind, what, name, owner=None, holder=None, evidence=None, line=None, timeout=False):
+def expect(kind, what, name, owner=None, holder=None, evidence=None, line=None, **flags):
     expected[threading.current_thread().name] = {
         "kind": kind,
         "address": what if what is None or type(what) is int else id(what),
@@ -35,7 +35,8 @@ def expect(kind, what, name, owner=None, holder=None, evidence=None, line=None, 
         "holder": holder,
         "evidence": evidence,
         "line": line,
-        "timeout": timeout,
+        "timeout": flags.get("timeout", False),
+        "unconfirmed": flags.get("unconfirmed", False),
     }
     arrive()
 
@@ -113,6 +114,16 @@ def plain_locks():
     start("editor", take, BOOK, "rlock", "waits.BOOK", held("author", "recorded"))
     start("taker", lambda: TAKEN.acquire() and rest())
     start("loser", take, TAKEN, "lock", "waits.TAKEN", UNKNOWN)
+
+
+def recorded_owners():
+    """Only the first shows on its stack that it is not just the heir to an owner's ident."""
+    shown, hidden = threading.RLock(), threading.RLock()
+    start("acquirer", lambda: shown.acquire() and rest())
+    start("sure", take, shown, "rlock", "lock", held("acquirer", "recorded", has_line=False))
+    start("returner", lambda: locked(hidden) and rest())
+    facts = {**held("returner", "recorded", has_line=False), "unconfirmed": True}
+    start("unsure", take, hidden, "rlock", "lock", facts)
 
 
 def exited_owner():
@@ -220,6 +231,21 @@ class Unlocker:
         self.lock.acquire()
 
 
+class SlottedUnlocker:
+    __slots__ = ("lock",)
+    __init__, __enter__, __exit__ = Unlocker.__init__, Unlocker.__enter__, Unlocker.__exit__
+
+
+def condition_unlocker(lock):
+    return Unlocker(threading.Condition(lock))
+
+
+def stacked(manager, lock):
+    stack = contextlib.ExitStack()
+    stack.enter_context(manager(lock))
+    return stack
+
+
 def released_locks():
     """In each `with`, the lock is given up, and then taken by this thread's acquire()."""
 
@@ -231,6 +257,35 @@ def released_locks():
     def give_up_inside(lock, manager):
         with lock, manager(lock):
             rest()
+
+    def give_up_in_a_loop(lock):
+        with lock:
+            for turn in range(2):
+                if turn:
+                    rest()
+                else:
+                    lock.release()
+
+    def give_up_in_a_handler(lock):
+        with lock:
+            has_failed = False
+            while True:
+                try:
+                    rest() if has_failed else 1 / 0
+                except ZeroDivisionError:
+                    has_failed = True
+                    lock.release()
+
+    def give_up_by_another_name(lock):
+        leave = lock.release
+        with lock:
+            leave()
+            rest()
+
+    def await_signal(lock):
+        with lock:
+            expect("lock", lock, "lock", "doubtful")
+            lock.acquire()  # any thread may release it
 
     def take_back(lock, manager):
         with lock, manager(lock):
@@ -246,11 +301,23 @@ def released_locks():
         with lock:
             note_line()
             other.acquire()
-            rest()
+            with contextlib.suppress(KeyError):
+                rest()
             other.release()
 
+    def release_another_each_turn(lock, other):
+        while True:
+            other.acquire()
+            with lock:
+                note_line()
+                rest()
+            other.release()
+
+    managers = [unlocked, Unlocker, SlottedUnlocker, condition_unlocker]
+    managers += [functools.partial(stacked, each) for each in (unlocked, Unlocker)]
+    givers = [give_up, give_up_in_a_loop, give_up_in_a_handler, give_up_by_another_name]
     for index, (function, *more) in enumerate(
-        [(give_up,), (give_up_inside, unlocked), (give_up_inside, Unlocker)]
+        [*((each,) for each in givers), *((give_up_inside, each) for each in managers)]
     ):
         lock = threading.Lock()
         start(f"giver-{index}", function, lock, *more)
@@ -260,9 +327,11 @@ def released_locks():
     lock = threading.Lock()
     start("manager", hold_by_manager, lock)
     start("managed", take, lock, "lock", "lock", held("manager", "inferred"))
-    lock = threading.Lock()
-    start("releaser", release_another_later, lock, threading.Lock())
-    start("believer", take, lock, "lock", "lock", held("releaser", "inferred"))
+    for index, function in enumerate([release_another_later, release_another_each_turn]):
+        lock, name = threading.Lock(), f"releaser-{index}"
+        start(name, function, lock, threading.Lock())
+        start(f"believer-{index}", take, lock, "lock", "lock", held(name, "inferred"))
+    start("signalled", await_signal, threading.Lock())
 
 
 READY, GO, JOBS, FULL = threading.Condition(), threading.Event(), queue.Queue(), queue.Queue(1)
@@ -527,7 +596,7 @@ def announce():
 
 
 SHARED = (plain_locks, names, released_locks, library_objects, cycles, futures, logging_lock)
-SHARED += (imports, mutexes, global_import_lock, exited_owner)
+SHARED += (imports, mutexes, global_import_lock, recorded_owners, exited_owner)
 for scene in [globals()[name] for name in handshake.ARGUMENTS] or SHARED:
     scene()
 if scene in SHARED:

@@ -23,6 +23,7 @@ if matrix.this_debugger() == "gdb":
         launcher.run("sample", "-p", target.pid, "1", "--waiting-tasks", "-o", "p.folded")
         words = "stack", "-p", target.pid, "--tasks"
         names = {task["name"] for task in launcher.json(*words)["tasks"] if not task["running"]}
+    names = {name.replace("\x1b", r"\x1b") for name in names}
     frames = {frame for _, stack, _ in read_folded("p.folded") for frame in stack}
     assert len(names) > 100 and {f"<task {name}>" for name in names} <= frames, (names, frames)
 

@@ -13,7 +13,7 @@ from pyunwind.machine import FutexCall, OsThread
 from pyunwind.model import Wait
 
 _FUTEX_CALL_FORMAT = "6Q"
-_WAIT_FORMAT = "QQIIIII??2x"
+_WAIT_FORMAT = "QQIIIII???x"
 _read = Function(
     "pyu_inspector_read_waits",
     c_bool,
@@ -64,7 +64,8 @@ def read_waits(
     waits = {}
     made: dict[tuple[int, ...], Wait] = {}  # many threads wait for the same thing
     for thread, row in zip(threads, struct.iter_unpack(_WAIT_FORMAT, rows.raw)):
-        address, owner_id, kind, ownership, owner, name, place, has_timeout, is_global = row
+        address, owner_id, kind, ownership, owner, name, place, *flags = row
+        has_timeout, is_global, is_unconfirmed = flags
         if kind or ownership:
             waits[thread] = made[row] = made.get(row) or Wait(
                 _KINDS[kind],
@@ -76,5 +77,6 @@ def read_waits(
                 None if owner == none else threads[owner],
                 owner_id,
                 None if place == none else inspector.locations[place],
+                is_unconfirmed,
             )
     return waits

@@ -112,6 +112,7 @@ def _wait(entry: dict[str, Any], entries: _Entries) -> SharedWait | None:
         has_timeout=bool(_get(shown, "timeout", bool, _NONE)),
         ownership=_get(shown, "evidence", str) if ownership == "known" else ownership,
         taken_at=place and _location({**place, "kind": "python"}),
+        is_unconfirmed=bool(_get(shown, "unconfirmed", bool, _NONE)),
     )
     owner = _get(shown, "held_by", int, str, _NONE)
     is_own = entries.get(owner) is entry
@@ -180,7 +181,9 @@ class StackGroups:
         cycles = [_get(document, key, list, _NONE) or [] for key in ("deadlocks", "task_deadlocks")]
         deadlocks = dict.fromkeys(_deadlock(cycle, entries) for each in cycles for cycle in each)
         found = [self._entry("thread", thread, _wait(thread, entries)) for thread in threads]
-        found += [self._entry("task", task, _wait(task, entries)) for task in tasks]
+        for task in tasks:
+            kind = "greenlet" if task.get("kind") == "greenlet" else "task"
+            found.append(self._entry(kind, task, _wait(task, entries)))
         identity = Identity(
             _get(document, "pid", int, _NONE),
             _get(document, "host", str, _NONE),

@@ -145,7 +145,7 @@ class TaskText:
         if not depth and task.pthread in self._threads:
             title += f" in thread {self._threads[task.pthread].number}"
         note = "running" if task.is_running else self._waits.note(group)
-        return self._style.heading(title) + (f": {note}" if note else "")
+        return self._style.heading(title) + self._style.plain(f": {note}" if note else "")
 
     def _frames(self, task: Task, limit: int | None) -> Iterator[str]:
         style, shown = self._style, task.frames[:limit]

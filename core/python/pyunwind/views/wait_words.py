@@ -40,6 +40,7 @@ def wait_json(wait: Wait) -> dict[str, object]:
         "owner": "known" if wait.ownership in ("recorded", "inferred") else wait.ownership,
         "taken_at": place and {"function": place.function, "file": place.file, "line": place.line},
         "timeout": wait.has_timeout,
+        "unconfirmed": wait.is_unconfirmed,
     }
 
 
@@ -77,6 +78,8 @@ def _owner(wait: Wait, owner: str | None, with_place: bool) -> str:
     place = wait.taken_at and short_place(wait.taken_at)
     if wait.ownership == "doubtful":
         return f", which has no known owner ({owner} took it at {place}, but may have released it)"
+    if wait.is_unconfirmed and with_place:
+        return f", held by {owner} or by an earlier thread with its ident"
     verb = "run" if wait.kind == "future" else "held"
     return f", {verb} by {owner}" + (f" since {place}" if place and with_place else "")
 
