@@ -11,8 +11,8 @@ from pathlib import Path
 
 from common import SHELL, ShellSession, debugging, parse_options, started
 
+from harness.process import wait_until_still
 from harness.session import Session
-from harness.waits import wait_until_still
 
 THREADS, GOAL = 100, 0.20
 FIND = "        return finder.find("

@@ -1,5 +1,6 @@
 """Child processes that cannot outlive the test, and reads that cannot wait for ever."""
 
+import contextlib
 import ctypes
 import os
 import re
@@ -54,6 +55,19 @@ def sleeps_in(tid, call):
     """Goes by the system call's number, since the names in `wchan` differ between kernels."""
     number = Path(f"/proc/{tid}/syscall").read_text().split()[0]
     return number in map(str, SYSTEM_CALLS[os.uname().machine][call])
+
+
+def wait_until_still(pid):
+    """Every thread sleeps, and none has run between two looks. So all sleep at once."""
+
+    def look():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            tasks = sorted(Path(f"/proc/{pid}/task").iterdir())
+            if all((task / "syscall").read_text().strip() != "running" for task in tasks):
+                return [re.findall(r"ctxt_.*", (task / "status").read_text()) for task in tasks]
+        return None
+
+    wait_until(lambda: (first := look()) and first == look())
 
 
 def open_fifo(path):

@@ -9,7 +9,15 @@ import tempfile
 from pathlib import Path
 
 from harness import matrix
-from harness.process import WAIT_SECONDS, Reader, open_fifo, sleeps_in, spawn, wait_until
+from harness.process import (
+    WAIT_SECONDS,
+    Reader,
+    open_fifo,
+    sleeps_in,
+    spawn,
+    wait_until,
+    wait_until_still,
+)
 
 TARGETS = Path(__file__).resolve().parents[1] / "targets"
 # Debuggers write reserved address space into their cores, and these allocators reserve gigabytes.
@@ -80,7 +88,10 @@ class Target:
         return self.process.pid
 
     def receive(self):
-        return json.loads(self._reader.until(rb"\n")[0])
+        message = json.loads(self._reader.until(rb"\n")[0])
+        if self.process and message == {"frozen": True}:
+            wait_until_still(self.pid)  # a parked thread shows its wait only once it sleeps
+        return message
 
     def send(self, order):
         os.write(self._orders, f"{order}\n".encode())

@@ -1,24 +1,9 @@
 """Checks the waits that pyunwind shows against those that a target has announced."""
 
 import contextlib
-import re
-from pathlib import Path
 
-from harness.process import wait_until
+from harness.process import wait_until_still
 from harness.target import Target
-
-
-def wait_until_still(pid):
-    """Every thread sleeps, and none has run between two looks. So all sleep at once."""
-
-    def look():
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            tasks = sorted(Path(f"/proc/{pid}/task").iterdir())
-            if all((task / "syscall").read_text().strip() != "running" for task in tasks):
-                return [re.findall(r"ctxt_.*", (task / "status").read_text()) for task in tasks]
-        return None
-
-    wait_until(lambda: (first := look()) and first == look())
 
 
 @contextlib.contextmanager

@@ -11,6 +11,7 @@ import threading
 
 FOLDER = sys.argv[1]
 ARGUMENTS = sys.argv[2:]
+_FROZEN = b'{"frozen": true}\n'
 
 _messages = os.open(os.path.join(FOLDER, "messages"), os.O_WRONLY)
 _orders = os.open(os.path.join(FOLDER, "orders"), os.O_RDONLY | os.O_NONBLOCK)
@@ -53,7 +54,7 @@ def _hold():
     _arrivals.get()
     sys.setswitchinterval(1e3)  # so that no waiting thread asks for the GIL
     libc = ctypes.PyDLL(None)  # whose calls keep the GIL
-    libc.pause(_write_oracle(), libc.write(_messages, b"{}\n", 3))
+    libc.pause(_write_oracle(), libc.write(_messages, _FROZEN, len(_FROZEN)))
 
 
 def _stack(frame):

@@ -2,8 +2,9 @@
 # PYTHONS: 3.10 newest
 # REQUIRES: kernel-cores
 from harness.launcher import Launcher
+from harness.process import wait_until_still
 from harness.session import Session
-from harness.waits import assert_waits_match, stuck_target, wait_until_still
+from harness.waits import assert_waits_match, stuck_target
 
 launcher = Launcher()
 launcher.debugger = None

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from harness.environments import UNSHARE
 from harness.launcher import Launcher
+from harness.process import wait_until_still
 from harness.target import Target
-from harness.waits import assert_waits_match, wait_until_still
+from harness.waits import assert_waits_match
 
 launcher = Launcher()
 launcher.debugger = None
