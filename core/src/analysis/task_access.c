@@ -131,20 +131,7 @@ bool pyu_task_variable(pyu_task_graph *graph, uint64_t frame, const char *name, 
     return ok;
 }
 
-/* Whether the string is `ending`, or ends in the separator and that. */
-static bool ends_in(const pyu_catalog *catalog, uint32_t string, char separator,
-                    const char *ending) {
-    const char *end = catalog->text + catalog->string_starts[string + 1];
-    size_t size = catalog->string_starts[string + 1] - catalog->string_starts[string];
-    size_t wanted = strlen(ending);
-    return size >= wanted && memcmp(end - wanted, ending, wanted) == 0 &&
-           (size == wanted || *(end - wanted - 1) == separator);
-}
-
 bool pyu_task_frame_runs(const pyu_task_graph *graph, const pyu_frame *frame, const char *file,
                          const char *function) {
-    pyu_catalog catalog = pyu_interner_catalog(graph->codes->interner);
-    const pyu_location *location = &catalog.locations[frame->location];
-    return ends_in(&catalog, location->function, '.', function) &&
-           ends_in(&catalog, location->file, '/', file);
+    return pyu_location_is_in(graph->codes->interner, frame->location, file, function);
 }

@@ -5,27 +5,11 @@
 
 enum { MAX_ATTRIBUTES = 256 };
 
-/* Whether the string is `end`, or ends in `separator` and then that. */
-static bool ends_with(const pyu_interner *interner, uint32_t string, char separator,
-                      const char *end) {
-    const uint64_t *starts = &interner->string_starts.items[string];
-    size_t size = starts[1] - starts[0];
-    size_t length = strlen(end);
-    if (size < length)
-        return false;
-    const char *text = (const char *)interner->text.items + starts[1] - length;
-    return memcmp(text, end, length) == 0 && (size == length || text[-1] == separator);
-}
-
 bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame, const char *file,
                     const char *function) {
     const pyu_thread *thread = pyu_state_at(search, state);
-    const pyu_interner *interner = &search->inspector->snapshot->interner;
-    if (frame >= thread->frame_count)
-        return false;
-    const pyu_location *location = &interner->locations.items[thread->frames[frame]];
-    return ends_with(interner, location->function, '.', function) &&
-           ends_with(interner, location->file, '/', file);
+    return frame < thread->frame_count && pyu_location_is_in(&search->inspector->snapshot->interner,
+                                                             thread->frames[frame], file, function);
 }
 
 /* Once `importlib` is imported, a traceback may show the file instead. */

@@ -79,7 +79,7 @@ static inline const pyu_interpreter *pyu_interpreter_of(const pyu_wait_search *s
     return &list->interpreters.items[list->threads.items[state].interpreter];
 }
 
-/* Whether a frame runs this function, of any class, in a file whose path ends so. */
+/* As pyu_location_is_in; false for a frame past the last. */
 bool pyu_frame_runs(const pyu_wait_search *search, uint32_t state, size_t frame, const char *file,
                     const char *function);
 bool pyu_frame_takes_module_lock(const pyu_wait_search *search, uint32_t state, size_t frame);

@@ -75,6 +75,25 @@ void pyu_note_code(pyu_interner *interner, uint32_t location, uint64_t code) {
     *known = *known == 0 || *known == code ? code : PYU_SEVERAL_CODES;
 }
 
+/* Whether the string is `end`, or ends in `separator` and then that. */
+static bool ends_with(const pyu_interner *interner, uint32_t string, char separator,
+                      const char *end) {
+    const uint64_t *starts = &interner->string_starts.items[string];
+    size_t size = starts[1] - starts[0];
+    size_t length = strlen(end);
+    if (size < length)
+        return false;
+    const char *text = (const char *)interner->text.items + starts[1] - length;
+    return memcmp(text, end, length) == 0 && (size == length || text[-1] == separator);
+}
+
+bool pyu_location_is_in(const pyu_interner *interner, uint32_t location, const char *file,
+                        const char *function) {
+    const pyu_location *at = &interner->locations.items[location];
+    return ends_with(interner, at->function, '.', function) &&
+           ends_with(interner, at->file, '/', file);
+}
+
 pyu_catalog pyu_interner_catalog(const pyu_interner *interner) {
     static const uint64_t no_strings[] = {0};
     return (pyu_catalog){

@@ -20,6 +20,9 @@ bool pyu_intern_location(pyu_interner *interner, pyu_location location, uint32_t
                          pyu_error *error);
 /* Records that the code object at this address runs at a location. */
 void pyu_note_code(pyu_interner *interner, uint32_t location, uint64_t code);
+/* Whether it is in this function, of any class, in a file whose path ends so. */
+bool pyu_location_is_in(const pyu_interner *interner, uint32_t location, const char *file,
+                        const char *function);
 /* Good until the next string or location is added. */
 pyu_catalog pyu_interner_catalog(const pyu_interner *interner);
 void pyu_interner_free(pyu_interner *interner);

@@ -57,13 +57,17 @@ def sleeps_in(tid, call):
     return number in map(str, SYSTEM_CALLS[os.uname().machine][call])
 
 
-def wait_until_still(pid):
+def _all_sleep(tasks):
+    return all((task / "syscall").read_text().strip() != "running" for task in tasks)
+
+
+def wait_until_still(pid, are_asleep=_all_sleep):
     """Every thread sleeps, and none has run between two looks. So all sleep at once."""
 
     def look():
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             tasks = sorted(Path(f"/proc/{pid}/task").iterdir())
-            if all((task / "syscall").read_text().strip() != "running" for task in tasks):
+            if are_asleep(tasks):
                 return [re.findall(r"ctxt_.*", (task / "status").read_text()) for task in tasks]
         return None
 

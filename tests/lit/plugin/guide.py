@@ -1,14 +1,11 @@
 """The guide and the README show what the commands print, but for paths and numbers."""
 
 # PYTHONS: newest
-import os
 import re
-import time
-from pathlib import Path
 
 from harness import matrix
 from harness.extensions import build_crasher, unwinding_session
-from harness.process import WAIT_SECONDS, spawn
+from harness.process import spawn, wait_until_still
 
 
 def transcripts(page):
@@ -30,16 +27,9 @@ def is_asleep_for_good(task):
 
 def wait_until_stuck(process, threads):
     """No thread has a time limit, and none has run between two looks, so none ever will."""
-    deadline, before = time.monotonic() + WAIT_SECONDS, None
-    while time.monotonic() < deadline:
-        tasks = sorted(Path(f"/proc/{process.pid}/task").iterdir())
-        is_asleep = len(tasks) == threads and all(map(is_asleep_for_good, tasks))
-        now = is_asleep and [re.findall(r"ctxt_.*", (t / "status").read_text()) for t in tasks]
-        if now and now == before:
-            return
-        before = now
-        os.sched_yield()
-    raise AssertionError("The example did not get stuck")
+    wait_until_still(
+        process.pid, lambda tasks: len(tasks) == threads and all(map(is_asleep_for_good, tasks))
+    )
 
 
 def general(text):
